@@ -18,6 +18,7 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 notebooks: $(VENV)/.test  ## Run every notebook and store its outputs.
 	$(BIN)/python -m tests.notebook_runner

@@ -4,26 +4,36 @@ Start with `load` and `compare`. `rrbstats.plot`, `rrbstats.studies` and `rrbsta
 """
 
 import importlib
+import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from rrbstats.checking import check
+from rrbstats.analysis import pairing
+from rrbstats.checking import Check, check
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare, compare_all
 from rrbstats.errors import InputError
-from rrbstats.gating import gate
-from rrbstats.planning import plan, stopping_levels
+from rrbstats.gating import Gate, gate
+from rrbstats.planning import Plan, plan, stopping_levels
 from rrbstats.readers.loading import load
-from rrbstats.results import Comparison, Verdict
+from rrbstats.results import Comparison, Comparisons, Row, Verdict
+from rrbstats.runs import Caveat, Run, metrics, options
 
 if TYPE_CHECKING:
     from rrbstats import plot, speedups, studies
 
 __version__ = "0.1.0"
 __all__ = [
+    "Caveat",
+    "Check",
     "Cohort",
     "Comparison",
+    "Comparisons",
+    "Gate",
     "InputError",
+    "Plan",
+    "Row",
+    "Run",
     "Verdict",
     "check",
     "compare",
@@ -36,6 +46,9 @@ __all__ = [
     "stopping_levels",
     "studies",
 ]
+
+# Release 0.1 had Metric, Options and Sides, which results hold, in modules of these names.
+sys.modules.update({"rrbstats.metrics": metrics, "rrbstats.options": options, "rrbstats.pairing": pairing})
 
 
 def __getattr__(name: str) -> ModuleType:

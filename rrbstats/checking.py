@@ -7,32 +7,62 @@ from dataclasses import dataclass
 from typing import Any
 
 from rrbstats import diagnostics
+from rrbstats.analysis.inputs import Side, deciding_metric, like_cohorts
+from rrbstats.analysis.pairing import paired_with_first
 from rrbstats.cohort import Cohort
-from rrbstats.inputs import Side, deciding_metric
-from rrbstats.metrics import Metric
-from rrbstats.planning import like_cohorts, paired_with_first
+from rrbstats.report.advice import check_document
 from rrbstats.report.document import Document, Printable
 from rrbstats.runs import Caveat
+from rrbstats.runs.metrics import Metric
 
 
 @dataclass(frozen=True, repr=False)
 class Check(Printable):
-    """The `caveats` of some runs, and the `cohorts` into which they were split."""
+    """What `check` returns. It prints as its caveats.
+
+    Attributes
+    ----------
+    cohorts
+        The cohorts into which the runs were split, by label.
+    metric
+        The metric in which drift and outliers were sought.
+    caveats
+        Reasons for doubt, each with a `code` and a `message`.
+
+    Examples
+    --------
+    >>> print(rrbstats.check([100, 101, 99, 100], metric="time"))
+    No caveats for time in the runs (4 runs).
+    """
 
     cohorts: dict[str, Cohort]
     metric: Metric
     caveats: list[Caveat]
 
     def document(self) -> Document:
-        from rrbstats.report.advice import check_document
-
-        return check_document(self)
+        return check_document(self.cohorts, self.metric, self.caveats)
 
 
 def check(runs: Side | Mapping[Any, Side], *, metric: str | None = None) -> Check:
     """Look for run order, drift, outliers, missing warmup and the other caveats, without comparing.
 
-    `runs` is a mapping of cohorts, or one side as `compare` takes it, which is split by the settings that vary.
+    Parameters
+    ----------
+    runs
+        A mapping of cohorts; or one side as `compare` takes it, which is split by the settings that vary.
+    metric
+        Where to look for drift and outliers; by default throughput, or the foremost that the runs have.
+
+    Returns
+    -------
+    Check
+        The `caveats`, and the `cohorts` that were examined.
+
+    Examples
+    --------
+    >>> found = rrbstats.check([100, 101, 99, 100.5, 99.5, 140], metric="time")
+    >>> [caveat.code for caveat in found.caveats]
+    ['outlier_run']
     """
     cohorts = like_cohorts(runs, metric)
     deciding = deciding_metric(cohorts.values(), metric)

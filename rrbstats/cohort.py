@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rrbstats.errors import InputError, listing, suggest
-from rrbstats.estimates import estimate
-from rrbstats.metrics import usual_metrics
-from rrbstats.options import Options
 from rrbstats.runs import Run, Value
+from rrbstats.runs.estimates import estimate
+from rrbstats.runs.metrics import Metric, usual_metrics
+from rrbstats.runs.options import Options
+from rrbstats.runs.quantities import REQUEST
+from rrbstats.runs.units import count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +36,9 @@ def as_text(value: Value) -> str:
     """Spell a key's value as it would be typed on a command line."""
     if value is None:
         return UNSET
-    return str(value).lower() if isinstance(value, bool) else str(value).strip()
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).strip()
 
 
 def text_of(run: Run, key: str) -> str:
@@ -52,10 +56,12 @@ def values_of(runs: Iterable[Run], key: str) -> list[str]:
 
 @dataclass(frozen=True, repr=False)
 class Cohort:
-    """Runs, usually of one configuration. Make one with `rrbstats.load`.
+    """Runs, usually of one configuration. Make one with `rrbstats.load`; iterate over it for each `Run`.
 
     Attributes
     ----------
+    runs
+        In the order of their files' names.
     label
         Its name in results and plots.
     skipped
@@ -64,6 +70,15 @@ class Cohort:
         (path, reason) of each file in the folder that is not a result.
     duplicates
         (path, path of the first copy) of each repeated file, which counts once.
+    place
+        Its place among the cohorts of a split, which gives it the same colour in every plot.
+    is_selection
+        Whether the label tells which runs were chosen, so that a further choice adds to it.
+
+    Examples
+    --------
+    >>> rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit"))
+    <Cohort 'runs': 30 runs>
     """
 
     runs: tuple[Run, ...]
@@ -71,9 +86,7 @@ class Cohort:
     skipped: list[tuple[Path, str]] = field(default_factory=list)
     ignored: list[tuple[Path, str]] = field(default_factory=list)
     duplicates: list[tuple[Path, Path]] = field(default_factory=list)
-    # Its place among the cohorts of a split, which gives it the same colour in every plot.
     place: int | None = None
-    # Whether the label tells which runs were chosen, so that a further choice adds to it.
     is_selection: bool = False
 
     def __len__(self) -> int:
@@ -83,104 +96,206 @@ class Cohort:
         return iter(self.runs)
 
     def __repr__(self) -> str:
-        return f"<Cohort {self.label!r}: {len(self)} run{'s' * (len(self) != 1)}>"
+        return f"<Cohort {self.label!r}: {count(len(self), 'run')}>"
 
     @property
     def quantities(self) -> set[str]:
+        """The names of what any of its runs measured, such as "throughput" and "request"."""
         return {quantity for run in self for quantity in run.samples}
 
     @property
     def key_names(self) -> list[str]:
+        """The settings and environment keys of its runs, for `where` and `split`."""
         return list(dict.fromkeys(key for run in self for key in run.keys))
 
     def where(self, conditions: Mapping[str, Any] | None = None, /, **more: Any) -> Cohort:
         """Keep the runs with these settings or environment values.
 
-        Values compare as text, so 100 matches "100". A list means any of its values; None, an unset variable.
+        Parameters
+        ----------
+        conditions
+            Values by key, for keys that are not Python names, such as "env-RUBYOPT".
+        **more
+            The same as keywords. A key is one of `key_names`, "folder" or "file". Values compare as text,
+            so 100 matches "100". A list means any of its values; None, an unset variable.
+
+        Returns
+        -------
+        Cohort
+            Labelled by the values. It is an error if no run matches.
+
+        Examples
+        --------
+        >>> runs = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit"))
+        >>> runs.where(variant="yjit", round=[1, 2])
+        <Cohort 'yjit, 1 or 2': 2 runs>
         """
-        runs, parts = self.runs, [self.label] if self.is_selection else []
+        if not isinstance(conditions, Mapping | None):
+            raise InputError(f"where: {conditions!r} is not a mapping; write where(KEY=VALUE) or where({{KEY: VALUE}})")
+        runs = self.runs
+        parts = [self.label] if self.is_selection else []
         for key, wanted in {**(conditions or {}), **more}.items():
             self._check_key(key)
-            texts = [as_text(each) for each in (wanted if isinstance(wanted, list | tuple | set) else [wanted])]
+            texts = _wanted_texts(wanted)
             present = values_of(runs, key)
             runs = tuple(run for run in runs if text_of(run, key) in texts)
             if not runs:
                 raise InputError(f"no run has {key} = {' or '.join(texts)}. Its values are: {listing(present)}")
             parts.append(" or ".join(texts))
-        return replace(self, runs=runs, label=", ".join(dict.fromkeys(parts)) or self.label, is_selection=bool(parts))
+        label = ", ".join(dict.fromkeys(parts)) or self.label
+        return replace(self, runs=runs, label=label, is_selection=bool(parts))
 
     def split(self, key: str | Sequence[str], *more: str) -> dict[str, Cohort]:
-        """Return a cohort for each value of a key, or combination of several, in natural order; unset first."""
-        keys = [*([key] if isinstance(key, str) else key), *more]
+        """Make a cohort for each value of a key, or for each combination of several.
+
+        Parameters
+        ----------
+        key, *more
+            Each one of `key_names`, "folder" or "file"; or a list of them.
+
+        Returns
+        -------
+        dict
+            Cohorts by label, in natural order, with that of an unset variable first.
+
+        Examples
+        --------
+        >>> rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+        {'mjit': <Cohort 'mjit': 10 runs>, 'plain': <Cohort 'plain': 10 runs>, 'yjit': <Cohort 'yjit': 10 runs>}
+        """
+        is_one_key = isinstance(key, str) or not isinstance(key, Iterable)
+        keys: list[Any] = [key, *more] if is_one_key else [*key, *more]
         for each in keys:
             self._check_key(each)
         groups: dict[str, list[Run]] = {}
         for run in self:
-            texts = [text_of(run, each) for each in keys]
-            # Quotes keep ("a, b", "c") apart from ("a", "b, c").
-            parts = [json.dumps(text) if not text or (len(keys) > 1 and "," in text) else text for text in texts]
-            groups.setdefault(", ".join(parts), []).append(run)
+            groups.setdefault(_label_of(run, keys), []).append(run)
+        labels = sorted(groups, key=lambda label: (label != UNSET, natural_order(label)))
         return {
             label: replace(self, runs=tuple(groups[label]), label=label, place=place, is_selection=True)
-            for place, label in enumerate(sorted(groups, key=lambda label: (label != UNSET, natural_order(label))))
+            for place, label in enumerate(labels)
         }
 
     def summary(self, *, percentiles: Sequence[float] | None = None, confidence: float = 0.95) -> pd.DataFrame:
-        """Return each metric's `value`, the `low` and `high` ends of its interval over runs, `unit` and `runs`."""
+        """Estimate each metric, with its interval over runs.
+
+        Parameters
+        ----------
+        percentiles
+            The request percentiles to show, in place of 50, 90, 95 and 99.
+        confidence
+            The coverage of the intervals.
+
+        Returns
+        -------
+        pandas.DataFrame
+            By metric: its `value`, the `low` and `high` ends of its interval, its `unit`, and the `runs` used.
+
+        Examples
+        --------
+        >>> plain = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).where(variant="plain")
+        >>> print(plain.summary().loc[["throughput"]].round(1))
+                    value   low  high   unit  runs
+        metric
+        throughput   33.6  26.8  40.4  req/s    10
+        """
         import pandas as pd
 
         if len({run.benchmark for run in self}) > 1:
             warnings.warn("this summary mixes several benchmarks; use split('benchmark') first", stacklevel=2)
         options = Options(percentiles=percentiles, confidence=confidence)
+        estimates = estimate(self.runs, usual_metrics(self.quantities, options.percentiles), options)
         rows = [
             (metric.name, found.value, *found.interval(confidence), metric.quantity.unit, found.units)
-            for metric, found in estimate(
-                self.runs, usual_metrics(self.quantities, options.percentiles), options
-            ).items()
+            for metric, found in estimates.items()
         ]
         return pd.DataFrame(rows, columns=["metric", "value", "low", "high", "unit", "runs"]).set_index("metric")
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one row a run: its file, its own value of each metric, and its keys."""
+        """Return one row a run.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The run's `file`, its own value of each metric, and its keys.
+
+        Examples
+        --------
+        >>> frame = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).to_frame()
+        >>> frame.groupby("variant").throughput.mean().idxmax()
+        'yjit'
+        """
         import pandas as pd
 
         columns: dict[str, Any] = {"file": [run.name for run in self]}
         for metric in usual_metrics(self.quantities):
-            quantity = metric.quantity.name
-            columns[metric.name] = [
-                run.value(metric) if quantity in run.samples and quantity not in run.pooled else np.nan for run in self
-            ]
+            columns[metric.name] = [_own_value(run, metric) for run in self]
         for key in self.key_names:
             values = [run.keys.get(key) for run in self]
             # Beside a gap pandas would make these floats, and round a seed.
             huge = any(isinstance(value, int) and abs(value) > 2**53 for value in values)
-            columns[f"key:{key}" if key in columns else key] = pd.Series(values, dtype=object if huge else None)
+            name = f"key:{key}" if key in columns else key
+            columns[name] = pd.Series(values, dtype=object if huge else None)
         return pd.DataFrame(columns).rename_axis("run")
 
     def requests_frame(self) -> pd.DataFrame:
-        """Return one row a timed request: `run` (its row in `to_frame`), `thread` and `seconds`.
+        """Return one row a timed request.
 
-        A histogram is not expanded: `count` says how many requests a row stands for.
+        Returns
+        -------
+        pandas.DataFrame
+            `run` (its row in `to_frame`), `thread` and `seconds`. A histogram is not expanded: `count` says
+            how many requests a row stands for.
+
+        Examples
+        --------
+        >>> requests = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).requests_frame()
+        >>> len(requests), requests.run.nunique(), requests.thread.nunique()
+        (9600, 30, 4)
         """
         import pandas as pd
 
-        frames = [
-            pd.DataFrame(
-                {
-                    "run": pd.NA if "request" in run.pooled else index,
-                    "thread": np.repeat(range(len(run.thread_sizes)), run.thread_sizes) if run.thread_sizes else pd.NA,
-                    "seconds": run.samples["request"],
-                    "count": 1 if run.request_counts is None else run.request_counts.astype(int),
-                }
-            )
-            for index, run in enumerate(self)
-            if "request" in run.samples
-        ]
+        frames = []
+        for index, run in enumerate(self):
+            requests = run.requests
+            if not len(requests.times):
+                continue
+            columns: dict[str, Any] = {"run": index, "thread": pd.NA, "seconds": requests.times, "count": 1}
+            if REQUEST.name in run.pooled:
+                columns["run"] = pd.NA
+            if requests.thread_sizes:
+                columns["thread"] = np.repeat(range(len(requests.thread_sizes)), requests.thread_sizes)
+            if requests.counts is not None:
+                columns["count"] = requests.counts.astype(int)
+            frames.append(pd.DataFrame(columns))
         if not frames:
             return pd.DataFrame(columns=["run", "thread", "seconds", "count"])
         return pd.concat(frames, ignore_index=True)
 
-    def _check_key(self, key: str) -> None:
+    def _check_key(self, key: object) -> None:
         known = [*self.key_names, "folder", "file"]
-        if key not in known:
-            raise InputError(f"no run has the key {key!r}. {suggest(key, known)}")
+        if not isinstance(key, str) or key not in known:
+            raise InputError(f"no run has the key {key!r}. {suggest(str(key), known)}")
+
+
+def _wanted_texts(wanted: Any) -> list[str]:
+    if isinstance(wanted, Iterable) and not isinstance(wanted, str):
+        return [as_text(each) for each in wanted]
+    return [as_text(wanted)]
+
+
+def _label_of(run: Run, keys: Sequence[str]) -> str:
+    parts = []
+    for key in keys:
+        text = text_of(run, key)
+        # Quotes keep ("a, b", "c") apart from ("a", "b, c").
+        needs_quotes = not text or (len(keys) > 1 and "," in text)
+        parts.append(json.dumps(text) if needs_quotes else text)
+    return ", ".join(parts)
+
+
+def _own_value(run: Run, metric: Metric) -> float:
+    quantity = metric.quantity.name
+    if quantity not in run.samples or quantity in run.pooled:
+        return np.nan
+    return run.value(metric)

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from rrbstats import diagnostics, suites
+from rrbstats import diagnostics
+from rrbstats.analysis import suites
+from rrbstats.analysis.inputs import Side, as_cohort, as_cohorts, deciding_metric, default_baseline
+from rrbstats.analysis.outcome import Row
+from rrbstats.analysis.pairing import Sides, face
+from rrbstats.analysis.rows import Tester
+from rrbstats.analysis.runs_needed import more_runs_to_settle
+from rrbstats.analysis.settings import differences
+from rrbstats.analysis.verdicts import judge
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, suggest
-from rrbstats.inputs import Side, as_cohort, as_cohorts, deciding_metric, default_baseline
-from rrbstats.metrics import usual_metrics
-from rrbstats.options import Options
-from rrbstats.pairing import Sides, face
-from rrbstats.planning import more_runs_to_settle
-from rrbstats.results import Comparison, Comparisons, Row
-from rrbstats.verdicts import judge, measure_rows
+from rrbstats.results import Comparison, Comparisons
+from rrbstats.runs.metrics import usual_metrics
+from rrbstats.runs.options import Options
 
 
 def compare(
@@ -41,7 +46,7 @@ def compare(
     Parameters
     ----------
     a, b
-        A `Cohort`, anything that `load` takes, or one number a run.
+        A `Cohort`, a list of runs, anything that `load` takes, or one number a run.
     metric
         The metric that decides the verdict; by default throughput, or the foremost that the runs have.
         Plain numbers need it: "throughput", "time" or "memory".
@@ -60,9 +65,14 @@ def compare(
     labels
         Names for the baseline and the candidate.
 
+    Returns
+    -------
+    Comparison
+        The verdict, a row for each metric, and any caveats. Print it, or show it in a notebook.
+
     Examples
     --------
-    >>> result = compare([9.1, 9.3, 9.2], [8.4, 8.6, 8.5], metric="time", labels=("main", "branch"))
+    >>> result = rrbstats.compare([9.1, 9.3, 9.2], [8.4, 8.6, 8.5], metric="time", labels=("main", "branch"))
     >>> result.sentence
     'branch takes 7.6% less time than main, 1.08 times the speed (95% interval 5.2% to 10%; 3 runs each).'
     >>> result.verdict == "improved"
@@ -78,30 +88,80 @@ def compare(
         interval=interval,
         paired=paired,
     )
-    baseline, candidate = as_cohort(a, "baseline", metric), as_cohort(b, "candidate", metric)
-    if labels is None and baseline.label == candidate.label:
-        labels = ("baseline", "candidate")
-    if labels is not None:
-        if isinstance(labels, str) or len(labels) != 2:
-            raise InputError(f"labels: {labels!r} is not a pair of names")
-        baseline, candidate = replace(baseline, label=str(labels[0])), replace(candidate, label=str(labels[1]))
-    return _compare(baseline, [candidate], options)[0]
+    baseline, candidate = _labelled(as_cohort(a, "baseline", metric), as_cohort(b, "candidate", metric), labels)
+    [result] = _compare(baseline, [candidate], options)
+    return result
 
 
-def compare_all(cohorts: Mapping[Any, Side], baseline: object = None, **options: Any) -> Comparisons:
-    """Compare every other cohort with `baseline` (by default the first), correcting for their number.
+def compare_all(
+    cohorts: Mapping[Any, Side],
+    baseline: object = None,
+    *,
+    metric: str | None = None,
+    margin: float = 0.01,
+    confidence: float = 0.95,
+    percentiles: Sequence[float] | None = None,
+    resamples: int = 10_000,
+    rng: int | np.random.Generator | None = 0,
+    interval: str = "fieller",
+    paired: bool | None = None,
+) -> Comparisons:
+    """Compare every other cohort with one baseline, correcting for their number.
 
-    Takes the options of `compare`, and returns a mapping from each candidate's label to its `Comparison`.
+    Parameters
+    ----------
+    cohorts
+        Two or more sides by label, as `Cohort.split` returns them. Each is anything that `compare` takes.
+    baseline
+        The baseline's label; by default the one that the files name, or else the first.
+    metric
+        The metric that decides each verdict; by default throughput, or the foremost that the runs have.
+    margin, confidence, percentiles, resamples, rng, interval, paired
+        As in `compare`.
+
+    Returns
+    -------
+    Comparisons
+        A mapping from each candidate's label to its `Comparison`.
+
+    Examples
+    --------
+    >>> times = {"main": [9.1, 9.3, 9.2], "cache": [8.4, 8.6, 8.5], "index": [9.0, 9.4, 9.1]}
+    >>> results = rrbstats.compare_all(times, baseline="main", metric="time")
+    >>> {label: str(result.verdict) for label, result in results.items()}
+    {'cache': 'improved', 'index': 'inconclusive'}
     """
-    checked = Options(**options)
+    options = Options(
+        metric=metric,
+        margin=margin,
+        confidence=confidence,
+        percentiles=percentiles,
+        resamples=resamples,
+        rng=rng,
+        interval=interval,
+        paired=paired,
+    )
     if not isinstance(cohorts, Mapping) or len(cohorts) < 2:
         raise InputError("compare_all needs a mapping of two or more cohorts, such as runs.split(KEY) returns")
-    candidates = as_cohorts(cohorts, checked.metric)
+    candidates = as_cohorts(cohorts, metric)
     label = default_baseline(candidates) if baseline is None else str(baseline)
     if label not in candidates:
         raise InputError(f"baseline: no cohort is called {label!r}. {suggest(label, candidates)}")
     first = candidates.pop(label)
-    return Comparisons(dict(zip(candidates, _compare(first, list(candidates.values()), checked), strict=True)))
+    results = _compare(first, list(candidates.values()), options)
+    return Comparisons(dict(zip(candidates, results, strict=True)))
+
+
+def _labelled(baseline: Cohort, candidate: Cohort, labels: tuple[str, str] | None) -> tuple[Cohort, Cohort]:
+    if labels is None:
+        if baseline.label != candidate.label:
+            return baseline, candidate
+        labels = ("baseline", "candidate")
+    is_pair = isinstance(labels, Collection) and not isinstance(labels, str) and len(labels) == 2
+    if not is_pair:
+        raise InputError(f"labels: {labels!r} is not a pair of names")
+    ours, theirs = labels
+    return replace(baseline, label=str(ours)), replace(candidate, label=str(theirs))
 
 
 @dataclass(frozen=True)
@@ -115,21 +175,21 @@ class _Tested:
 
 
 def _compare(baseline: Cohort, candidates: list[Cohort], options: Options) -> list[Comparison]:
-    tested = [_test(baseline, candidate, options) for candidate in candidates]
+    tester = Tester(options)
+    tested = [_test(baseline, candidate, tester) for candidate in candidates]
     # The deciding rows are one family of tests, and all the other rows a second.
     deciders = judge([(each.deciding, each.sides) for each in tested], options)
     others = iter(judge([pair for each in tested for pair in each.others], options))
 
     results = []
     for candidate, each, deciding in zip(candidates, tested, deciders, strict=True):
-        rows = [deciding, *(next(others) for _ in each.others)]
         result = Comparison(
             baseline=baseline,
             candidate=candidate,
             deciding=deciding,
-            rows=rows,
+            rows=[deciding, *islice(others, len(each.others))],
             caveats=[],
-            differences=diagnostics.differences(each.sides),
+            differences=differences(each.sides),
             sides=each.sides,
             options=options,
             candidates=len(candidates),
@@ -141,14 +201,15 @@ def _compare(baseline: Cohort, candidates: list[Cohort], options: Options) -> li
     return results
 
 
-def _test(baseline: Cohort, candidate: Cohort, options: Options) -> _Tested:
+def _test(baseline: Cohort, candidate: Cohort, tester: Tester) -> _Tested:
+    options = tester.options
     metric = deciding_metric([baseline, candidate], options.metric)
-    if suite := suites.match(baseline, candidate, metric, options):
+    if suite := suites.match(baseline, candidate, metric, tester):
         rows = [(suite.rows[name], suite.sides[name]) for name in suite.rows]
         return _Tested(suite.all_runs, suite.overall, rows, suite)
     sides = face(baseline.runs, candidate.runs, options.paired)
-    metrics = dict.fromkeys([metric, *usual_metrics(baseline.quantities, options.percentiles)])
     if not sides.having(metric.quantity.name).a:  # No pair has the metric on both sides.
         sides = Sides(baseline.runs, candidate.runs)
-    deciding, *others = measure_rows(sides, list(metrics), options)
+    other_metrics = [each for each in usual_metrics(baseline.quantities, options.percentiles) if each != metric]
+    deciding, *others = tester.rows(sides, [metric, *other_metrics])
     return _Tested(sides, deciding, [(row, sides) for row in others])

@@ -5,7 +5,18 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Something is wrong with a file, a selection or an option; the message says what and where."""
+    """Something is wrong with a file, a selection or an option; the message says what and where.
+
+    It is a kind of `ValueError`, and the only exception that bad input raises.
+
+    Examples
+    --------
+    >>> try:
+    ...     rrbstats.load("no-such-folder")
+    ... except rrbstats.InputError as error:
+    ...     print(error)
+    no-such-folder: no such file or folder
+    """
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:

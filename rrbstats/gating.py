@@ -2,26 +2,44 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
 
+import numpy as np
+
+from rrbstats.analysis.inputs import Side, as_cohort
+from rrbstats.analysis.limits import Ruling, Status, rule
+from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare
-from rrbstats.errors import listing
-from rrbstats.inputs import Side, as_cohort
-from rrbstats.options import check_fraction
-from rrbstats.planning import more_runs_to_clear
+from rrbstats.report.advice import gate_document
 from rrbstats.report.document import Document, Printable
 from rrbstats.results import Comparison
-
-Status = Literal["passed", "failed", "inconclusive"]
+from rrbstats.runs.options import check_fraction
+from rrbstats.runs.quantities import ERROR_RATE, THROUGHPUT
 
 
 @dataclass(frozen=True, repr=False)
 class Gate(Printable):
-    """The `status` of a `comparison` against `max_regression`. It is true only when it passed.
+    """What `gate` returns. It is true only when it passed, and prints as a summary.
 
-    An inconclusive one has a `doubt` that no interval can lift or, if that can be known, the `more_runs` it needs.
+    Attributes
+    ----------
+    status
+        "passed", "failed" or "inconclusive".
+    max_regression
+        The limit, as a fraction.
+    comparison
+        The `Comparison` that was judged.
+    doubt
+        Why it is inconclusive, where more runs would not help; otherwise empty.
+    more_runs
+        How many more runs a side would probably settle an inconclusive gate, if that can be known.
+
+    Examples
+    --------
+    >>> outcome = rrbstats.gate([100, 110, 90], [95, 105, 85], 0.02, metric="throughput")
+    >>> outcome.status, bool(outcome)
+    ('inconclusive', False)
     """
 
     status: Status
@@ -34,63 +52,93 @@ class Gate(Printable):
         return self.status == "passed"
 
     def require(self) -> None:
-        """Raise AssertionError, with the summary, unless the gate passed."""
+        """Fail a test unless the gate passed.
+
+        Raises
+        ------
+        AssertionError
+            With the gate's summary.
+
+        Examples
+        --------
+        >>> rrbstats.gate([100, 101, 99], [80, 81, 79], metric="time").require()
+        """
         __tracebackhide__ = True  # pytest then points at the caller.
         if not self:
             raise AssertionError(str(self))
 
     def document(self) -> Document:
-        from rrbstats.report.advice import gate_document
-
-        return gate_document(self)
+        return gate_document(Ruling(self.status, self.doubt, self.more_runs), self.max_regression, self.comparison)
 
 
-def gate(a: Side, b: Side, max_regression: float = 0.02, **options: Any) -> Gate:
-    """Check that `b` is worse than `a` by no more than `max_regression`, a fraction. Takes `compare`'s options.
+def gate(
+    a: Side,
+    b: Side,
+    max_regression: float = 0.02,
+    *,
+    metric: str | None = None,
+    margin: float = 0.01,
+    confidence: float = 0.95,
+    percentiles: Sequence[float] | None = None,
+    resamples: int = 10_000,
+    rng: int | np.random.Generator | None = 0,
+    interval: str = "fieller",
+    paired: bool | None = None,
+    labels: tuple[str, str] | None = None,
+) -> Gate:
+    """Check that the candidate `b` is worse than the baseline `a` by no more than a limit.
 
     It passes when the interval rules out a larger regression, fails when the interval excludes no change
     and the estimate is beyond the limit, and is inconclusive otherwise. It also fails when `b` clearly
     has more errors.
 
-    >>> gate([100, 101, 99, 100, 100], [118, 119, 117, 118, 118], 0.02, metric="time").status
+    Parameters
+    ----------
+    a, b
+        A `Cohort`, a list of runs, anything that `load` takes, or one number a run.
+    max_regression
+        The limit, as a fraction: 0.02 allows 2% fewer requests a second, or 2% more time.
+    metric
+        The metric to judge; by default throughput, or the foremost that the runs have.
+    margin, confidence, percentiles, resamples, rng, interval, paired, labels
+        As in `compare`.
+
+    Returns
+    -------
+    Gate
+        Its `status`, and the comparison behind it. In a test, call `require` on it.
+
+    Examples
+    --------
+    >>> rrbstats.gate([100, 101, 99, 100, 100], [118, 119, 117, 118, 118], 0.02, metric="time").status
     'failed'
     """
     check_fraction("max_regression", max_regression, example=0.02, least=0)
-    result = _compare(a, b, options)
-    row, alpha = result.deciding, 1 - result.options.confidence
-    worse = -1 if row.metric.quantity.higher_is_better else 1
-    worst = row.change_low if worse < 0 else row.change_high
-    # From a baseline of zero the change is undefined, and any rise is beyond every limit.
-    beyond = worse * row.change > max_regression if row.baseline else worse * row.difference > 0
-    never_fails = row.name == "error_rate" and row.no_spread and row.candidate == 0
-
-    if row.broken or (beyond and row.p_adjusted < alpha and not row.obstacle):
-        return Gate("failed", max_regression, result)
-    if doubt := "" if never_fails else _doubt(result):
-        return Gate("inconclusive", max_regression, result, doubt)
-    if never_fails or worse * worst <= max_regression:
-        return Gate("passed", max_regression, result)
-    effect = math.log1p(row.change) if row.change > -1 else math.nan
-    gap = abs(effect if beyond else effect - math.log1p(worse * max_regression))
-    return Gate("inconclusive", max_regression, result, more_runs=more_runs_to_clear(gap, row, result.sides, alpha))
-
-
-def _compare(a: Side, b: Side, options: dict[str, Any]) -> Comparison:
-    """Compare as asked. A candidate that always fails has no times, and is judged by its errors."""
-    baseline, candidate = (as_cohort(*each, options.get("metric")) for each in ((a, "baseline"), (b, "candidate")))
-    if "error_rate" in baseline.quantities and candidate.quantities - {"throughput"} == {"error_rate"}:
-        options = options | {"metric": "error_rate"}
-        baseline, candidate = (
-            replace(side, runs=tuple(replace(run, benchmark=None) for run in side)) for side in (baseline, candidate)
-        )
-    return compare(baseline, candidate, **options)
+    baseline, candidate = as_cohort(a, "baseline", metric), as_cohort(b, "candidate", metric)
+    if ERROR_RATE.name in baseline.quantities and _only_fails(candidate):
+        # It has no times, and is judged by its errors.
+        metric = ERROR_RATE.name
+        baseline, candidate = _as_one_benchmark(baseline), _as_one_benchmark(candidate)
+    result = compare(
+        baseline,
+        candidate,
+        metric=metric,
+        margin=margin,
+        confidence=confidence,
+        percentiles=percentiles,
+        resamples=resamples,
+        rng=rng,
+        interval=interval,
+        paired=paired,
+        labels=labels,
+    )
+    ruling = rule(result, max_regression)
+    return Gate(ruling.status, max_regression, result, ruling.doubt, ruling.more_runs)
 
 
-def _doubt(result: Comparison) -> str:
-    """Return what keeps a change from passing, whatever its interval."""
-    if result.deciding.fails_more:
-        return f"{result.candidate.label} may fail more often"
-    lost = {run.benchmark for run in result.baseline} - {run.benchmark for run in result.candidate}
-    if result.is_suite and lost:
-        return f"{result.candidate.label} lacks {listing(sorted(map(str, lost)), 8)}"
-    return result.deciding.obstacle
+def _only_fails(cohort: Cohort) -> bool:
+    return cohort.quantities - {THROUGHPUT.name} == {ERROR_RATE.name}
+
+
+def _as_one_benchmark(cohort: Cohort) -> Cohort:
+    return replace(cohort, runs=tuple(replace(run, benchmark=None) for run in cohort))

@@ -1,148 +1,116 @@
-"""What `compare` and `compare_all` return. `rrbstats.report` words and formats it."""
+"""What `compare` and `compare_all` return: outcomes, with the ways to show and export them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import StrEnum
-from math import nan
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from rrbstats.cohort import Cohort
+from rrbstats.analysis.outcome import Difference, Outcome, Row, Verdict
+from rrbstats.analysis.rows import percentile_rows
 from rrbstats.errors import InputError, suggest
-from rrbstats.metrics import QUANTITIES, Metric
-from rrbstats.options import Options
-from rrbstats.pairing import Sides
+from rrbstats.report import comparisons, export, wording
 from rrbstats.report.document import Document, Printable
-from rrbstats.runs import Caveat
-from rrbstats.stats.intervals import Contrast
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-_COLUMNS = (
-    *("baseline", "candidate", "change", "change_low", "change_high", "p_value", "p_adjusted", "verdict"),
-    *("difference", "difference_low", "difference_high", "t", "df", "baseline_runs", "candidate_runs"),
-)
-
-
-class Verdict(StrEnum):
-    IMPROVED = "improved"
-    REGRESSED = "regressed"
-    EQUIVALENT = "equivalent"
-    INCONCLUSIVE = "inconclusive"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Row(Contrast):
-    """One metric, or one benchmark of a suite. docs/reference.md defines the columns."""
-
-    name: str
-    metric: Metric
-    baseline: float
-    candidate: float
-    baseline_runs: int
-    candidate_runs: int
-    p_adjusted: float = nan
-    verdict: Verdict = Verdict.INCONCLUSIVE
-    # Why no verdict is possible, whatever the test says.
-    obstacle: str = ""
-    # The candidate may fail more often; it does so beyond doubt, and by much.
-    fails_more: bool = False
-    broken: bool = False
-
-    def columns(self) -> dict[str, float | str]:
-        return {name: getattr(self, name) for name in _COLUMNS} | {"unit": self.metric.quantity.unit}
-
-
-class Difference(NamedTuple):
-    """A setting, and its values on each side."""
-
-    key: str
-    baseline: list[str]
-    candidate: list[str]
+__all__ = ["Comparison", "Comparisons", "Difference", "Row", "Verdict"]
 
 
 class _Exportable(Printable):
-    """Reports import results, so results import them only when asked to print."""
-
     @property
     def comparisons(self) -> Sequence[Comparison]:
+        """Every comparison in this result, as a list."""
         raise NotImplementedError
 
     def document(self) -> Document:
-        from rrbstats.report.comparisons import document
-
-        return document(self.comparisons)
+        return comparisons.document(self.comparisons)
 
     def to_json(self) -> str:
-        """Return every number at full precision. What is undefined or unbounded is null."""
-        from rrbstats.report.export import to_json
+        """Export every number at full precision. What is undefined or unbounded is null.
 
-        return to_json(self.comparisons, many=isinstance(self, Comparisons))
+        Returns
+        -------
+        str
+            JSON, whose keys docs/reference.md lists.
+
+        Examples
+        --------
+        >>> import json
+        >>> result = rrbstats.compare([9.1, 9.3, 9.2], [8.4, 8.6, 8.5], metric="time")
+        >>> json.loads(result.to_json())["verdict"]
+        'improved'
+        """
+        return export.to_json(self.comparisons, many=isinstance(self, Comparisons))
 
     def to_csv(self) -> str:
-        from rrbstats.report.export import to_csv
+        """Export the table at full precision. What is undefined or unbounded is empty.
 
-        return to_csv(self.comparisons)
+        Returns
+        -------
+        str
+            CSV with a line for each row, and the columns of `to_frame`, the labels and the caveats' codes.
+
+        Examples
+        --------
+        >>> rrbstats.compare([9, 10, 11], [7, 8, 9], metric="time").to_csv().splitlines()[1][:13]
+        'time,10.0,8.0'
+        """
+        return export.to_csv(self.comparisons)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Comparison(_Exportable):
-    """A candidate against a baseline. ``result["request_p99"]`` is one row.
+class Comparison(Outcome, _Exportable):
+    """A candidate against a baseline. It prints as a sentence, a table and any caveats.
+
+    ``result["request_p99"]`` is one `Row`.
 
     Attributes
     ----------
+    baseline, candidate
+        The two cohorts.
     deciding
-        The row that gives the verdict.
+        The row that gives the `verdict`.
+    rows
+        Every row, the deciding one first.
     caveats
         Reasons for doubt, each with a `code` and a `message`.
     differences
-        The settings in which the sides differ.
+        The settings in which the sides differ: each a `key`, and its `baseline` and `candidate` values.
+    sides
+        The runs that were tested, as `a` and `b`.
+    options
+        The options of the call that made it, such as `margin` and `confidence`.
+    candidates
+        How many candidates shared this baseline, and so the budget of false alarms.
     more_runs
         For an inconclusive result, how many more runs a side would probably settle it, if that can be known.
-    unmatched
-        For two suites, the benchmarks that could not be compared.
-    """
+    is_suite, unmatched
+        Whether the rows are benchmarks, and those benchmarks that could not be compared.
 
-    baseline: Cohort
-    candidate: Cohort
-    deciding: Row
-    rows: Sequence[Row]
-    caveats: list[Caveat]
-    differences: Sequence[Difference]
-    sides: Sides
-    options: Options
-    candidates: int = 1
-    more_runs: int | None = None
-    is_suite: bool = False
-    unmatched: list[str] = field(default_factory=list)
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> result = rrbstats.compare(cohorts["plain"], cohorts["yjit"])
+    >>> print(result.verdict, round(result["throughput"].change, 3))
+    improved 0.172
+    """
 
     @property
     def comparisons(self) -> Sequence[Comparison]:
+        """A list of this one comparison, as `Comparisons` has of several."""
         return [self]
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.deciding.verdict
-
-    @property
-    def paired(self) -> bool:
-        return self.sides.paired
 
     @property
     def sentence(self) -> str:
         """The answer in one sentence, fit for a pull request."""
-        from rrbstats.report.wording import sentence
-
-        return sentence(self)
+        return wording.sentence(self)
 
     @property
     def method(self) -> str:
-        from rrbstats.report.wording import method
-
-        return method(self)
+        """The tests, intervals and corrections that were used, in words."""
+        return wording.method(self)
 
     def __contains__(self, name: object) -> bool:
         return any(row.name == name for row in self.rows)
@@ -154,30 +122,74 @@ class Comparison(_Exportable):
         raise InputError(f"the result has no row {name!r}. {suggest(str(name), (row.name for row in self.rows))}")
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the table, indexed by metric (by benchmark for suites)."""
+        """Return the table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by metric (by benchmark for suites). `Row` explains the columns.
+
+        Examples
+        --------
+        >>> rrbstats.compare([9, 10, 11], [7, 8, 9], metric="time").to_frame()[["baseline", "change"]]
+                baseline  change
+        metric
+        time        10.0    -0.2
+        """
         import pandas as pd
 
         index = pd.Index([row.name for row in self.rows], name="benchmark" if self.is_suite else "metric")
         return pd.DataFrame([row.columns() for row in self.rows], index=index)
 
     def by_percentile(self, percents: Sequence[float], quantity: str = "request") -> list[Row]:
-        """Return the change, with its uncorrected interval and no verdict, at each of `percents`."""
-        from rrbstats.verdicts import measure_rows
+        """Return the change at further percentiles.
 
-        return measure_rows(self.sides, [Metric(QUANTITIES[quantity], each) for each in percents], self.options)
+        Parameters
+        ----------
+        percents
+            Each from 0 to 100.
+        quantity
+            Whose percentiles: "request", "thread", or any other that the runs have.
+
+        Returns
+        -------
+        list of Row
+            With uncorrected intervals and no verdicts. Empty if a side lacks the quantity.
+
+        Examples
+        --------
+        >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+        >>> rows = rrbstats.compare(cohorts["plain"], cohorts["yjit"]).by_percentile([10, 75])
+        >>> [row.name for row in rows]
+        ['request_p10', 'request_p75']
+        """
+        return percentile_rows(self, percents, quantity)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparisons(_Exportable, Mapping[str, Comparison]):
-    """Several candidates against one baseline, by the candidate's label."""
+    """Several candidates against one baseline: a mapping from each candidate's label to its `Comparison`.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> results = rrbstats.compare_all(cohorts, baseline="plain")
+    >>> list(results)
+    ['mjit', 'yjit']
+    >>> print(results["mjit"].verdict)
+    regressed
+    """
 
     _by_label: dict[str, Comparison]
 
     @property
     def comparisons(self) -> Sequence[Comparison]:
+        """Every comparison, as a list."""
         return list(self._by_label.values())
 
     def __getitem__(self, label: str) -> Comparison:
+        if label not in self._by_label:
+            raise _NoSuchCandidate(f"no candidate is called {label!r}. {suggest(str(label), self)}")
         return self._by_label[label]
 
     def __iter__(self) -> Iterator[str]:
@@ -187,13 +199,41 @@ class Comparisons(_Exportable, Mapping[str, Comparison]):
         return len(self._by_label)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return every table, indexed by the candidate's label (`cohort`) and metric."""
+        """Return every table in one.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by the candidate's label (`cohort`) and metric. `Row` explains the columns.
+
+        Examples
+        --------
+        >>> results = rrbstats.compare_all({"a": [9, 10, 11], "b": [7, 8, 9], "c": [4, 5, 6]}, metric="time")
+        >>> results.to_frame().change.round(2).to_dict()
+        {('b', 'time'): -0.2, ('c', 'time'): -0.5}
+        """
         import pandas as pd
 
         return pd.concat({label: each.to_frame() for label, each in self.items()}, names=["cohort"])
 
     def overview(self) -> Document:
-        """Return a short form to print: one line a candidate, for the deciding metric."""
-        from rrbstats.report.comparisons import overview
+        """Return a short form: one line a candidate, for the deciding metric.
 
-        return overview(self.comparisons)
+        Returns
+        -------
+        Document
+            To print, to show in a notebook, or for `to_markdown`.
+
+        Examples
+        --------
+        >>> results = rrbstats.compare_all({"a": [9, 10, 11], "b": [7, 8, 9], "c": [4, 5, 6]}, metric="time")
+        >>> "-50.0%" in str(results.overview())
+        True
+        """
+        return comparisons.overview(self.comparisons)
+
+
+class _NoSuchCandidate(InputError, KeyError):
+    """A mapping must raise KeyError, for `in` and `get` to work."""
+
+    __str__ = InputError.__str__

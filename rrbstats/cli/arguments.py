@@ -30,9 +30,11 @@ class Percentage(click.ParamType):  # type: ignore[type-arg]  # It is generic on
             number = float(text.removesuffix("%"))
         except ValueError:
             self.fail(f"{text!r} is not a percentage such as 2%", param, ctx)
-        if not text.endswith("%") and number > self._largest_bare:
+        if text.endswith("%"):
+            return number / 100
+        if number > self._largest_bare:
             self.fail(f"{text!r} is ambiguous; write it with a % sign", param, ctx)
-        return number / 100 if text.endswith("%") else number
+        return number
 
 
 def _pairs(_context: click.Context, option: click.Parameter, texts: Sequence[str]) -> dict[str, list[str]]:
@@ -98,7 +100,9 @@ class Reading:
         cohort = load(source, on_error="skip" if self.skip_broken else "raise", columns=columns, progress=progress_bar)
         chosen = replace(cohort.where(self.where), label=cohort.label, is_selection=False)
         for key, wanted in self.where.items():
-            if absent := [value for value in wanted if value.strip() not in values_of(chosen, key)]:
+            present = values_of(chosen, key)
+            absent = [value for value in wanted if value.strip() not in present]
+            if absent:
                 notice(f"No run of {cohort.label or 'these'} has {key} = {' or '.join(absent)}.")
         return chosen
 

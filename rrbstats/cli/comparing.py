@@ -7,14 +7,15 @@ from typing import Any
 import click
 
 import rrbstats
+from rrbstats.analysis.inputs import default_baseline, marked_baseline
+from rrbstats.analysis.settings import varying_keys
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
 from rrbstats.cohort import Cohort
-from rrbstats.diagnostics.settings import varying_keys
 from rrbstats.errors import InputError, listing, suggest
-from rrbstats.files import write_atomically
-from rrbstats.inputs import default_baseline, marked_baseline
 from rrbstats.report.document import one_line
+from rrbstats.report.files import write_atomically
+from rrbstats.report.page import page
 from rrbstats.results import Comparison, Comparisons
 
 EXIT_STATUS = {"passed": 0, "failed": 1, "inconclusive": 3}
@@ -66,7 +67,8 @@ def compare(form: str, plots: Path | None, **options: Any) -> None:
     writers = {"text": result.__str__, "markdown": result.to_markdown, "json": result.to_json, "csv": result.to_csv}
     click.echo(writers[form]().rstrip("\n"))
     if plots:
-        from rrbstats.plot.saving import comparison_drawings, save
+        from rrbstats.plot.gallery import comparison_drawings
+        from rrbstats.plot.saving import save
 
         written = save(comparison_drawings(result.comparisons), plots)
         notice(f"Wrote {listing(path.name for path in written)} to {plots}")
@@ -109,11 +111,13 @@ def report(out: Path, **options: Any) -> None:
       rrbstats report before/ after/ --out report.html
       rrbstats report results/ --by RUBY_VERSION --out report.html
     """
-    from rrbstats.report.page import page
+    from rrbstats.plot.gallery import comparison_drawings
+    from rrbstats.plot.saving import render
 
     results = _compare(options).comparisons
     arguments.refuse_to_overwrite_input(out, [results[0].baseline, *(result.candidate for result in results)])
-    write_atomically(out, page(results))
+    plots = {name: render(drawing, ["svg"])[0] for name, drawing in comparison_drawings(results).items()}
+    write_atomically(out, page(results, plots, rrbstats.__version__))
     for result in results:
         click.echo(one_line(result.sentence))
     notice(f"Wrote {out}")
@@ -139,7 +143,8 @@ def _cohorts(options: dict[str, Any]) -> dict[str, Cohort]:
 
     runs = reading.load(a if b is None else [a, b])
     if not by:
-        if len(by := varying_keys(runs.runs)) != 1:
+        by = varying_keys(runs.runs)
+        if len(by) != 1:
             seen = f"several settings vary: {listing(by)}" if by else "no setting that affects speed varies"
             raise InputError(f"{a}: {seen}. Give a second path, or --by KEY; `rrbstats ls` lists the keys.")
         notice(f"Comparing by {by[0]}.")

@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 import rrbstats
+from rrbstats.analysis.inputs import like_cohorts
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
-from rrbstats.planning import like_cohorts
 from rrbstats.report.inventory import inventory
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
@@ -50,12 +50,12 @@ def check(paths: tuple[str, ...], by: tuple[str, ...], metric: str | None, plots
     found = rrbstats.check(_cohorts(paths, by, Reading.take_from(options), metric), metric=metric)
     click.echo(found)
     if plots:
-        from rrbstats.plot.saving import diagnostic_drawings, save
+        from rrbstats.plot.gallery import diagnostic_drawings
+        from rrbstats.plot.saving import save
 
         written = save(diagnostic_drawings(found.cohorts, found.metric), plots)
-        notice(
-            f"Wrote {listing(path.name for path in written) or 'nothing: the runs have no times to plot'} to {plots}"
-        )
+        names = listing(path.name for path in written) or "nothing: the runs have no times to plot"
+        notice(f"Wrote {names} to {plots}")
 
 
 @click.command()
@@ -87,11 +87,11 @@ def _cohorts(paths: tuple[str, ...], by: tuple[str, ...], reading: Reading, metr
     runs = reading.load(paths)
     if by:
         return runs.split(by)
-    folders = {
-        path: held
-        for path in paths
-        if (held := tuple(run for run in runs if run.path and run.path.is_relative_to(path)))
-    }
+    folders = {}
+    for path in paths:
+        held = tuple(run for run in runs if run.path and run.path.is_relative_to(path))
+        if held:
+            folders[path] = held
     is_divided = sum(map(len, folders.values())) == len(runs) and all(Path(path).is_dir() for path in folders)
     if not (is_divided and 1 < len(folders) < len(runs)):
         return like_cohorts(runs, metric)
@@ -99,5 +99,6 @@ def _cohorts(paths: tuple[str, ...], by: tuple[str, ...], reading: Reading, metr
     cohorts: dict[str, Cohort] = {}
     for path, held in folders.items():
         parts = like_cohorts(replace(runs, runs=held), metric)
-        cohorts |= {path if len(parts) == 1 else f"{path}: {label}": part for label, part in parts.items()}
+        for label, part in parts.items():
+            cohorts[path if len(parts) == 1 else f"{path}: {label}"] = part
     return cohorts

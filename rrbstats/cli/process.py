@@ -8,21 +8,23 @@ from pathlib import Path
 
 import click
 
-from rrbstats import process_rb
+from rrbstats.analysis import rrb_digest
 from rrbstats.cli.arguments import notice, progress_bar, refuse_to_overwrite_input
 from rrbstats.cohort import Cohort
 from rrbstats.diagnostics import settings
 from rrbstats.errors import InputError, listing, suggest
-from rrbstats.files import write_atomically
 from rrbstats.readers.loading import load
+from rrbstats.report import process_rb
+from rrbstats.report.files import write_atomically
 from rrbstats.runs import Run, having
+from rrbstats.runs.quantities import THROUGHPUT
 
 OUTPUT = Path("process_output.json")
 
 
 @click.command()
-@click.option("-i", "--input-glob", default=process_rb.DEFAULT_GLOB, show_default=True, help="The files to read.")
-@click.option("-c", "--cohorts-by", default=process_rb.DEFAULT_KEYS, show_default=True, help="Keys to group by.")
+@click.option("-i", "--input-glob", default=rrb_digest.DEFAULT_GLOB, show_default=True, help="The files to read.")
+@click.option("-c", "--cohorts-by", default=rrb_digest.DEFAULT_KEYS, show_default=True, help="Keys to group by.")
 @click.option("--skip-broken", is_flag=True, help="Leave out unreadable result files, and list them.")
 def process(input_glob: str, cohorts_by: str, skip_broken: bool) -> None:
     """Stand in for RRB's process.rb: same flags, text and process_output.json.
@@ -39,14 +41,14 @@ def process(input_glob: str, cohorts_by: str, skip_broken: bool) -> None:
     loaded = load(files, on_error="skip" if skip_broken else "raise", progress=progress_bar) if files else Cohort(())
     keys = [key.strip() for key in cohorts_by.split(",") if key.strip()]
     for run in loaded:
-        if run.request_counts is not None or run.pooled or run.benchmark:
+        if run.requests.counts is not None or run.pooled or run.benchmark:
             raise InputError(f"{run.path}: `process` reads only RRB's runs; `rrbstats compare` reads this format")
-    _check_keys(loaded, keys, typed=cohorts_by != process_rb.DEFAULT_KEYS)
+    _check_keys(loaded, keys, typed=cohorts_by != rrb_digest.DEFAULT_KEYS)
 
-    cohorts = process_rb.group(loaded.runs, keys)
+    cohorts = rrb_digest.group(loaded.runs, keys)
     _warn(loaded, cohorts)
     read = {run.path for run in loaded}
-    output = process_rb.digest(cohorts, keys, [path for path in files if Path(path) in read])
+    output = rrb_digest.digest(cohorts, keys, [path for path in files if Path(path) in read])
     refuse_to_overwrite_input(OUTPUT, [loaded])
     write_atomically(OUTPUT, json.dumps(output, indent=2, ensure_ascii=False))
     click.echo(process_rb.console_text(cohorts, output))
@@ -75,7 +77,7 @@ def _warn(loaded: Cohort, cohorts: dict[str, list[Run]]) -> None:
     if loaded.duplicates:
         notice(f"Counted once: {listing(copy for copy, _ in loaded.duplicates)}")
     for name, runs in cohorts.items():
-        full = having(runs, "throughput")
+        full = having(runs, THROUGHPUT.name)
         if 0 < len(full) < len(runs):
             notice(f"Of the {len(runs)} 'full runs' of {name}, {len(runs) - len(full)} measured only startup.")
         for caveat in (*settings.mixed_cohort({name: full or runs}), *settings.unequal_work({name: full})):

@@ -12,14 +12,14 @@ import rrbstats
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import notice
 from rrbstats.errors import InputError
-from rrbstats.metrics import metric_named
-from rrbstats.options import Options
 from rrbstats.record.experiment import Experiment, read_experiment
 from rrbstats.record.process import Interrupted, RunFailed, stop_signals_raise
 from rrbstats.record.session import Session, StoppingRule, sole_recorder
 from rrbstats.report.document import one_line
 from rrbstats.report.inventory import summary
-from rrbstats.report.numbers import count
+from rrbstats.runs.metrics import metric_named
+from rrbstats.runs.options import Options
+from rrbstats.runs.units import count
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
 
 

@@ -11,8 +11,8 @@ import click
 from rrbstats import studies
 from rrbstats.cli.arguments import notice
 from rrbstats.errors import InputError, listing
-from rrbstats.files import write_atomically
-from rrbstats.report.numbers import count
+from rrbstats.report.files import write_atomically
+from rrbstats.runs.units import count
 from rrbstats.studies import fetching
 from rrbstats.studies.catalogue import bundled, definition_of
 from rrbstats.studies.originals import cache_of
@@ -87,7 +87,8 @@ def fetch(names: tuple[str, ...], source: str) -> None:
       rrbstats fetch allocators --source https://example.com/mirror/rrb_datavis.git
     """
     upstreams = {name: definition_of(name).upstream for name in names or studies.names()}
-    if names and (lacking := [name for name, upstream in upstreams.items() if upstream is None]):
+    lacking = [name for name, upstream in upstreams.items() if upstream is None]
+    if names and lacking:
         raise InputError(f"no raw runs of {listing(lacking)} are known, so there is nothing to fetch")
     absent = []
     for name, upstream in upstreams.items():

@@ -7,21 +7,19 @@ strong evidence and a size that matters. benchmarks/caveats.py measures how ofte
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from rrbstats.analysis.outcome import Outcome, Row
+from rrbstats.analysis.pairing import Sides
+from rrbstats.analysis.rows import Tester
+from rrbstats.analysis.suites import Suite
+from rrbstats.analysis.verdicts import verdict_of
 from rrbstats.cohort import Cohort
 from rrbstats.diagnostics import evidence, settings, timing
-from rrbstats.diagnostics.settings import configurations, differences
 from rrbstats.errors import listing
-from rrbstats.metrics import Metric
-from rrbstats.pairing import Sides
-from rrbstats.results import Comparison, Row
 from rrbstats.runs import Caveat, Run, having
-from rrbstats.suites import Suite
-from rrbstats.verdicts import measure_rows, verdict_of
-
-__all__ = ["configurations", "differences", "of_cohorts", "of_comparison"]
+from rrbstats.runs.metrics import Metric
 
 
-def of_comparison(result: Comparison, suite: Suite | None) -> list[Caveat]:
+def of_comparison(result: Outcome, suite: Suite | None) -> list[Caveat]:
     found = list(evidence.loading([result.baseline, result.candidate]))
     if suite is None:
         return [*found, *_of_sides(result, result.sides, result.deciding), *evidence.of_rows(result)]
@@ -44,7 +42,8 @@ def _of_groups(groups: Mapping[str, Sequence[Run]], metric: Metric, paired: bool
     yield from evidence.redirects(groups)
     yield from evidence.few_runs(groups, metric)
     # Startup-only files among full runs have other settings, but no say in throughput.
-    groups = {label: held for label, runs in groups.items() if (held := having(runs, metric.quantity.name))}
+    holders = {label: having(runs, metric.quantity.name) for label, runs in groups.items()}
+    groups = {label: runs for label, runs in holders.items() if runs}
     yield from settings.mixed_cohort(groups)
     yield from settings.unequal_work(groups)
     yield from timing.run_order(groups)
@@ -52,7 +51,7 @@ def _of_groups(groups: Mapping[str, Sequence[Run]], metric: Metric, paired: bool
     yield from timing.not_warmed_up(groups)
 
 
-def _of_sides(result: Comparison, sides: Sides, row: Row) -> Iterator[Caveat]:
+def _of_sides(result: Outcome, sides: Sides, row: Row) -> Iterator[Caveat]:
     groups = {result.baseline.label: sides.a, result.candidate.label: sides.b}
     yield from _of_groups(groups, row.metric, sides.paired)
     yield from settings.confounded(sides.having(row.metric.quantity.name))
@@ -63,8 +62,8 @@ def _of_sides(result: Comparison, sides: Sides, row: Row) -> Iterator[Caveat]:
         yield Caveat("outlier_run", f"{'; '.join(outliers.values())}. {survival} {timing.OUTLIER_ADVICE}")
 
 
-def _without(outliers: list[Run], sides: Sides, row: Row, result: Comparison) -> str:
-    [again] = measure_rows(sides.without(outliers), [row.metric], result.options)
+def _without(outliers: list[Run], sides: Sides, row: Row, result: Outcome) -> str:
+    [again] = Tester(result.options).rows(sides.without(outliers), [row.metric])
     correction = row.p_adjusted / row.p_value if row.p_value else 1
     significant = again.p_value * correction < 1 - result.options.confidence
     verdict = verdict_of(replace(again, fails_more=row.fails_more), significant, result.options.margin)

@@ -2,48 +2,64 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from rrbstats.analysis.outcome import Outcome, Row, Verdict
+from rrbstats.analysis.pairing import Sides
+from rrbstats.analysis.work import MATERIAL_REDIRECT_SHARE, redirect_share
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
-from rrbstats.estimates import boots_are_units, is_pooled
-from rrbstats.metrics import QUANTITIES, Metric
-from rrbstats.pairing import Sides
-from rrbstats.results import Comparison, Row, Verdict
 from rrbstats.runs import Caveat, Run, having
-from rrbstats.verdicts import MATERIAL_REDIRECT_SHARE, redirect_share
+from rrbstats.runs.estimates import boots_are_units, is_pooled, own_values
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.quantities import ERROR_RATE, STARTUP, THROUGHPUT
+from rrbstats.runs.units import count
 
 ENOUGH_RUNS = 3
 ENOUGH_TAIL_SAMPLES = 10
 
 
 def loading(cohorts: Sequence[Cohort]) -> Iterator[Caveat]:
-    if skipped := {path: reason for cohort in cohorts for path, reason in cohort.skipped}:
+    runs = [run for cohort in cohorts for run in cohort]
+    skipped = {path: reason for cohort in cohorts for path, reason in cohort.skipped}
+    if skipped:
         names = listing((f"{path.name} ({reason})" for path, reason in skipped.items()), 3)
         yield Caveat(
             "skipped_files",
             f"Broken files were left out: {names}. Find out why: if slow runs crash, those that remain look too good.",
         )
-    loaded = {run.path for cohort in cohorts for run in cohort}
-    if copies := {copy: first for cohort in cohorts for copy, first in cohort.duplicates if first in loaded}:
+    loaded = {run.path for run in runs}
+    originals = {copy: first for cohort in cohorts for copy, first in cohort.duplicates}
+    copies = [copy for copy, first in originals.items() if first in loaded]
+    if copies:
         names = listing((f"{copy.parent.name}/{copy.name}" for copy in copies), 3)
         yield Caveat("duplicate_runs", f"Copies of a run were counted once: {names}. Delete them to silence this.")
-    runs = [run for cohort in cohorts for run in cohort]
-    for caveat in dict.fromkeys(caveat for run in runs for caveat in run.caveats):
-        holders = [run.name for run in runs if caveat in run.caveats]
-        yield (
-            caveat if len(holders) == len(runs) else Caveat(caveat.code, f"In {listing(holders, 3)}: {caveat.message}")
-        )
+    yield from _found_by_readers(runs)
+
+
+def _found_by_readers(runs: Sequence[Run]) -> Iterator[Caveat]:
+    holders: dict[Caveat, list[str]] = {}
+    for run in runs:
+        for caveat in run.caveats:
+            holders.setdefault(caveat, []).append(run.name)
+    for caveat, names in holders.items():
+        if len(names) == len(runs):
+            yield caveat
+        else:
+            yield Caveat(caveat.code, f"In {listing(names, 3)}: {caveat.message}")
 
 
 def failures(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
-    if any(run.failures for runs in groups.values() for run in runs):
-        metric = Metric(QUANTITIES["error_rate"])
-        rates = {label: [run.value(metric) for run in having(runs, "error_rate")] for label, runs in groups.items()}
-        seen = listing(f"{100 * sum(each) / len(each):.3g}% in {label}" for label, each in rates.items() if each)
-        yield Caveat(
-            "errors",
-            f"There were failures: {seen}. They are not counted as work done, and a candidate that fails clearly "
-            "more often gets no good verdict. Fix their cause and record again.",
-        )
+    if not any(run.failures for runs in groups.values() for run in runs):
+        return
+    seen = []
+    for label, runs in groups.items():
+        rates = own_values(having(runs, ERROR_RATE.name), Metric(ERROR_RATE))
+        if len(rates):
+            seen.append(f"{100 * rates.mean():.3g}% in {label}")
+    yield Caveat(
+        "errors",
+        f"There were failures: {listing(seen)}. They are not counted as work done, and a candidate that fails clearly "
+        "more often gets no good verdict. Fix their cause and record again.",
+    )
 
 
 def redirects(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
@@ -58,11 +74,9 @@ def redirects(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
 
 def few_runs(groups: Mapping[str, Sequence[Run]], metric: Metric) -> Iterator[Caveat]:
     counts = {label: len(having(runs, metric.quantity.name)) for label, runs in groups.items()}
-    few = listing(
-        f"{label} has {count} run{'s' * (count != 1)}" for label, count in counts.items() if count < ENOUGH_RUNS
-    )
+    few = listing(f"{label} has {count(runs, 'run')}" for label, runs in counts.items() if runs < ENOUGH_RUNS)
     advice = f"Record at least {ENOUGH_RUNS} runs a side, and preferably 10."
-    startup = Metric(QUANTITIES["startup"])
+    startup = Metric(STARTUP)
     boots = any(boots_are_units(runs, startup) for runs in groups.values())
     if boots and (few or metric == startup):
         yield Caveat(
@@ -76,7 +90,9 @@ def few_runs(groups: Mapping[str, Sequence[Run]], metric: Metric) -> Iterator[Ca
 
 
 def of_sides(sides: Sides, deciding: Row) -> Iterator[Caveat]:
-    if shared := ({run.fingerprint for run in sides.a} & {run.fingerprint for run in sides.b}) - {None}:
+    ours = {run.fingerprint for run in sides.a if run.fingerprint}
+    shared = ours.intersection(run.fingerprint for run in sides.b)
+    if shared:
         yield Caveat(
             "duplicate_runs",
             f"The sides have {len(shared)} of their runs in common, which pulls the change towards zero. "
@@ -88,16 +104,16 @@ def of_sides(sides: Sides, deciding: Row) -> Iterator[Caveat]:
             f"Left out for lack of a partner in their round: {listing((run.name for run in sides.partnerless), 3)}. "
             "Resume the recording, or compare unpaired to use them.",
         )
-    if deciding.no_spread and deciding.name != "error_rate":
+    if deciding.no_spread and not deciding.metric.is_failure_rate:
         yield _no_spread([deciding.name])
 
 
-def of_rows(result: Comparison) -> Iterator[Caveat]:
-    flat = [row.name for row in result.rows if row.no_spread and row.name not in ("error_rate", "master_memory")]
+def of_rows(result: Outcome) -> Iterator[Caveat]:
+    flat = [row.name for row in result.rows if row.no_spread and not row.metric.quantity.may_be_constant]
     if flat and not result.deciding.no_spread:
         yield _no_spread(flat)
-    runs = [*result.sides.a, *result.sides.b]
-    if pooled := [row.name for row in result.rows if is_pooled(runs, row.metric.quantity.name)]:
+    pooled = [row.name for row in result.rows if is_pooled(result.sides.runs, row.metric.quantity.name)]
+    if pooled:
         yield Caveat(
             "pooled_samples",
             f"The file no longer says which run each sample came from, so {listing(pooled)} get no interval. "
@@ -124,13 +140,13 @@ def _no_spread(names: Sequence[str]) -> Caveat:
     )
 
 
-def _thin_tail(result: Comparison) -> Iterator[Caveat]:
+def _thin_tail(result: Outcome) -> Iterator[Caveat]:
     thin = {}
     for row in result.rows:
-        quantity, percent = row.metric.quantity.name, row.metric.percentile or 0
-        if percent not in (0, 50, 100) and (quantity == "request" or row is result.deciding):
+        quantity, percent = row.metric.quantity, row.metric.percentile or 0
+        if percent not in (0, 50, 100) and (quantity.per_request or row is result.deciding):
             share = min(percent, 100 - percent) / 100
-            samples = min(sum(run.size(quantity) for run in side) for side in (result.sides.a, result.sides.b))
+            samples = min(sum(run.size(quantity.name) for run in side) for side in (result.sides.a, result.sides.b))
             if round(samples * share, 6) < ENOUGH_TAIL_SAMPLES:
                 thin[row.name] = (samples, round(ENOUGH_TAIL_SAMPLES / share))
     if thin:
@@ -142,15 +158,10 @@ def _thin_tail(result: Comparison) -> Iterator[Caveat]:
         )
 
 
-def _mixed_result(result: Comparison) -> Iterator[Caveat]:
-    throughput = next((row.verdict for row in result.rows if row.name == "throughput"), None)
-    opposed = [
-        row
-        for row in result.rows
-        if row.metric.quantity.name == "request"
-        and (row.metric.percentile or 0) >= 90
-        and {row.verdict, throughput} == {Verdict.IMPROVED, Verdict.REGRESSED}
-    ]
+def _mixed_result(result: Outcome) -> Iterator[Caveat]:
+    throughput = next((row.verdict for row in result.rows if row.metric == Metric(THROUGHPUT)), None)
+    tail = [row for row in result.rows if row.metric.quantity.per_request and (row.metric.percentile or 0) >= 90]
+    opposed = [row for row in tail if {row.verdict, throughput} == {Verdict.IMPROVED, Verdict.REGRESSED}]
     if opposed:
         yield Caveat(
             "mixed_result",

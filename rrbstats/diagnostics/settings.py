@@ -1,44 +1,14 @@
 """Caveats about settings: those that vary inside a cohort, and those that differ between the sides."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from rrbstats.cohort import MISSING, Cohort, values_of
+from rrbstats.analysis.pairing import Sides
+from rrbstats.analysis.settings import causes_among, differences, known_values, one_per_cause, varying_keys
+from rrbstats.analysis.work import is_unequal, work_done
 from rrbstats.errors import listing
-from rrbstats.pairing import Sides
-from rrbstats.results import Difference
 from rrbstats.runs import ANY_CAUSE, Caveat, Run
-from rrbstats.verdicts import is_unequal, work_done
 
-
-def varying_keys(runs: Sequence[Run]) -> list[str]:
-    """Return one key for each cause that varies among `runs`; a key that names configurations says it all."""
-    causes = _causes(runs)
-    varying = [key for key in causes if len(_known_values(runs, key)) > 1]
-    if naming := [key for key in varying if ANY_CAUSE in causes[key]]:
-        return naming[:1]
-    # A key that no reader knows, with a new value in every one of many runs, is bookkeeping.
-    bookkeeping = {key for key in varying if causes[key] == (key,) and 3 < len(runs) == len(values_of(runs, key))}
-    return _one_per_cause([key for key in varying if key not in bookkeeping], causes)
-
-
-def configurations(cohort: Cohort) -> dict[str, Cohort]:
-    """Split a cohort by whatever varies in it."""
-    keys = varying_keys(cohort.runs)
-    # A key that names configurations hides the others, which may still vary within each.
-    keys += dict.fromkeys(key for part in cohort.split(keys).values() for key in varying_keys(part.runs))
-    if any(len({run.benchmark for run in part}) > 1 for part in cohort.split(keys).values()):
-        keys.append("benchmark")
-    return cohort.split(keys) if keys else {cohort.label: cohort}
-
-
-def differences(sides: Sides) -> list[Difference]:
-    """Return the settings that can affect speed and have no value in common between the sides."""
-    found = []
-    for key in _causes([*sides.a, *sides.b]):
-        ours, theirs = _known_values(sides.a, key), _known_values(sides.b, key)
-        if ours and theirs and set(ours).isdisjoint(theirs):
-            found.append(Difference(key, ours, theirs))
-    return found
+LONGEST_VALUE = 60
 
 
 def mixed_cohort(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
@@ -56,14 +26,15 @@ def mixed_cohort(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
 
 
 def confounded(sides: Sides) -> Iterator[Caveat]:
-    causes = _causes([*sides.a, *sides.b])
+    causes = causes_among(sides.runs)
     differing = [
         each.key
         for each in differences(sides)
         # A key that changes in every run differs between the sides too, and means nothing.
         if ANY_CAUSE not in causes[each.key] and len(each.baseline) == len(each.candidate) == 1
     ]
-    if len(keys := _one_per_cause(differing, causes)) > 1:
+    keys = one_per_cause(differing, causes)
+    if len(keys) > 1:
         seen = listing(f"{key} ({_values(sides.a, key)} against {_values(sides.b, key)})" for key in keys)
         yield Caveat(
             "confounded",
@@ -99,26 +70,11 @@ def unequal_work(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
         )
 
 
-def _causes(runs: Iterable[Run]) -> dict[str, tuple[str, ...]]:
-    causes: dict[str, tuple[str, ...]] = {}
-    for run in runs:
-        causes.update(run.causes)
-    return causes
-
-
-def _known_values(runs: Sequence[Run], key: str) -> list[str]:
-    """Older files lack keys that newer ones have, which is no difference."""
-    return [value for value in values_of(runs, key) if value != MISSING]
-
-
 def _values(runs: Sequence[Run], key: str) -> str:
-    return listing((value if len(value) <= 60 else f"{value[:57]}..." for value in _known_values(runs, key)), 4)
+    return listing(map(_shortened, known_values(runs, key)), 4)
 
 
-def _one_per_cause(keys: Iterable[str], causes: Mapping[str, tuple[str, ...]]) -> list[str]:
-    chosen: dict[str, str] = {}
-    # A key that several causes can move counts only when none of them is known to have changed.
-    for key in sorted(keys, key=lambda key: len(causes[key])):
-        if chosen.keys().isdisjoint(causes[key]):
-            chosen[causes[key][0]] = key
-    return list(chosen.values())
+def _shortened(value: str) -> str:
+    if len(value) <= LONGEST_VALUE:
+        return value
+    return value[: LONGEST_VALUE - 3] + "..."

@@ -8,10 +8,10 @@ from itertools import combinations
 import numpy as np
 
 from rrbstats.errors import listing
-from rrbstats.estimates import is_pooled
-from rrbstats.metrics import Metric
-from rrbstats.report.numbers import duration
 from rrbstats.runs import Caveat, Run, clock, having
+from rrbstats.runs.estimates import is_pooled, own_values
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.units import duration
 from rrbstats.stats import Floats
 from rrbstats.stats.patterns import Line, common_slope, outliers
 from rrbstats.stats.student import critical_t
@@ -33,18 +33,13 @@ Groups = Mapping[str, Sequence[Run]]
 
 def run_order(groups: Groups) -> Iterator[Caveat]:
     blocks = []
-    for labels in combinations([label for label, runs in groups.items() if len(runs) > 1], 2):
-        first, second = (groups[label] for label in labels)
-        different_work = len({first[0].workload, second[0].workload} - {None}) > 1
-        if (different_work and len(groups) > 2) or (times := clock([*first, *second])) is None:
-            continue
-        ours, theirs = np.sort(times[: len(first)]), np.sort(times[len(first) :])
-        before = np.searchsorted(ours, theirs, "left") + np.searchsorted(ours, theirs, "right")
-        share = before.mean() / 2 / len(ours)
-        if max(share, 1 - share) >= BLOCK_SHARE:
-            earlier, later = labels if share > 0.5 else labels[::-1]
-            gap = max(theirs[0] - ours[-1], ours[0] - theirs[-1]) if first[0].started else 0
-            blocks.append(f"{earlier} ran before {later}" + (f", {duration(gap)} apart" if gap >= 1 else ""))
+    repeated = [label for label, runs in groups.items() if len(runs) > 1]
+    for first, second in combinations(repeated, 2):
+        workloads = {groups[first][0].workload, groups[second][0].workload} - {None}
+        if len(workloads) > 1 and len(groups) > 2:
+            continue  # The benchmarks of a suite are not compared with each other.
+        if order := _block_order(first, second, groups):
+            blocks.append(order)
     if blocks:
         yield Caveat(
             "run_order",
@@ -53,29 +48,55 @@ def run_order(groups: Groups) -> Iterator[Caveat]:
         )
 
 
+def _block_order(first: str, second: str, groups: Groups) -> str:
+    """Say which of two groups ran before the other, or nothing if they are interleaved."""
+    times = clock([*groups[first], *groups[second]])
+    if times is None:
+        return ""
+    ours, theirs = map(np.sort, np.split(times, [len(groups[first])]))
+    # A tie counts half.
+    ours_before = (np.searchsorted(ours, theirs, "left") + np.searchsorted(ours, theirs, "right")) / 2
+    share = ours_before.mean() / len(ours)
+    if max(share, 1 - share) < BLOCK_SHARE:
+        return ""
+    order = f"{first} ran before {second}" if share > 0.5 else f"{second} ran before {first}"
+    gap = max(theirs[0] - ours[-1], ours[0] - theirs[-1])
+    if groups[first][0].started and gap >= 1:
+        return f"{order}, {duration(gap)} apart"
+    return order
+
+
 def drift(groups: Groups, metric: Metric, paired: bool) -> Iterator[Caveat]:
     series = {}
     for label, (runs, values) in _log_values(groups, metric).items():
-        if len(runs) >= 4 and (times := clock(runs)) is not None and np.ptp(times) > 0:
-            series[label] = (np.searchsorted(np.sort(times), times) / (len(runs) - 1), values)
+        times = clock(runs)
+        if len(runs) >= 4 and times is not None and np.ptp(times) > 0:
+            progress = np.searchsorted(np.sort(times), times) / (len(runs) - 1)
+            series[label] = (progress, values)
     fits = {label: common_slope([each]) for label, each in series.items()}
     shared = " and ".join(series) if len(series) == 2 else "all cohorts"
     if len(series) > 1:
         # A cohort that goes its own way says more than the slope that it lends to all.
         apart = {label: line for label, line in fits.items() if _goes_its_own_way(label, series)}
         fits = apart | {shared: common_slope(list(series.values()))} | fits
+    level = ALPHA / max(1, len(fits) / 3)
     for label, line in fits.items():
-        if line.p_value < ALPHA / max(1, len(fits) / 3) and abs(line.slope) > LEAST_DRIFT:
-            advice = "Find what changes (heat, a growing database), or record in rounds so that it cancels."
-            if paired:
-                advice = (
-                    "Pairing cancels drift that the sides share, but their own values are not steady."
-                    if label == shared
-                    else "If the other cohorts did not move with it, pairing cancels none of this: find the cause."
-                )
-            moved = f"{'rose' if line.slope > 0 else 'fell'} {abs(math.expm1(min(line.slope, 50))):.1%}"
-            yield Caveat("drift", f"In {label}, {metric.noun} {moved} from the first run to the last. {advice}")
+        if line.p_value < level and abs(line.slope) > LEAST_DRIFT:
+            moved = "rose" if line.slope > 0 else "fell"
+            size = abs(math.expm1(min(line.slope, 50)))
+            advice = _drift_advice(paired, is_shared=label == shared)
+            yield Caveat(
+                "drift", f"In {label}, {metric.noun} {moved} {size:.1%} from the first run to the last. {advice}"
+            )
             return
+
+
+def _drift_advice(paired: bool, is_shared: bool) -> str:
+    if not paired:
+        return "Find what changes (heat, a growing database), or record in rounds so that it cancels."
+    if is_shared:
+        return "Pairing cancels drift that the sides share, but their own values are not steady."
+    return "If the other cohorts did not move with it, pairing cancels none of this: find the cause."
 
 
 def _goes_its_own_way(label: str, series: Mapping[str, tuple[Floats, Floats]]) -> bool:
@@ -91,14 +112,16 @@ def outlying(groups: Groups, metric: Metric) -> dict[Run, str]:
         for index in outliers(values, ALPHA / max(1, len(groups) / 2)):
             distance = math.expm1(min(values[index] - np.median(values), 50))
             if abs(distance) > LEAST_OUTLIER:
-                run, side = runs[index], "above" if distance > 0 else "below"
+                run = runs[index]
+                side = "above" if distance > 0 else "below"
                 name = run.name if run.path else f"Run {index + 1}"
                 found[run] = f"{name} has {metric.noun} {abs(distance):.1%} {side} the median of {label}"
     return found
 
 
 def not_warmed_up(groups: Groups) -> Iterator[Caveat]:
-    cold = [f"{excess:.0%} longer in {label}" for label, runs in groups.items() if (excess := _early_excess(runs))]
+    excesses = {label: _early_excess(runs) for label, runs in groups.items()}
+    cold = [f"{excess:.0%} longer in {label}" for label, excess in excesses.items() if excess]
     if cold:
         yield Caveat(
             "not_warmed_up",
@@ -111,7 +134,7 @@ def _log_values(groups: Groups, metric: Metric) -> dict[str, tuple[list[Run], Fl
     found = {}
     for label, group in groups.items():
         runs = having(group, metric.quantity.name)
-        values = np.array([run.value(metric) for run in runs])
+        values = own_values(runs, metric)
         if runs and values.min() > 0 and not is_pooled(runs, metric.quantity.name):
             found[label] = (runs, np.log(values))
     return found
@@ -120,8 +143,10 @@ def _log_values(groups: Groups, metric: Metric) -> dict[str, tuple[list[Run], Fl
 def _early_excess(runs: Sequence[Run]) -> float:
     """Return how much slower the early requests are than the settled ones, or 0 unless that is clear."""
     log_ratios, variances = [], []
-    for run in (run for run in runs if run.thread_sizes):
-        times, progress = run.samples["request"], _progress(run.thread_sizes)
+    for run in runs:
+        if not run.requests.thread_sizes:
+            continue
+        times, progress = run.requests.times, _progress(run.requests.thread_sizes)
         early, settled = (times[(start <= progress) & (progress < end)] for start, end in (EARLY, SETTLED))
         if len(early) >= 5 and len(settled) >= 15 and min(early.mean(), settled.mean()) > 1e-9:
             log_ratios.append(math.log(early.mean() / settled.mean()))
@@ -134,7 +159,9 @@ def _early_excess(runs: Sequence[Run]) -> float:
     beyond_the_mix = mean > 3 * math.sqrt(np.mean(variances) / mixes)
     repeats = count < 3 or mean > critical_t(count - 1, 0.9) * np.std(log_ratios, ddof=1) / math.sqrt(count)
     excess = math.expm1(mean)
-    return excess if beyond_the_mix and repeats and excess > LEAST_WARMUP_EFFECT else 0.0
+    if beyond_the_mix and repeats and excess > LEAST_WARMUP_EFFECT:
+        return excess
+    return 0.0
 
 
 @lru_cache(maxsize=4)

@@ -12,14 +12,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.transforms import ScaledTranslation
 
+from rrbstats.analysis.inputs import as_cohort, as_cohorts
+from rrbstats.analysis.outcome import Outcome
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
-from rrbstats.inputs import as_cohort, as_cohorts
-from rrbstats.metrics import QUANTITIES
 from rrbstats.report.document import one_line
-from rrbstats.report.numbers import scale_for, scales_of
-from rrbstats.results import Comparison, Comparisons
 from rrbstats.runs import Run, having
+from rrbstats.runs.quantities import QUANTITIES
+from rrbstats.runs.units import scale_for, scales_of
 
 # Petroff's ten colours, chosen to stay apart under colour blindness (arXiv:2107.02270).
 PALETTE = ("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6", "#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd")
@@ -28,7 +28,7 @@ SIZE = (8.0, 4.5)
 # Marks Axes that rrbstats made, whose figure it may therefore resize.
 OURS = "rrbstats"
 
-Cohorts: TypeAlias = Mapping[Any, Cohort] | Cohort | Comparison | Comparisons
+Cohorts: TypeAlias = Mapping[Any, Cohort] | Cohort | Outcome | Mapping[str, Outcome]
 
 
 class Series(NamedTuple):
@@ -37,11 +37,18 @@ class Series(NamedTuple):
     colour: str
 
 
+def cohorts_of(results: Sequence[Outcome]) -> dict[str, Cohort]:
+    cohorts = [results[0].baseline, *(result.candidate for result in results)]
+    return {cohort.label: cohort for cohort in cohorts}
+
+
 def labelled(cohorts: Cohorts) -> dict[str, Cohort]:
-    if isinstance(cohorts, (Comparison, Comparisons)):
-        results = cohorts.comparisons
-        return {each.label: each for each in (results[0].baseline, *(result.candidate for result in results))}
+    if isinstance(cohorts, Outcome):
+        return cohorts_of([cohorts])
     if isinstance(cohorts, Mapping):
+        results = [each for each in cohorts.values() if isinstance(each, Outcome)]
+        if results:
+            return cohorts_of(results)
         return as_cohorts(cast(Mapping[Any, Cohort], cohorts), None)
     cohort = as_cohort(cohorts, "runs", None)
     return {cohort.label: cohort}

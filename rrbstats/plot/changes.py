@@ -6,11 +6,13 @@ from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
+from rrbstats.analysis.outcome import Outcome, Verdict
+from rrbstats.analysis.rows import percentile_rows
 from rrbstats.errors import InputError
 from rrbstats.plot.canvas import FAINT, INK, axes, colours, describe, legend
 from rrbstats.plot.marks import label_rows, rows_height
-from rrbstats.report.numbers import percent
-from rrbstats.results import Comparison, Verdict
+from rrbstats.runs.quantities import REQUEST
+from rrbstats.runs.units import percent
 
 PERCENTS = (1, 2, 5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 85, 90, 93, 95, 97, 98, 99)
 VERDICT_MARKS = {
@@ -21,9 +23,9 @@ VERDICT_MARKS = {
 }
 
 
-def change_by_percentile(result: Comparison, *, ax: Axes | None = None) -> Axes:
+def change_by_percentile(result: Outcome, *, ax: Axes | None = None) -> Axes:
     """Draw the change in request time from the fastest requests to the slowest, with its band."""
-    rows = _single(result).by_percentile(PERCENTS)
+    rows = percentile_rows(_single(result), PERCENTS, REQUEST.name)
     if not rows:
         raise InputError("nothing to plot: a side has no request times")
     changes, lows, highs = 100 * np.array([(row.change, row.change_low, row.change_high) for row in rows]).T
@@ -42,7 +44,7 @@ def change_by_percentile(result: Comparison, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def forest(result: Comparison, *, ax: Axes | None = None) -> Axes:
+def forest(result: Outcome, *, ax: Axes | None = None) -> Axes:
     """Draw each row's change and interval: the benchmarks of a suite, or the metrics of a comparison."""
     rows = [row for row in _single(result).rows if np.isfinite(row.change)] or [result.deciding]
     names = [row.name for row in rows]
@@ -79,13 +81,13 @@ def _ratio_scale_if_wide(ax: Axes, ratios: list[float]) -> None:
         ax.set_xlim(100 * (low / 1.5 - 1), 100 * (high * 1.5 - 1))
 
 
-def _single(result: Comparison) -> Comparison:
-    if not isinstance(result, Comparison):
+def _single(result: Outcome) -> Outcome:
+    if not isinstance(result, Outcome):
         raise InputError("this plot takes one comparison: what compare returns, or compare_all(...)[label]")
     return result
 
 
-def _title(result: Comparison) -> str:
+def _title(result: Outcome) -> str:
     return f"{result.candidate.label} against {result.baseline.label}"
 
 

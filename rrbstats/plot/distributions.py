@@ -6,17 +6,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.errors import InputError
-from rrbstats.estimates import estimate
-from rrbstats.metrics import QUANTITIES, REQUEST_PERCENTILES, Metric
-from rrbstats.options import Options
 from rrbstats.plot.canvas import Cohorts, axes, describe, legend, plain_log_ticks, series_of, unit_axis
 from rrbstats.plot.marks import Bars, grouped_bars
-from rrbstats.report.numbers import percent
 from rrbstats.runs import pool
+from rrbstats.runs.estimates import estimate
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.options import Options
+from rrbstats.runs.quantities import QUANTITIES
+from rrbstats.runs.units import percent
 from rrbstats.stats import Floats
 
 CURVE_POINTS = 1000
-THREAD_BARS = (0, 10, 50, 90, 100)
 
 
 def percentile_bars(
@@ -28,11 +28,11 @@ def percentile_bars(
     ax: Axes | None = None,
 ) -> Axes:
     """Draw percentiles of "request" or "thread" time, each with its interval over runs."""
-    if metric not in ("request", "thread"):
-        raise InputError(f"metric: {metric!r} is neither 'request' nor 'thread'")
+    possible = [quantity.name for quantity in QUANTITIES.values() if quantity.bars]
+    if metric not in possible:
+        raise InputError(f"metric: {metric!r} is neither {' nor '.join(map(repr, possible))}")
     quantity, options = QUANTITIES[metric], Options(percentiles=percentiles, confidence=confidence)
-    usual = REQUEST_PERCENTILES if metric == "request" else THREAD_BARS
-    percents = list(dict.fromkeys(usual if percentiles is None else percentiles))
+    percents = list(dict.fromkeys(quantity.bars if options.percentiles is None else options.percentiles))
     bars = []
     for label, runs, colour in series_of(cohorts, metric):
         found = estimate(runs, [Metric(quantity, each) for each in percents], options).values()

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.plot.canvas import INK, legend, plain
-from rrbstats.report.numbers import significant
+from rrbstats.runs.units import significant
 from rrbstats.stats import Floats
 
 MOST_LABELLED_BARS = 16

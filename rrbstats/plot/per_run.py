@@ -7,9 +7,6 @@ from matplotlib.axes import Axes
 
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
-from rrbstats.estimates import boots_are_units, estimate
-from rrbstats.metrics import Metric, metric_named
-from rrbstats.options import Options
 from rrbstats.plot.canvas import (
     Cohorts,
     axes,
@@ -22,7 +19,10 @@ from rrbstats.plot.canvas import (
     unit_axis,
 )
 from rrbstats.plot.marks import Dots, dot_rows, rows_height
-from rrbstats.report.numbers import percent
+from rrbstats.runs.estimates import boots_are_units, estimate
+from rrbstats.runs.metrics import Metric, metric_named
+from rrbstats.runs.options import Options
+from rrbstats.runs.units import percent
 
 
 def runs(cohorts: Cohorts, metric: str, *, confidence: float = 0.95, ax: Axes | None = None) -> Axes:

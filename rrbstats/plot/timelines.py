@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from rrbstats.analysis.inputs import deciding_metric
 from rrbstats.errors import InputError
-from rrbstats.inputs import deciding_metric
 from rrbstats.plot.canvas import Cohorts, axes, describe, labelled, legend, plain_log_ticks, series_of, unit_axis
 from rrbstats.plot.per_run import direction
 from rrbstats.runs import Run, clock

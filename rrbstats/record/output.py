@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
-from rrbstats.files import write_atomically
 from rrbstats.record.client import Phase
 from rrbstats.record.environment import tuning_variables
 from rrbstats.record.experiment import Variant
 from rrbstats.record.measure import Measurement
+from rrbstats.report.files import write_atomically
 
 FORMAT = 1
 

@@ -1,1 +1,1 @@
-"""Wording and formatting finished results. Nothing here computes a statistic."""
+"""Wording and formatting finished outcomes. Nothing here computes a statistic."""

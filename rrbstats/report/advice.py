@@ -1,23 +1,28 @@
 """Checks, plans and gates as documents."""
 
-from rrbstats.checking import Check
+from collections.abc import Mapping, Sequence
+
+from rrbstats.analysis.limits import Ruling
+from rrbstats.analysis.outcome import Outcome, Verdict
+from rrbstats.analysis.runs_needed import RunsNeeded
+from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
-from rrbstats.gating import Gate
-from rrbstats.planning import Plan
 from rrbstats.report import comparisons, wording
 from rrbstats.report.document import Document, Notes, Paragraph
-from rrbstats.report.numbers import count, duration, percent
+from rrbstats.runs import Caveat
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.units import count, duration, percent
 from rrbstats.stats.power import MOST_RUNS
 
 
-def check_document(check: Check) -> Document:
-    found = count(len(check.caveats), "caveat") if check.caveats else "No caveats"
-    cohorts = listing(f"{label} ({count(len(cohort), 'run')})" for label, cohort in check.cohorts.items())
-    return Document(Paragraph(f"{found} for {check.metric.noun} in {cohorts}.", strong=True), Notes(check.caveats))
+def check_document(cohorts: Mapping[str, Cohort], metric: Metric, caveats: Sequence[Caveat]) -> Document:
+    found = count(len(caveats), "caveat") if caveats else "No caveats"
+    examined = listing(f"{label} ({count(len(cohort), 'run')})" for label, cohort in cohorts.items())
+    return Document(Paragraph(f"{found} for {metric.noun} in {examined}.", strong=True), Notes(caveats))
 
 
-def plan_document(plan: Plan) -> Document:
-    runs, low, high = (f"{n:,}{'+' * (n >= MOST_RUNS)}" for n in (plan.runs, plan.runs_low, plan.runs_high))
+def plan_document(plan: RunsNeeded) -> Document:
+    runs, low, high = map(_planned, (plan.runs, plan.runs_low, plan.runs_high))
     cost = f"That is at least {duration(plan.seconds)} of machine time for both sides. " if plan.seconds else ""
     design = "for runs recorded in rounds and compared in pairs" if plan.paired else "for an unpaired comparison"
     return Document(
@@ -37,23 +42,32 @@ def plan_document(plan: Plan) -> Document:
     )
 
 
-def gate_document(gate: Gate) -> Document:
-    result, noun, limit = gate.comparison, gate.comparison.deciding.metric.noun, percent(gate.max_regression)
-    headline = {
-        "passed": f"Passed: a regression in {noun} beyond {limit} is ruled out.",
-        "failed": f"Failed: {noun} regressed, by an estimate beyond the limit of {limit}.",
-        "inconclusive": f"Inconclusive: a regression in {noun} beyond {limit} is neither shown nor ruled out.",
-    }[gate.status]
-    if result.deciding.broken:
-        headline = f"Failed: {result.candidate.label} fails more often than {result.baseline.label}."
-    elif gate.doubt:
-        headline = f"Inconclusive: {gate.doubt}."
-    looks = " The interval allows for stopping early." if result.sides.design else ""
-    notable = [row for row in result.rows if row is result.deciding or row.verdict == "regressed"]
+def gate_document(ruling: Ruling, limit: float, result: Outcome) -> Document:
+    finding = f"In these runs {wording.finding(result)}."
+    if result.sides.design:
+        finding += " The interval allows for stopping early."
+    notable = [row for row in result.rows if row is result.deciding or row.verdict == Verdict.REGRESSED]
     return Document(
-        Paragraph(headline, strong=True),
-        Paragraph(f"In these runs {wording.finding(result)}.{looks}"),
+        Paragraph(_headline(ruling, percent(limit), result), strong=True),
+        Paragraph(finding),
         comparisons.table(result, notable),
-        Paragraph(wording.next_step(result, gate.more_runs, "it")) if gate.more_runs else None,
+        Paragraph(wording.next_step(result, ruling.more_runs, "it")) if ruling.more_runs else None,
         comparisons.caveats([result]),
     )
+
+
+def _headline(ruling: Ruling, limit: str, result: Outcome) -> str:
+    noun = result.deciding.metric.noun
+    if result.deciding.broken:
+        return f"Failed: {result.candidate.label} fails more often than {result.baseline.label}."
+    if ruling.status == "failed":
+        return f"Failed: {noun} regressed, by an estimate beyond the limit of {limit}."
+    if ruling.status == "passed":
+        return f"Passed: a regression in {noun} beyond {limit} is ruled out."
+    if ruling.doubt:
+        return f"Inconclusive: {ruling.doubt}."
+    return f"Inconclusive: a regression in {noun} beyond {limit} is neither shown nor ruled out."
+
+
+def _planned(runs: int) -> str:
+    return f"{runs:,}+" if runs >= MOST_RUNS else f"{runs:,}"

@@ -12,6 +12,7 @@ WIDTH = 100
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # An underscore inside a word means nothing to Markdown. "@" and "#" would mention people and issues.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
+_LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= )")
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.]+%?(?: to [+-]?[\d.]+%)?$))")
 
 
@@ -32,11 +33,16 @@ def as_html(text: str) -> str:
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
     """Write CSV in which no text cell can be taken for a spreadsheet formula."""
     buffer = io.StringIO()
-    for row in rows:
-        cells = [one_line(cell) if isinstance(cell, str) else cell for cell in row]
-        guarded = [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells]
-        csv.writer(buffer, lineterminator="\n").writerow(guarded)
+    writer = csv.writer(buffer, lineterminator="\n")
+    writer.writerows(map(_as_cell, row) for row in rows)
     return buffer.getvalue()
+
+
+def _as_cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = one_line(value)
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,13 @@ class Paragraph:
 
     def to_markdown(self) -> str:
         text = as_markdown(self.text.strip())
-        return f"**{text}**" if self.strong else re.sub(r"^(\d*)([-+.)])(?= )", r"\1\\\2", text)
+        if self.strong:
+            return f"**{text}**"
+        return _LIST_MARKER.sub(r"\1\\\2", text)
 
     def to_html(self) -> str:
-        return f"<p><strong>{as_html(self.text)}</strong></p>" if self.strong else f"<p>{as_html(self.text)}</p>"
+        text = as_html(self.text)
+        return f"<p><strong>{text}</strong></p>" if self.strong else f"<p>{text}</p>"
 
 
 @dataclass(frozen=True)
@@ -72,12 +81,8 @@ class Table:
     def to_text(self) -> str:
         lines = [[one_line(cell) for cell in row] for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return "\n".join(
-            "  ".join(
-                f"{cell:{side}{width}}" for cell, side, width in zip(line, self._sides, widths, strict=True)
-            ).rstrip()
-            for line in lines
-        )
+        layout = "  ".join(f"{{:{side}{width}}}" for side, width in zip(self._sides, widths, strict=True))
+        return "\n".join(layout.format(*line).rstrip() for line in lines)
 
     def to_markdown(self) -> str:
         header, *rows = ([as_markdown(cell) for cell in row] for row in (self.header, *self.rows))
@@ -106,6 +111,9 @@ class Notes:
 
     items: Sequence[tuple[str, str]]
 
+    def __bool__(self) -> bool:
+        return bool(self.items)
+
     def to_text(self) -> str:
         return "\n".join(_fill(f"{code}: {message}", "- ") for code, message in self.items)
 
@@ -124,6 +132,18 @@ class Printable:
     """Prints as text, and as HTML in a notebook, whatever `document` returns."""
 
     def document(self) -> "Document":
+        """Return what is printed, before it is laid out.
+
+        Returns
+        -------
+        Document
+            Its `blocks` are paragraphs, tables and lists.
+
+        Examples
+        --------
+        >>> rrbstats.check([100, 101, 99], metric="time").document().blocks[0].text
+        'No caveats for time in the runs (3 runs).'
+        """
         raise NotImplementedError
 
     def __str__(self) -> str:
@@ -136,12 +156,42 @@ class Printable:
         return "\n".join(block.to_html() for block in self.document().blocks)
 
     def to_markdown(self) -> str:
+        """Return what is printed, for a pull request or a post.
+
+        Returns
+        -------
+        str
+            Markdown, in which labels and other users' text are escaped.
+
+        Examples
+        --------
+        >>> rrbstats.check([100, 101, 99], metric="time").to_markdown()
+        '**No caveats for time in the runs (3 runs).**'
+        """
         return "\n\n".join(block.to_markdown() for block in self.document().blocks)
 
 
 class Document(Printable):
+    """Paragraphs, tables and lists to print, to show in a notebook, or to turn into Markdown.
+
+    Parameters
+    ----------
+    *blocks
+        In order. None and empty lists are left out.
+
+    Attributes
+    ----------
+    blocks
+        Each has `to_text`, `to_markdown` and `to_html`.
+
+    Examples
+    --------
+    >>> Document(Paragraph("Passed.", strong=True)).to_markdown()
+    '**Passed.**'
+    """
+
     def __init__(self, *blocks: Block | None) -> None:
-        self.blocks = [block for block in blocks if block and (not isinstance(block, Notes) or block.items)]
+        self.blocks = [block for block in blocks if block]
 
     def document(self) -> "Document":
         return self

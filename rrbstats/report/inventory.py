@@ -5,43 +5,53 @@ from collections import Counter
 
 from rrbstats.cohort import MISSING, Cohort, natural_order, text_of
 from rrbstats.errors import listing
-from rrbstats.metrics import QUANTITIES
 from rrbstats.report.document import Document, Notes, Paragraph, Table
-from rrbstats.report.numbers import amount, count
 from rrbstats.runs import having
+from rrbstats.runs.quantities import QUANTITIES
+from rrbstats.runs.units import amount, count
 
 MOST_VALUES = 8
 MOST_FILES = 20
 
 
 def inventory(cohort: Cohort) -> Document:
-    files = count(len({run.path for run in cohort}), "file")
-    held = {name: len(having(cohort.runs, name)) for name in QUANTITIES}
-    measured = listing(
-        name if runs == len(cohort) else f"{name} ({count(runs, 'run')})" for name, runs in held.items() if runs
-    )
     varying, same = [], []
     for key in [*cohort.key_names, "folder"]:
         values = Counter(text_of(run, key) for run in cohort)
         if len(values) > 1:
             varying.append([key, _values(values)])
         elif values and key != "folder":
-            same.append(f"{key} = {_short(next(iter(values)))}")
-    others = {
-        "unreadable": [f"{path}: {reason}" for path, reason in cohort.skipped],
-        "duplicate": [f"{copy} repeats {first}" for copy, first in cohort.duplicates],
-        "ignored": [f"{path}: {reason}" for path, reason in cohort.ignored[:MOST_FILES]],
-    }
-    if len(cohort.ignored) > MOST_FILES:
-        others["ignored"].append(f"and {len(cohort.ignored) - MOST_FILES} more")
+            [value] = values
+            same.append(f"{key} = {_short(value)}")
     return Document(
-        Paragraph(
-            f"{count(len(cohort), 'run')} in {files}" + (f", measuring {measured}." if measured else "."), strong=True
-        ),
+        Paragraph(_headline(cohort), strong=True),
         Table(["key that varies", "values (runs)"], varying, "<<") if varying else Paragraph("No key varies."),
         Paragraph(f"The same in every run: {'; '.join(same)}") if same else None,
-        Notes([(kind, line) for kind, lines in others.items() for line in lines]),
+        _other_files(cohort),
     )
+
+
+def _headline(cohort: Cohort) -> str:
+    files = {run.path for run in cohort}
+    headline = f"{count(len(cohort), 'run')} in {count(len(files), 'file')}"
+    measured = []
+    for name in QUANTITIES:
+        holders = len(having(cohort.runs, name))
+        if holders == 0:
+            continue
+        measured.append(name if holders == len(cohort) else f"{name} ({count(holders, 'run')})")
+    if measured:
+        return f"{headline}, measuring {listing(measured)}."
+    return f"{headline}."
+
+
+def _other_files(cohort: Cohort) -> Notes:
+    notes = [("unreadable", f"{path}: {reason}") for path, reason in cohort.skipped]
+    notes += [("duplicate", f"{copy} repeats {first}") for copy, first in cohort.duplicates]
+    notes += [("ignored", f"{path}: {reason}") for path, reason in cohort.ignored[:MOST_FILES]]
+    if len(cohort.ignored) > MOST_FILES:
+        notes.append(("ignored", f"and {len(cohort.ignored) - MOST_FILES} more"))
+    return Notes(notes)
 
 
 def _values(values: Counter[str]) -> str:

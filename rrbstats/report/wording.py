@@ -2,39 +2,24 @@
 
 import math
 
-from rrbstats.report.numbers import amount, count, percent
-from rrbstats.results import Comparison, Row, Verdict
-
-# Verb, the word for up, the word for down, and what it is of.
-_PHRASES = {
-    "throughput": ("handles", "more", "fewer", "requests a second"),
-    "time": ("takes", "more", "less", "time"),
-    "startup": ("takes", "more", "less", "time to start"),
-    "memory": ("uses", "more", "less", "memory"),
-}
+from rrbstats.analysis.outcome import Outcome, Row, Verdict
+from rrbstats.runs.units import amount, count, percent
 
 
-def sentence(result: Comparison) -> str:
-    row, claim = result.deciding, _claim(result)
+def sentence(result: Outcome) -> str:
+    row = result.deciding
     if row.verdict in (Verdict.IMPROVED, Verdict.REGRESSED):
-        return f"{claim} ({_evidence(result, signed=False)})."
+        return f"{_claim(result)} ({_evidence(result, signed=False)})."
     evidence = _evidence(result, signed=True)
     if row.verdict == Verdict.EQUIVALENT:
         within = f"is within {percent(result.options.margin)} of {result.baseline.label} in {row.metric.noun}"
         return f"{result.candidate.label} {within}, at {percent(row.change, signed=True)} ({evidence})."
-    if row.fails_more and row.name != "error_rate":
-        doubt = "it also fails more often"
-    elif row.obstacle:
-        doubt = row.obstacle
-    elif row.p_value < result.sides.level(1 - result.options.confidence):
-        doubt = f"among {result.candidates} candidates that could be chance"
-    else:
-        doubt = "that could be chance" if row.difference else "a difference is not ruled out"
-    return f"Inconclusive: in these runs {claim}, but {doubt} ({evidence})."
+    return f"Inconclusive: in these runs {_claim(result)}, but {_doubt(result)} ({evidence})."
 
 
-def next_step(result: Comparison, more_runs: int, what: str) -> str:
-    total, design = min(result.deciding.baseline_runs, result.deciding.candidate_runs) + more_runs, result.sides.design
+def next_step(result: Outcome, more_runs: int, what: str) -> str:
+    total = min(result.deciding.baseline_runs, result.deciding.candidate_runs) + more_runs
+    design = result.sides.design
     how = f"Record all {total:,} afresh: topping up after a look raises the false alarms."
     if design and total <= design.max_rounds:
         how = "Resume the recording."
@@ -42,16 +27,19 @@ def next_step(result: Comparison, more_runs: int, what: str) -> str:
     return f"About {more} would probably settle {what}, if the change seen so far is the true one. {how}"
 
 
-def finding(result: Comparison) -> str:
+def finding(result: Outcome) -> str:
     """Return the change and its evidence, with no verdict."""
     return f"{_claim(result)} ({_evidence(result, signed=True)})"
 
 
-def method(result: Comparison) -> str:
+def method(result: Outcome) -> str:
     options, design = result.options, result.sides.design
-    test = "a paired t-test over rounds" if result.paired else "Welch's t-test over runs"
-    bootstrap = f"{options.resamples:,} bootstrap resamples of whole {'rounds' if result.paired else 'runs'}"
-    parts = [f"Means: {test}, with Fieller's interval." if options.interval == "fieller" else f"Means: {bootstrap}."]
+    test, units = "Welch's t-test over runs", "runs"
+    if result.paired:
+        test, units = "a paired t-test over rounds", "rounds"
+    bootstrap = f"{options.resamples:,} bootstrap resamples of whole {units}"
+    means = f"{test}, with Fieller's interval" if options.interval == "fieller" else bootstrap
+    parts = [f"Means: {means}."]
     if any(row.metric.percentile is not None for row in result.rows):
         parts.append(f"Percentiles: {bootstrap}.")
     if design:
@@ -61,36 +49,61 @@ def method(result: Comparison) -> str:
             f"those looks (Lan-DeMets error spending; this look's level is {level:.2g})."
         )
     correction = "Bonferroni" if design else "Holm"
-    family = f", {correction}-corrected for {result.candidates} candidates" if result.candidates > 1 else ""
-    others = f"; p in the other rows is {correction}-corrected for their number" if len(result.rows) > 1 else ""
-    parts.append(f"The verdict is that of {result.deciding.name}{family}{others}.")
+    verdict = f"The verdict is that of {result.deciding.name}"
+    if result.candidates > 1:
+        verdict += f", {correction}-corrected for {result.candidates} candidates"
+    if len(result.rows) > 1:
+        verdict += f"; p in the other rows is {correction}-corrected for their number"
+    parts.append(f"{verdict}.")
     parts.append(f"Change is candidate / baseline - 1; equivalent means within {percent(options.margin)}.")
     return " ".join(parts)
 
 
 def interval(row: Row) -> str:
-    if row.name == "error_rate" and row.baseline == row.candidate == 0:
+    if row.metric.is_failure_rate and row.baseline == row.candidate == 0:
         return "no failures"
     if math.isnan(row.change_low):
         return "no spread" if row.no_spread else "none"
     return f"{percent(row.change_low, signed=True)} to {percent(row.change_high, signed=True)}"
 
 
-def _claim(result: Comparison) -> str:
+def _claim(result: Outcome) -> str:
     row, a, b = result.deciding, result.baseline.label, result.candidate.label
-    verb, up, down, what = _PHRASES.get(row.metric.name, ("has", "higher", "lower", row.metric.noun))
+    metric = row.metric
     if row.baseline == row.candidate:
-        return f"{b} and {a} have the same {row.metric.noun}"
+        return f"{b} and {a} have the same {metric.noun}"
     if math.isnan(row.change):
-        return f"{row.metric.noun} rose from 0 in {a} to {amount(row.candidate, row.metric.quantity.unit)} in {b}"
-    claim = f"{b} {verb} {percent(abs(row.change))} {up if row.change > 0 else down} {what} than {a}"
-    if row.metric.name == "time" and row.candidate and abs(row.change) >= 0.01:
-        speed = row.baseline / row.candidate
-        claim += f", {speed:.{1 if speed >= 2 else 2 if speed >= 0.1 else 4}f} times the speed"
+        return f"{metric.noun} rose from 0 in {a} to {amount(row.candidate, metric.quantity.unit)} in {b}"
+    phrase = metric.phrase
+    direction = phrase.up if row.change > 0 else phrase.down
+    claim = f"{b} {phrase.verb} {percent(abs(row.change))} {direction} {phrase.what} than {a}"
+    if phrase.with_speed and row.candidate and abs(row.change) >= 0.01:
+        claim += f", {_factor(row.baseline / row.candidate)} times the speed"
     return claim
 
 
-def _evidence(result: Comparison, *, signed: bool) -> str:
+def _factor(ratio: float) -> str:
+    if ratio >= 2:
+        return f"{ratio:.1f}"
+    if ratio >= 0.1:
+        return f"{ratio:.2f}"
+    return f"{ratio:.4f}"
+
+
+def _doubt(result: Outcome) -> str:
+    row = result.deciding
+    if row.fails_more and not row.metric.is_failure_rate:
+        return "it also fails more often"
+    if row.obstacle:
+        return row.obstacle
+    if row.p_value < result.sides.level(1 - result.options.confidence):
+        return f"among {result.candidates} candidates that could be chance"
+    if row.difference == 0:
+        return "a difference is not ruled out"
+    return "that could be chance"
+
+
+def _evidence(result: Outcome, *, signed: bool) -> str:
     row, parts = result.deciding, []
     if not math.isnan(row.change_low):
         low, high = sorted([abs(row.change_low), abs(row.change_high)])
@@ -99,7 +112,8 @@ def _evidence(result: Comparison, *, signed: bool) -> str:
     if result.is_suite:
         parts.append(f"geometric mean of {count(len(result.rows) - 1, 'benchmark')}")
     elif row.baseline_runs == row.candidate_runs:
-        parts.append(f"{count(row.baseline_runs, 'run')} each{', paired' if result.paired else ''}")
+        each = f"{count(row.baseline_runs, 'run')} each"
+        parts.append(f"{each}, paired" if result.paired else each)
     else:
         parts.append(f"{count(row.candidate_runs, 'run')} against {row.baseline_runs:,}")
     return "; ".join(parts)

@@ -67,7 +67,8 @@ class Pool:
         """Return Kish's effective number of the runs that supply the samples from `value` outwards."""
         edge = np.searchsorted(self.values, value, side="left" if above else "right")
         tail = slice(edge, None) if above else slice(edge)
-        shares = np.bincount(self._owners[tail], None if self._counts is None else self._counts[tail]).astype(float)
+        counts = None if self._counts is None else self._counts[tail]
+        shares = np.bincount(self._owners[tail], counts).astype(float)
         return float(shares.sum() ** 2 / (shares @ shares))
 
     def resampled_percentiles(self, percents: Sequence[float], resamples: int, seed: int) -> Floats:
@@ -87,7 +88,8 @@ class Pool:
         start, reached = self._scan(weights, rank)
         low = start + (reached <= rank[:, None]).sum(axis=1)
         high = start + (reached <= next_rank[:, None]).sum(axis=1)
-        if (beyond := reached[:, -1] <= next_rank).any():
+        beyond = reached[:, -1] <= next_rank  # The next value lies in a later block.
+        if beyond.any():
             start, reached = self._scan(weights[beyond], next_rank[beyond])
             high[beyond] = start + (reached <= next_rank[beyond, None]).sum(axis=1)
         result: Floats = self.values[low] + (self.values[high] - self.values[low]) * (position - rank)

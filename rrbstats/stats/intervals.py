@@ -40,8 +40,10 @@ class Estimate:
     def variance_of(self, draws: Floats) -> float:
         """Return the squared standard error of this estimate, given its draws on any scale."""
         spread = float(draws.var(ddof=1))
-        # Resampling n runs understates their variance by the factor (n - 1) / n.
-        return spread * self.units / (self.units - 1) if self.bootstrapped else spread / self.units
+        if self.bootstrapped:
+            # Resampling n runs understates their variance by the factor (n - 1) / n.
+            return spread * self.units / (self.units - 1)
+        return spread / self.units
 
     def interval(self, confidence: float) -> tuple[float, float]:
         if not self.testable or np.ptp(self.draws) <= _NO_SPREAD * self.value:
@@ -77,11 +79,12 @@ def contrast(a: Estimate, b: Estimate, *, paired: bool = False, confidence: floa
     Means get Welch's (or the paired) t-test and Fieller's interval. Bootstrapped estimates get the same
     test on their logarithms. Either interval excludes zero exactly when p < 1 - confidence.
     """
-    plain = Contrast(b.value / a.value - 1 if a.value else nan, b.value - a.value)
+    change = b.value / a.value - 1 if a.value else nan
+    plain = Contrast(change, difference=b.value - a.value)
     if not (a.testable and b.testable):
         return plain
     # Working near 1 keeps squares of very large or very small values finite.
-    scale = max(a.draws.max(), b.draws.max()) or 1.0
+    scale = float(max(a.draws.max(), b.draws.max())) or 1.0
     var_a, var_b, variance, df = _variances(a, b, a.draws / scale, b.draws / scale, paired)
     if math.sqrt(variance) <= _NO_SPREAD:
         return replace(plain, no_spread=True)
@@ -102,7 +105,8 @@ def contrast(a: Estimate, b: Estimate, *, paired: bool = False, confidence: floa
         return _log_test(tested, math.log(b.value) - math.log(a.value), math.sqrt(variance), df, confidence)
     if a.value == 0:
         return tested
-    mean_a, mean_b, covariance = a.value / scale, b.value / scale, (var_a + var_b - variance) / 2 if paired else 0.0
+    mean_a, mean_b = a.value / scale, b.value / scale
+    covariance = (var_a + var_b - variance) / 2 if paired else 0.0
     low, high = _fieller(mean_a, mean_b, var_a, var_b, covariance, critical)
     log_error = nan
     if mean_a * mean_b > _NO_SPREAD:
@@ -151,7 +155,8 @@ def holm(p_values: Sequence[float]) -> list[float]:
     tested = sorted((p, index) for index, p in enumerate(p_values) if not math.isnan(p))
     adjusted, floor = [nan] * len(p_values), 0.0
     for place, (p, index) in enumerate(tested):
-        adjusted[index] = floor = max(floor, min(1.0, p * (len(tested) - place)))
+        floor = max(floor, min(1.0, p * (len(tested) - place)))
+        adjusted[index] = floor
     return adjusted
 
 
@@ -185,8 +190,11 @@ def _fieller(a: float, b: float, var_a: float, var_b: float, covariance: float, 
     lower, upper = (linear + root) / square, (linear - root) / square
     # Keep the ray that holds the estimate, and the other too if that holds "no change".
     if b <= a * lower:
-        return 0.0, inf if upper <= 1 else lower
-    return 0.0 if lower >= 1 else max(0.0, upper), inf
+        if upper > 1:
+            return 0.0, lower
+    elif lower < 1:
+        return max(0.0, upper), inf
+    return 0.0, inf
 
 
 def _growth(log_ratio: float) -> float:

@@ -29,7 +29,9 @@ def common_slope(groups: Sequence[tuple[Floats, Floats]]) -> Line:
     df = len(x) - len(groups) - 1
     slope = float(x @ y / (x @ x))
     residuals = y - slope * x
-    return Line(slope, math.sqrt(residuals @ residuals / df / (x @ x)) if df > 0 else math.nan, df)
+    if df <= 0:
+        return Line(slope, math.nan, df)
+    return Line(slope, math.sqrt(residuals @ residuals / df / (x @ x)), df)
 
 
 def outliers(values: Floats, alpha: float) -> list[int]:
@@ -37,13 +39,23 @@ def outliers(values: Floats, alpha: float) -> list[int]:
 
     Removing suspects one by one keeps two outliers from hiding each other.
     """
+    if len(values) < 4:
+        return []
+    most = min(10, max(1, len(values) // 5))
     remaining, suspects, found = np.arange(len(values)), [], 0
-    for _ in range(min(10, max(1, len(values) // 5)) if len(values) >= 4 else 0):
-        place = int(np.abs(values[remaining] - values[remaining].mean()).argmax())
-        suspects.append(int(remaining[place]))
-        remaining = np.delete(remaining, place)
-        rest, count = values[remaining], len(remaining)
-        distance, error = abs(values[suspects[-1]] - rest.mean()), rest.std(ddof=1) * math.sqrt(1 + 1 / count)
-        if distance > 1e-12 and (error == 0 or (count + 1) * two_sided_p(distance / error, count - 1) < alpha):
+    for _ in range(most):
+        farthest = int(np.abs(values[remaining] - values[remaining].mean()).argmax())
+        suspects.append(int(remaining[farthest]))
+        remaining = np.delete(remaining, farthest)
+        if _stands_apart(values[suspects[-1]], values[remaining], alpha):
             found = len(suspects)
     return suspects[:found]
+
+
+def _stands_apart(value: float, rest: Floats, alpha: float) -> bool:
+    """Test `value` against the prediction interval of the rest, allowing for its being the farthest of all."""
+    distance = abs(value - rest.mean())
+    if distance <= 1e-12:
+        return False
+    error = rest.std(ddof=1) * math.sqrt(1 + 1 / len(rest))
+    return bool(error == 0 or (len(rest) + 1) * two_sided_p(distance / error, len(rest) - 1) < alpha)

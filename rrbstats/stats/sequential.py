@@ -33,7 +33,8 @@ class SequentialDesign:
 
     def level(self, rounds: int, alpha: float) -> float:
         """Return the p-value that counts as significant after `rounds` rounds."""
-        return _levels(self, alpha)[min(max(rounds, FIRST_LOOK), self.max_rounds) - FIRST_LOOK]
+        look = min(max(rounds, FIRST_LOOK), self.max_rounds)
+        return _levels(self, alpha)[look - FIRST_LOOK]
 
     def spent(self, rounds: int, alpha: float) -> float:
         return float(alpha * (rounds / self.max_rounds) ** self.exponent)
@@ -79,5 +80,8 @@ class _Step:
         low, high = 0.0, float(self._radius.max())
         for _ in range(30):
             middle = (low + high) / 2
-            low, high = (middle, high) if self.chance_above(np.array([middle]))[0] > chance else (low, middle)
+            if self.chance_above(np.array([middle]))[0] > chance:
+                low = middle
+            else:
+                high = middle
         return high

@@ -11,12 +11,13 @@ from rrbstats import plot
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare_all
 from rrbstats.errors import InputError, suggest
-from rrbstats.metrics import metric_named
 from rrbstats.plot.canvas import FAINT
-from rrbstats.plot.saving import Drawing, cohort_drawings
+from rrbstats.plot.gallery import cohort_drawings
+from rrbstats.plot.saving import Drawing
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
 from rrbstats.results import Comparisons
 from rrbstats.runs import Caveat
+from rrbstats.runs.metrics import metric_named
 from rrbstats.speedups import growth_exponent
 from rrbstats.stats.intervals import Estimate
 from rrbstats.studies.schema import Analysis

@@ -11,9 +11,9 @@ import platformdirs
 
 from rrbstats.cohort import Cohort, as_text, text_of
 from rrbstats.errors import InputError, listing
-from rrbstats.metrics import metric_named
 from rrbstats.readers.loading import NoRuns, load
 from rrbstats.runs import Caveat, having, pool
+from rrbstats.runs.metrics import metric_named
 from rrbstats.studies.schema import Definition
 
 RUN_FILES = "rails_ruby_bench_*.json*"

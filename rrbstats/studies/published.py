@@ -10,7 +10,7 @@ from rrbstats.plot.canvas import axes, colours, describe, legend, plain_log_tick
 from rrbstats.plot.distributions import sorted_curves
 from rrbstats.plot.marks import Bars, grouped_bars, label_rows, rows_height
 from rrbstats.report.document import Document, Notes, Paragraph, Table
-from rrbstats.report.numbers import significant
+from rrbstats.runs.units import significant
 from rrbstats.studies.formulas import FORMULAS, agrees
 from rrbstats.studies.originals import recompute
 from rrbstats.studies.schema import Claim, Definition, Figure, Number, Operand, StudyTable

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from rrbstats.metrics import metric_named
 from rrbstats.runs import Value
+from rrbstats.runs.metrics import metric_named
 from rrbstats.studies.formulas import FORMULAS, PRINTED
 
 # A number that was published rounded is kept as text, so that its precision is known.

@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, suggest
-from rrbstats.files import write_atomically
 from rrbstats.plot.saving import Drawing, save
 from rrbstats.readers.loading import load
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
+from rrbstats.report.files import write_atomically
 from rrbstats.runs import Run
 from rrbstats.studies import published
 from rrbstats.studies.catalogue import recorded

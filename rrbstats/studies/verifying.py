@@ -8,8 +8,8 @@ import numpy as np
 
 from rrbstats.cohort import Cohort
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
-from rrbstats.report.numbers import count
 from rrbstats.runs import having, pool
+from rrbstats.runs.units import count
 from rrbstats.stats import Floats
 from rrbstats.studies.formulas import agrees, rounding_of
 from rrbstats.studies.originals import recompute, unconfirmed

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from benchmarks.simulation import cohort, interleaved, run_of
 from rrbstats import Cohort, InputError, compare, load, plot
-from rrbstats.plot.saving import comparison_drawings, render
+from rrbstats.plot.gallery import comparison_drawings
+from rrbstats.plot.saving import render
 from tests.factories import rrb, write
 
 

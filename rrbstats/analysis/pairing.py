@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
-from rrbstats.runs import Run, clock, having
+from rrbstats.runs import Run, clock
 from rrbstats.stats.sequential import SequentialDesign
 
 
@@ -20,21 +21,29 @@ class Sides:
     partnerless: Sequence[Run] = ()
 
     @property
+    def runs(self) -> list[Run]:
+        return [*self.a, *self.b]
+
+    @property
     def design(self) -> SequentialDesign | None:
-        return next((run.design for run in (*self.a, *self.b) if run.design), None)
+        return next((run.design for run in self.runs if run.design), None)
 
     def level(self, alpha: float) -> float:
         """Return the p-value that is significant at `alpha`, allowing for any looks taken while recording."""
-        return self.design.level(min(len(self.a), len(self.b)), alpha) if self.design else alpha
+        if self.design is None:
+            return alpha
+        return self.design.level(min(len(self.a), len(self.b)), alpha)
 
     def having(self, quantity: str) -> "Sides":
-        return self.without({*self.a, *self.b} - set(having([*self.a, *self.b], quantity)))
+        return self.without([run for run in self.runs if quantity not in run.samples])
 
     def without(self, runs: Collection[Run]) -> "Sides":
         """Leave out `runs`, and their partners."""
         gone = set(runs)
         if self.paired:
-            gone.update(*(pair for pair in zip(self.a, self.b, strict=True) if not gone.isdisjoint(pair)))
+            for pair in zip(self.a, self.b, strict=True):
+                if not gone.isdisjoint(pair):
+                    gone.update(pair)
         return replace(self, a=[run for run in self.a if run not in gone], b=[run for run in self.b if run not in gone])
 
 
@@ -54,15 +63,33 @@ def face(a: Sequence[Run], b: Sequence[Run], paired: bool | None) -> Sides:
     return Sides(in_time_order(a), in_time_order(b), paired=True)
 
 
+def paired_with_first(cohorts: Sequence[Cohort], paired: bool | None) -> list[Sides]:
+    """Return each other cohort paired with the first, or nothing unless they all pair."""
+    if paired and len(cohorts) < 2:
+        raise InputError("paired: it takes two cohorts to learn how much noise pairing cancels")
+    pairs = [face(cohorts[0].runs, cohort.runs, paired) for cohort in cohorts[1:]]
+    if all(sides.paired for sides in pairs):
+        return pairs
+    return []
+
+
 def in_time_order(runs: Sequence[Run]) -> list[Run]:
     times = clock(runs)
-    return list(runs) if times is None else [runs[index] for index in np.argsort(times, kind="stable")]
+    if times is None:
+        return list(runs)
+    return [runs[index] for index in np.argsort(times, kind="stable")]
 
 
 def _by_round(a: Sequence[Run], b: Sequence[Run]) -> Sides | None:
-    rounds_a, rounds_b = ({run.round: run for run in side if run.round} for side in (a, b))
+    rounds_a = {run.round: run for run in a if run.round}
+    rounds_b = {run.round: run for run in b if run.round}
     shared = sorted(rounds_a.keys() & rounds_b.keys())
-    if not shared or len(rounds_a) != len(a) or len(rounds_b) != len(b):
+    one_run_a_round = len(rounds_a) == len(a) and len(rounds_b) == len(b)
+    if not shared or not one_run_a_round:
         return None
-    partnerless = [run for run in (*a, *b) if run.round not in shared]
-    return Sides([rounds_a[each] for each in shared], [rounds_b[each] for each in shared], True, partnerless)
+    return Sides(
+        a=[rounds_a[each] for each in shared],
+        b=[rounds_b[each] for each in shared],
+        paired=True,
+        partnerless=[run for run in (*a, *b) if run.round not in shared],
+    )

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from rrbstats.errors import InputError
+from rrbstats.runs.metrics import metric_named
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,12 +28,10 @@ class Options:
     def __post_init__(self) -> None:
         check_fraction("margin", self.margin, example=0.01, least=0)
         check_fraction("confidence", self.confidence, example=0.95, least=0.5)
+        if self.metric is not None:
+            metric_named(self.metric)
         if self.percentiles is not None:
-            given = self.percentiles
-            object.__setattr__(self, "percentiles", tuple(given) if isinstance(given, Iterable) else (given,))
-        for percent in self.percentiles or ():
-            if not isinstance(percent, numbers.Real) or not 0 <= percent <= 100:
-                raise InputError(f"percentiles: {percent!r} is not a number from 0 to 100")
+            object.__setattr__(self, "percentiles", checked_percentiles(self.percentiles))
         if not isinstance(self.resamples, numbers.Integral) or not 100 <= self.resamples <= 1_000_000:
             raise InputError(f"resamples: {self.resamples!r} is not a whole number from 100 to 1,000,000")
         if self.interval not in ("fieller", "bootstrap"):
@@ -46,6 +45,14 @@ class Options:
             return int(np.random.default_rng(self.rng).integers(2**63))
         except (TypeError, ValueError) as error:
             raise InputError(f"rng: {self.rng!r} is neither a seed nor a NumPy generator") from error
+
+
+def checked_percentiles(given: float | Iterable[float]) -> tuple[float, ...]:
+    percents = tuple(given) if isinstance(given, Iterable) else (given,)
+    for percent in percents:
+        if not isinstance(percent, numbers.Real) or not 0 <= percent <= 100:
+            raise InputError(f"percentiles: {percent!r} is not a number from 0 to 100")
+    return percents
 
 
 def check_fraction(name: str, value: float, *, example: float, least: float = math.ulp(0)) -> None:

@@ -1,16 +1,16 @@
 """Comparing two suites: benchmark by benchmark, and overall by their geometric mean."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
+from rrbstats.analysis.outcome import Row
+from rrbstats.analysis.pairing import Sides, face
+from rrbstats.analysis.rows import Tester
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing
-from rrbstats.metrics import QUANTITIES, Metric
-from rrbstats.options import Options
-from rrbstats.pairing import Sides, face
-from rrbstats.results import Row
 from rrbstats.runs import Run
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.quantities import ERROR_RATE
 from rrbstats.stats.intervals import geometric_mean, overall_contrast
-from rrbstats.verdicts import measure_rows
 
 OVERALL = "geometric mean"
 
@@ -29,23 +29,27 @@ class Suite:
     @property
     def all_runs(self) -> Sides:
         parts = self.sides.values()
-        a, b = [run for part in parts for run in part.a], [run for part in parts for run in part.b]
-        return Sides(a, b, paired=all(part.paired for part in parts))
+        return Sides(
+            a=[run for part in parts for run in part.a],
+            b=[run for part in parts for run in part.b],
+            paired=all(part.paired for part in parts),
+        )
 
 
-def match(baseline: Cohort, candidate: Cohort, metric: Metric, options: Options) -> Suite | None:
+def match(baseline: Cohort, candidate: Cohort, metric: Metric, tester: Tester) -> Suite | None:
     """Test each shared benchmark; or return None where neither side holds more than one."""
     ours, theirs = _by_benchmark(baseline), _by_benchmark(candidate)
     if len(ours) == len(theirs) == 1:
         return None
+    shared = [name for name in ours if name in theirs]
     rows, sides, unusable, every_row = {}, {}, {}, []
-    for name in (name for name in ours if name in theirs):
-        facing = face(ours[name], theirs[name], options.paired)
-        found = measure_rows(facing, [metric, Metric(QUANTITIES["error_rate"])], options)
+    for name in shared:
+        facing = face(ours[name], theirs[name], tester.options.paired)
+        found = tester.rows(facing, [metric, Metric(ERROR_RATE)])
         every_row += found
-        # A ratio needs the metric on both sides, and above zero.
-        if found and found[0].metric == metric and min(found[0].baseline, found[0].candidate) > 0:
-            rows[name], sides[name] = replace(found[0], name=name), facing
+        if found and _gives_a_ratio(found[0], metric):
+            rows[name] = replace(found[0], name=name)
+            sides[name] = facing
         else:
             unusable[name] = facing
     if not rows:
@@ -55,7 +59,7 @@ def match(baseline: Cohort, candidate: Cohort, metric: Metric, options: Options)
         )
     unmatched = [name for name in ours | theirs if name not in rows]
     overall = replace(
-        _overall(list(rows.values()), options),
+        _overall(list(rows.values()), tester.options.confidence),
         fails_more=any(row.fails_more for row in every_row),
         broken=any(row.broken for row in every_row),
     )
@@ -69,15 +73,21 @@ def _by_benchmark(cohort: Cohort) -> dict[str, list[Run]]:
     return groups
 
 
-def _overall(rows: list[Row], options: Options) -> Row:
-    found = overall_contrast(rows, options.confidence)
+def _gives_a_ratio(row: Row, metric: Metric) -> bool:
+    return row.metric == metric and row.baseline > 0 and row.candidate > 0
+
+
+def _overall(rows: list[Row], confidence: float) -> Row:
+    found = overall_contrast(rows, confidence)
+    # A benchmark that does not vary is no obstacle, as long as others do.
+    obstacles = [row.obstacle for row in rows if row.obstacle and row.no_spread == found.no_spread]
     return Row(
-        **asdict(found),
+        **vars(found),
         name=OVERALL,
         metric=rows[0].metric,
         baseline=geometric_mean([row.baseline for row in rows]),
         candidate=geometric_mean([row.candidate for row in rows]),
         baseline_runs=min(row.baseline_runs for row in rows),
         candidate_runs=min(row.candidate_runs for row in rows),
-        obstacle=next((row.obstacle for row in rows if row.obstacle and row.no_spread == found.no_spread), ""),
+        obstacle=obstacles[0] if obstacles else "",
     )

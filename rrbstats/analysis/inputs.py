@@ -10,35 +10,42 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from rrbstats.analysis.settings import configurations
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing
-from rrbstats.metrics import Metric, metric_named, usual_metrics
 from rrbstats.readers.fields import measurements
 from rrbstats.readers.loading import Source, is_frame, load
 from rrbstats.runs import Run
+from rrbstats.runs.metrics import Metric, metric_named, usual_metrics
 
-Side: TypeAlias = "Cohort | Source | Iterable[float]"
+Side: TypeAlias = "Cohort | Run | Iterable[Run] | Source | Iterable[float]"
 
 
 def as_cohort(side: Side, role: str, metric: str | None) -> Cohort:
     """Return a labelled cohort, loading files or making one run of each plain number."""
-    given: Any = [side] if isinstance(side, numbers.Real) else side
-    if isinstance(given, Mapping):
-        raise InputError(f"{role}: got several cohorts; choose one, or use compare_all")
-    if not isinstance(given, Cohort):
-        if isinstance(given, Iterable) and not isinstance(given, str | bytes) and not is_frame(given):
-            given = list(given)
-        if isinstance(given, list) and given and isinstance(given[0], Cohort):
-            raise InputError(f"{role}: got a list of cohorts; give one, or where several may go, {{label: cohort}}")
-        is_numbers = isinstance(given, list) and not (given and isinstance(given[0], str | os.PathLike))
-        given = _from_numbers(given, role, metric) if is_numbers else load(given)
-    if not given.runs:
+    cohort = _unlabelled(side, role, metric)
+    if not cohort.runs:
         raise InputError(f"{role}: it has no runs")
-    return replace(given, label=given.label or role)  # type: ignore[no-any-return]
+    return replace(cohort, label=cohort.label or role)
 
 
 def as_cohorts(sides: Mapping[Any, Side], metric: str | None) -> dict[str, Cohort]:
-    return {str(key): replace(as_cohort(side, str(key), metric), label=str(key)) for key, side in sides.items()}
+    cohorts = {}
+    for key, side in sides.items():
+        label = str(key)
+        cohorts[label] = replace(as_cohort(side, label, metric), label=label)
+    return cohorts
+
+
+def like_cohorts(runs: Side | Mapping[Any, Side], metric: str | None) -> dict[str, Cohort]:
+    """Return cohorts as given, or else the runs that have the deciding metric, split by configuration."""
+    if isinstance(runs, Mapping):
+        if not runs:
+            raise InputError("runs: the mapping is empty")
+        return as_cohorts(runs, metric)
+    cohort = as_cohort(runs, "the runs", metric)
+    quantity = deciding_metric([cohort], metric).quantity.name
+    return {label: each for label, each in configurations(cohort).items() if quantity in each.quantities}
 
 
 def marked_baseline(cohorts: Mapping[str, Cohort]) -> str | None:
@@ -70,15 +77,49 @@ def _metric_names(cohort: Cohort) -> str:
     return listing(metric.name for metric in usual_metrics(cohort.quantities))
 
 
+def _unlabelled(side: Any, role: str, metric: str | None) -> Cohort:
+    if isinstance(side, Cohort):
+        return side
+    if isinstance(side, Mapping):
+        raise InputError(f"{role}: got several cohorts; choose one, or use compare_all")
+    if isinstance(side, np.ndarray):
+        side = np.atleast_1d(side)
+    if isinstance(side, numbers.Real | Run):
+        side = [side]
+    if isinstance(side, str | bytes) or is_frame(side) or not isinstance(side, Iterable):
+        return load(side)
+
+    items = list(side)
+    if not items:
+        return Cohort(())
+    if isinstance(items[0], Cohort):
+        raise InputError(f"{role}: got a list of cohorts; give one, or where several may go, {{label: cohort}}")
+    if isinstance(items[0], str | os.PathLike):
+        return load(items)
+    if isinstance(items[0], Run):
+        return _from_runs(items, role)
+    return _from_numbers(items, role, metric)
+
+
+def _from_runs(runs: list[Any], role: str) -> Cohort:
+    for index, run in enumerate(runs):
+        if not isinstance(run, Run):
+            raise InputError(f"{role}[{index}]: {run!r} is not a run, as the first is")
+    if len(set(runs)) < len(runs):
+        raise InputError(f"{role}: a run is there twice, and would count as more evidence than it is")
+    return Cohort(tuple(runs))
+
+
 def _from_numbers(values: list[Any], role: str, metric: str | None) -> Cohort:
-    if metric is None and values:
+    if metric is None:
         raise InputError(
             "plain numbers need metric='throughput', 'time' or 'memory': which direction is better is never guessed"
         )
-    if values and metric_named(str(metric)).quantity.name in ("request", "thread"):
+    quantity = metric_named(metric).quantity
+    if quantity.is_distribution:
         raise InputError(f"metric: {metric} needs each run's own samples. For one such time a run, use metric='time'")
     for index, value in enumerate(values):
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise InputError(f"{role}[{index}]: {value!r} is not a number; give one number a run")
-    checked = measurements(values, role)
-    return Cohort(tuple(Run(samples={metric_named(str(metric)).quantity.name: np.array([each])}) for each in checked))
+    runs = [Run(samples={quantity.name: np.array([value])}) for value in measurements(values, role)]
+    return Cohort(tuple(runs))

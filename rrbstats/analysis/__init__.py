@@ -1,0 +1,1 @@
+"""From cohorts to outcomes: numbers and verdicts, and no formatting."""

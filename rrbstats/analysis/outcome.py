@@ -1,0 +1,145 @@
+"""What a comparison found, as plain data. Diagnostics, reports and plots all work from this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from math import nan
+from typing import NamedTuple
+
+from rrbstats.analysis.pairing import Sides
+from rrbstats.cohort import Cohort
+from rrbstats.runs import Caveat
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.options import Options
+from rrbstats.stats.intervals import Contrast
+
+_COLUMNS = (
+    *("baseline", "candidate", "change", "change_low", "change_high", "p_value", "p_adjusted", "verdict"),
+    *("difference", "difference_low", "difference_high", "t", "df", "baseline_runs", "candidate_runs"),
+)
+
+
+class Verdict(StrEnum):
+    """What the evidence supports. Each member equals its name in lower case.
+
+    Attributes
+    ----------
+    IMPROVED, REGRESSED
+        The change is beyond chance, and in that direction.
+    EQUIVALENT
+        The whole interval lies inside the margin.
+    INCONCLUSIVE
+        Neither. It does not mean "the same".
+
+    Examples
+    --------
+    >>> rrbstats.compare([9.1, 9.3, 9.2], [8.4, 8.6, 8.5], metric="time").verdict == "improved"
+    True
+    """
+
+    IMPROVED = "improved"
+    REGRESSED = "regressed"
+    EQUIVALENT = "equivalent"
+    INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row(Contrast):
+    """One line of a result: a metric, or a benchmark of a suite. What cannot be known is NaN.
+
+    Attributes
+    ----------
+    name, metric
+        What the row is called, and what it measures.
+    baseline, candidate
+        The two estimates, in seconds, requests a second or bytes.
+    change, change_low, change_high
+        Candidate / baseline - 1, as a fraction, and its interval.
+    difference, difference_low, difference_high
+        Candidate - baseline, and its interval.
+    t, df, p_value
+        The test.
+    p_adjusted
+        The p-value after correction for other rows, candidates and looks.
+    verdict
+        See `Verdict`.
+    baseline_runs, candidate_runs
+        The runs used.
+    log_error
+        The standard error of log(candidate / baseline).
+    no_spread
+        Neither side varies, so there is no test.
+    obstacle
+        Why no verdict is possible, whatever the test says; empty if there is no such reason.
+    fails_more, broken
+        The candidate may fail more often; it does so beyond doubt, and by much.
+
+    Examples
+    --------
+    >>> row = rrbstats.compare([9.1, 9.3, 9.2], [8.4, 8.6, 8.5], metric="time")["time"]
+    >>> round(row.change_low, 3), round(row.change, 3), round(row.change_high, 3)
+    (-0.1, -0.076, -0.052)
+    """
+
+    name: str
+    metric: Metric
+    baseline: float
+    candidate: float
+    baseline_runs: int
+    candidate_runs: int
+    p_adjusted: float = nan
+    verdict: Verdict = Verdict.INCONCLUSIVE
+    obstacle: str = ""
+    fails_more: bool = False
+    broken: bool = False
+
+    def columns(self) -> dict[str, float | str]:
+        """Return the row as it stands in `to_frame`, JSON and CSV.
+
+        Returns
+        -------
+        dict
+            Values by the name of their column.
+
+        Examples
+        --------
+        >>> rrbstats.compare([9.1, 9.3], [8.4, 8.6], metric="time").deciding.columns()["unit"]
+        's'
+        """
+        return {name: getattr(self, name) for name in _COLUMNS} | {"unit": self.metric.quantity.unit}
+
+
+class Difference(NamedTuple):
+    """A setting, and its values on each side."""
+
+    key: str
+    baseline: list[str]
+    candidate: list[str]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Outcome:
+    """A candidate against a baseline. `rrbstats.Comparison` documents the fields, and adds the ways to show them."""
+
+    baseline: Cohort
+    candidate: Cohort
+    deciding: Row
+    rows: Sequence[Row]
+    caveats: list[Caveat]
+    differences: Sequence[Difference]
+    sides: Sides
+    options: Options
+    candidates: int = 1
+    more_runs: int | None = None
+    is_suite: bool = False
+    unmatched: list[str] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict of the deciding row."""
+        return self.deciding.verdict
+
+    @property
+    def paired(self) -> bool:
+        """Whether the runs were compared in pairs."""
+        return self.sides.paired

@@ -1,0 +1,101 @@
+"""Testing each metric: rows that have their numbers, and no verdict yet."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rrbstats.analysis.outcome import Outcome, Row
+from rrbstats.analysis.pairing import Sides
+from rrbstats.analysis.work import MATERIAL_REDIRECT_SHARE, redirect_share, threads_did_unequal_work
+from rrbstats.runs import Run
+from rrbstats.runs.estimates import by_quantity, estimate, is_pooled, own_values
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.options import Options, checked_percentiles
+from rrbstats.runs.quantities import quantity_named
+from rrbstats.stats.intervals import Contrast, Estimate, confirmed, contrast
+
+# A rise in the error rate this large counts even when it might be chance.
+MATERIAL_ERROR_RISE = 0.01
+
+
+class Tester:
+    """Tests candidates under one set of options, estimating a baseline once for all of them."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self._baselines: dict[tuple[tuple[Run, ...], tuple[Metric, ...]], dict[Metric, Estimate]] = {}
+
+    def rows(self, sides: Sides, metrics: Sequence[Metric]) -> list[Row]:
+        """Return a row for each metric that both sides have."""
+        confidence = 1 - sides.level(1 - self.options.confidence)
+        rows = []
+        for quantity, wanted in by_quantity(metrics).items():
+            held = sides.having(quantity.name)
+            if not (held.a and held.b):
+                continue
+            baselines = self._estimate_baseline(held.a, wanted)
+            candidates = estimate(held.b, wanted, self.options)
+            rows += [_row(metric, baselines[metric], candidates[metric], held, confidence) for metric in wanted]
+        return _mind_failures(rows, self.options)
+
+    def _estimate_baseline(self, runs: Sequence[Run], metrics: Sequence[Metric]) -> dict[Metric, Estimate]:
+        key = tuple(runs), tuple(metrics)
+        if key not in self._baselines:
+            self._baselines[key] = estimate(runs, metrics, self.options)
+        return self._baselines[key]
+
+
+def percentile_rows(outcome: Outcome, percents: Sequence[float], quantity: str) -> list[Row]:
+    """Test further percentiles of the runs behind an outcome."""
+    metrics = [Metric(quantity_named(quantity), percent) for percent in checked_percentiles(percents)]
+    return Tester(outcome.options).rows(outcome.sides, metrics)
+
+
+def _row(metric: Metric, a: Estimate, b: Estimate, sides: Sides, confidence: float) -> Row:
+    paired = sides.paired and len(sides.a) > 1
+    found = contrast(a, b, paired=paired, confidence=confidence)
+    if (a.lopsided or b.lopsided) and a.testable and b.testable:
+        own_a, own_b = (Estimate.mean_of(own_values(runs, metric)) for runs in (sides.a, sides.b))
+        found = confirmed(found, contrast(own_a, own_b, paired=paired, confidence=confidence))
+    return Row(
+        **vars(found),
+        name=metric.name,
+        metric=metric,
+        baseline=a.value,
+        candidate=b.value,
+        baseline_runs=len(sides.a),
+        candidate_runs=len(sides.b),
+        obstacle=_obstacle(metric, found, sides),
+    )
+
+
+def _obstacle(metric: Metric, found: Contrast, sides: Sides) -> str:
+    quantity = metric.quantity
+    if is_pooled(sides.runs, quantity.name):
+        return "the file pools these samples over runs"
+    if metric.is_extreme:
+        return "a minimum or maximum has no interval"
+    if found.no_spread:
+        return "the runs do not vary at all"
+    if math.isnan(found.p_value):
+        if len(sides.runs) == 2:
+            return "one run a side supports no verdict"
+        return "a side with one run supports no verdict"
+    if quantity.needs_equal_work and threads_did_unequal_work(sides.runs):
+        return "the threads did unequal work"
+    redirect_gap = abs(redirect_share(sides.a) - redirect_share(sides.b))
+    if redirect_gap > MATERIAL_REDIRECT_SHARE and not quantity.per_boot:
+        return "one side answers with more redirects"
+    return ""
+
+
+def _mind_failures(rows: list[Row], options: Options) -> list[Row]:
+    """Failing is an easy way to be fast, so a candidate that fails more earns no good verdict."""
+    errors = next((row for row in rows if row.metric.is_failure_rate), None)
+    if errors is None or errors.difference <= 0:
+        return rows
+    significant = errors.p_value < 1 - options.confidence
+    material = errors.difference > MATERIAL_ERROR_RISE
+    # Runs that replay one request mix can all fail alike, which leaves no spread to test.
+    broken = material and (significant or errors.no_spread)
+    return [replace(row, fails_more=significant or material, broken=broken) for row in rows]

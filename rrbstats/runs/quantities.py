@@ -1,0 +1,125 @@
+"""Everything that can be measured. An entry here says all that the rest of the package knows about it."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
+
+from rrbstats.errors import InputError, suggest
+
+REQUEST_PERCENTILES = (50, 90, 95, 99)
+
+
+class Phrase(NamedTuple):
+    """The words of "b *handles* 14% *more* (or *fewer*) *requests a second* than a"."""
+
+    verb: str
+    up: str
+    down: str
+    what: str
+    # Whether to add the reciprocal: "4.0 times the speed".
+    with_speed: bool = False
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Something of which a run holds one sample or many.
+
+    Attributes
+    ----------
+    name, noun
+        What it is called in code, and in a sentence.
+    unit
+        That of the stored values: "s", "B", "req/s", "fraction" or "".
+    higher_is_better
+        Its direction.
+    phrase
+        The words for a change in its mean, in place of "has higher ...".
+    statistics
+        Its rows in a result: percentiles, and None for the mean.
+    plots
+        Its standard plots, by their names in `rrbstats.plot.gallery`.
+    bars
+        The percentiles that `percentile_bars` draws, if it can draw this quantity.
+    is_distribution
+        A run has many samples, so that one number cannot stand for it, and its mean is called "<name>_mean".
+    per_request
+        There is a sample for each request. The `percentiles` option then chooses its rows.
+    per_boot
+        Each sample is a fresh start of the server, taken before any load.
+    needs_equal_work
+        It is a total, comparable only between threads that made as many requests.
+    counts_failures
+        It is the share of work that failed, so that a constant zero is the best result.
+    may_be_constant
+        Runs that all have the same value are no sign of a fault.
+    """
+
+    name: str
+    unit: str
+    noun: str
+    higher_is_better: bool = False
+    _: KW_ONLY
+    phrase: Phrase | None = None
+    statistics: tuple[float | None, ...] = (None,)
+    plots: tuple[str, ...] = ()
+    bars: tuple[float, ...] = ()
+    is_distribution: bool = False
+    per_request: bool = False
+    per_boot: bool = False
+    needs_equal_work: bool = False
+    counts_failures: bool = False
+    may_be_constant: bool = False
+
+
+THROUGHPUT = Quantity(
+    "throughput",
+    "req/s",
+    "throughput",
+    higher_is_better=True,
+    phrase=Phrase("handles", "more", "fewer", "requests a second"),
+    plots=("runs",),
+)
+TIME = Quantity("time", "s", "time", phrase=Phrase("takes", "more", "less", "time", with_speed=True), plots=("runs",))
+REQUEST = Quantity(
+    "request",
+    "s",
+    "request time",
+    statistics=(None, *REQUEST_PERCENTILES),
+    plots=("percentile_bars", "request_cdf", "request_tail"),
+    bars=REQUEST_PERCENTILES,
+    is_distribution=True,
+    per_request=True,
+)
+THREAD = Quantity(
+    "thread",
+    "s",
+    "thread time",
+    statistics=(50, 90),
+    plots=("full_run_overlay",),
+    bars=(0, 10, 50, 90, 100),
+    is_distribution=True,
+    needs_equal_work=True,
+)
+STARTUP = Quantity(
+    "startup",
+    "s",
+    "startup time",
+    phrase=Phrase("takes", "more", "less", "time to start"),
+    plots=("runs",),
+    per_boot=True,
+)
+MEMORY = Quantity("memory", "B", "memory", phrase=Phrase("uses", "more", "less", "memory"), plots=("runs",))
+COUNT = Quantity("count", "", "count", plots=("runs",))
+MASTER_MEMORY = Quantity("master_memory", "B", "memory in Puma's master process", may_be_constant=True)
+ERROR_RATE = Quantity("error_rate", "fraction", "error rate", counts_failures=True, may_be_constant=True)
+
+# In the order of a result's rows. The first that the runs have decides by default.
+QUANTITIES = {
+    quantity.name: quantity
+    for quantity in (THROUGHPUT, TIME, REQUEST, THREAD, STARTUP, MEMORY, COUNT, MASTER_MEMORY, ERROR_RATE)
+}
+
+
+def quantity_named(name: str) -> Quantity:
+    if str(name) not in QUANTITIES:
+        raise InputError(f"quantity: {name!r} is unknown. {suggest(str(name), QUANTITIES)}")
+    return QUANTITIES[name]
