@@ -13,8 +13,9 @@ from rrbstats.cli import arguments
 from rrbstats.cli.arguments import notice
 from rrbstats.errors import InputError
 from rrbstats.record.experiment import Experiment, read_experiment
-from rrbstats.record.process import Interrupted, RunFailed, stop_signals_raise
+from rrbstats.record.process import RunFailed
 from rrbstats.record.session import Session, StoppingRule, sole_recorder
+from rrbstats.record.signals import Interrupted, stop_signals_raise
 from rrbstats.report.document import one_line
 from rrbstats.report.inventory import summary
 from rrbstats.runs.metrics import metric_named
@@ -57,9 +58,11 @@ def record(
     """
     experiment = read_experiment(experiment_file)
     _check_before_starting(experiment, Options(metric=metric, margin=margin))
-    if until_decided and (runs < FIRST_LOOK or len(experiment.variants) < 2):
-        raise click.UsageError(f"--until-decided needs two variants, and --runs of {FIRST_LOOK} or more.")
-    rule = StoppingRule(SequentialDesign(runs), metric, margin) if until_decided else None
+    rule = None
+    if until_decided:
+        if runs < FIRST_LOOK or len(experiment.variants) < 2:
+            raise click.UsageError(f"--until-decided needs two variants, and --runs of {FIRST_LOOK} or more.")
+        rule = StoppingRule(SequentialDesign(runs), metric, margin)
 
     with sole_recorder(out):
         session = Session(experiment, out, rule, compress)
@@ -71,11 +74,10 @@ def record(
             error.add_note(_what_is_kept(session, out))
             raise
         except Interrupted as stop:
-            lines = [
-                f"Interrupted by {stop.signal.name}; the server has been stopped.",
-                *getattr(stop, "__notes__", []),
-            ]
-            click.echo("\n".join([*lines, _what_is_kept(session, out)]), err=True)
+            click.echo(f"Interrupted by {stop.signal.name}; the server has been stopped.", err=True)
+            for log_tail in getattr(stop, "__notes__", []):
+                click.echo(log_tail, err=True)
+            click.echo(_what_is_kept(session, out), err=True)
             click.get_current_context().exit(128 + stop.signal)
 
     rounds = max(number for number, _ in session.finished)
@@ -94,34 +96,39 @@ def record(
 
 def _check_before_starting(experiment: Experiment, options: Options) -> None:
     """Catch now what would otherwise spoil the comparison after hours of recording."""
-    measured = []
-    for variant in experiment.variants.values():
-        loaded = {"throughput", "request", "thread", "error_rate"} if variant.requests else set()
-        measured.append({"startup", "memory"} | loaded if variant.paths else {"time"})
-    if not (shared := set.intersection(*measured)):
+    measured = experiment.quantities
+    if not measured:
         raise InputError("some variants have `paths` and some have none, so they could not be compared")
-    if options.metric and metric_named(options.metric).quantity.name not in shared:
-        raise InputError(f"--metric: this experiment measures {', '.join(sorted(shared))}, not {options.metric}")
+    if options.metric and metric_named(options.metric).quantity.name not in measured:
+        raise InputError(f"--metric: this experiment measures {', '.join(sorted(measured))}, not {options.metric}")
 
 
 def _record_with_progress(session: Session, rounds: int, total: int) -> None:
-    done, said = sum(number <= rounds for number, _ in session.finished), set()
+    done = sum(number <= rounds for number, _ in session.finished)
     if done:
         notice(f"Resuming: {done} of {total} runs are already recorded, and are taken to be of the same application.")
-    # A log gets a line a run in place of a bar.
-    with tqdm(total=total, initial=done, unit="run", smoothing=0, disable=not sys.stderr.isatty(), leave=False) as bar:
+    warned = set()
+    is_log = not sys.stderr.isatty()  # A log gets a line a run in place of a bar.
+    with tqdm(total=total, initial=done, unit="run", smoothing=0, disable=is_log, leave=False) as bar:
         begun = time.monotonic()
         for made, (number, name) in enumerate(session.pending(rounds), 1):
             bar.set_description(one_line(f"round {number}, {name}"))
             for text in session.record(number, name):
-                # The same warning with other figures would repeat in every round.
-                if (kind := (name, re.sub(r"\d+", "", text.partition("\n")[0]))) not in said:
-                    said.add(kind)
+                warning = (name, _without_figures(text))
+                if warning not in warned:
+                    warned.add(warning)
                     bar.write(f"Warning: {one_line(name)}, round {number}: {text}", file=sys.stderr)
             bar.update()
             if bar.disable:
-                left = (time.monotonic() - begun) / made * (total - done - made)
-                notice(f"[{done + made}/{total}] round {number}, {name}; {bar.format_interval(left)} left")
+                seconds_a_run = (time.monotonic() - begun) / made
+                left = bar.format_interval(seconds_a_run * (total - done - made))
+                notice(f"[{done + made}/{total}] round {number}, {name}; {left} left")
+
+
+def _without_figures(warning: str) -> str:
+    """Return what stays the same when a warning comes again in a later round."""
+    first_line = warning.partition("\n")[0]
+    return re.sub(r"\d+", "", first_line)
 
 
 def _what_is_kept(session: Session, out: Path) -> str:

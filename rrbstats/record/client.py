@@ -10,17 +10,20 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from rrbstats.record.experiment import Variant
-from rrbstats.record.process import RunFailed
 
 LOOPBACK = "127.0.0.1"
 WATCH_SECONDS = 0.25
 
+# An HTTP status, or the name of the error that came in its place.
+Outcome = int | str
 
-def fetch(port: int, path: str, headers: dict[str, str], timeout: float) -> int | str:
-    """Request `path` on a new connection, as RRB does. Return the status, or the name of the error."""
+
+def fetch(port: int, path: str, headers: dict[str, str], timeout: float) -> Outcome:
+    """Request `path` on a new connection, as RRB does."""
     connection = http.client.HTTPConnection(LOOPBACK, port, timeout=timeout)
     try:
-        connection.request("GET", quote(path, safe="%/?:@!$&'()*+,;=[]"), headers={"Connection": "close"} | headers)
+        target = quote(path, safe="%/?:@!$&'()*+,;=[]")
+        connection.request("GET", target, headers={"Connection": "close"} | headers)
         response = connection.getresponse()
         response.read()
         return response.status
@@ -30,14 +33,23 @@ def fetch(port: int, path: str, headers: dict[str, str], timeout: float) -> int 
         connection.close()
 
 
-def succeeded(outcome: int | str) -> bool:
+def succeeded(outcome: Outcome) -> bool:
     return isinstance(outcome, int) and outcome < 400
+
+
+def describe(outcome: Outcome) -> str:
+    return f"HTTP {outcome}" if isinstance(outcome, int) else outcome
+
+
+def tally(outcomes: Counter[Outcome]) -> str:
+    return ", ".join(f"{count} x {describe(outcome)}" for outcome, count in outcomes.most_common())
 
 
 def request_mix(variant: Variant, phase: str, count: int) -> list[list[str]]:
     """Deal out each thread's paths. Each phase has its own stream, so warmup never alters the timed mix."""
     paths = random.Random(f"{variant.seed} {phase}").choices(variant.paths, k=count)
-    return [paths[first :: variant.load_threads] for first in range(min(count, variant.load_threads))]
+    busy_threads = min(count, variant.load_threads)
+    return [paths[first :: variant.load_threads] for first in range(busy_threads)]
 
 
 @dataclass
@@ -46,8 +58,8 @@ class ThreadLog:
 
     times: list[float] = field(default_factory=list)
     failed_times: list[float] = field(default_factory=list)
-    outcomes: Counter[int | str] = field(default_factory=Counter)
-    waiting: tuple[str, float] | None = None
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    waiting: tuple[str, float] | None = None  # The path of the request in flight, and when it was sent.
 
 
 @dataclass(frozen=True)
@@ -58,12 +70,15 @@ class Phase:
     client_cpu_share: float
 
     @property
-    def outcomes(self) -> Counter[int | str]:
+    def outcomes(self) -> Counter[Outcome]:
         return sum((thread.outcomes for thread in self.threads), Counter())
 
 
 def send_load(variant: Variant, port: int, mix: list[list[str]], watch: Callable[[], None]) -> Phase:
-    """Send `mix`, calling `watch` a few times a second and at the end; it may raise to abort."""
+    """Send `mix`, calling `watch` a few times a second and at the end; it may raise to abort.
+
+    Raises TimeoutError when a request outlasts the variant's `request_timeout`.
+    """
     logs = [ThreadLog() for _ in mix]
     go, abort = threading.Event(), threading.Event()
 
@@ -79,7 +94,10 @@ def send_load(variant: Variant, port: int, mix: list[list[str]], watch: Callable
             elapsed = time.perf_counter() - start
             log.waiting = None
             log.outcomes[outcome] += 1
-            (log.times if succeeded(outcome) else log.failed_times).append(elapsed)
+            if succeeded(outcome):
+                log.times.append(elapsed)
+            else:
+                log.failed_times.append(elapsed)
 
     threads = [threading.Thread(target=work, args=job, daemon=True) for job in zip(mix, logs, strict=True)]
     try:
@@ -102,6 +120,10 @@ def send_load(variant: Variant, port: int, mix: list[list[str]], watch: Callable
 
 
 def _check_not_hung(logs: list[ThreadLog], timeout: float) -> None:
-    for path, since in filter(None, (log.waiting for log in logs)):
+    for log in logs:
+        waiting = log.waiting  # Read once: its thread may clear it at any moment.
+        if waiting is None:
+            continue
+        path, since = waiting
         if time.perf_counter() - since > timeout:
-            raise RunFailed(f"the server hangs: no answer to {path} within {timeout:g} s (request_timeout)")
+            raise TimeoutError(f"no answer to {path} within {timeout:g} s (request_timeout)")

@@ -22,16 +22,30 @@ _FOLDER_OPTION = re.compile(r"""(?<!\S)(-[dvw]*[CIX])\s*["']?[~/]\S*""")
 _FOLDERS = re.compile(r"""(?<![^\s:,=])(?:(-[dvw]*r["']?)(?=[~./])|(?!-))[^\s:,=]*/""")
 _JIT_FLAG = re.compile(r"--[mryz]?jit(?![\w-])")
 _RUBY = re.compile(r"ruby[\d.]*")
+# The loader and Ruby print these and carry on, so a variant would silently measure the baseline.
+_IGNORED_SETTING = re.compile(r"^.*(cannot be preloaded|built without [YZ]JIT).*", re.MULTILINE)
 
 
 def tuning_variables(environment: dict[str, str]) -> dict[str, str | None]:
     """Return RRB's `env-NAME` entries, each path cut down to its file name."""
-    kept = {
-        f"env-{name}": _FOLDERS.sub(r"\1", _FOLDER_OPTION.sub(r"\1...", value))
-        for name, value in sorted(environment.items())
-        if _TUNING.fullmatch(name) and not _SECRET.search(name)
-    }
-    return {"env-LD_PRELOAD": None, **kept}
+    entries: dict[str, str | None] = {"env-LD_PRELOAD": None}
+    for name, value in sorted(environment.items()):
+        if _TUNING.fullmatch(name) and not _SECRET.search(name):
+            entries[f"env-{name}"] = _without_folders(value)
+    return entries
+
+
+def _without_folders(value: str) -> str:
+    value = _FOLDER_OPTION.sub(r"\1...", value)
+    return _FOLDERS.sub(r"\1", value)
+
+
+def ignored_setting(log: str) -> str | None:
+    """Return a complaint if `log` shows that the tuning did not take effect."""
+    line = _IGNORED_SETTING.search(log)
+    if line is None:
+        return None
+    return f"a setting had no effect: {line[0].strip()}"
 
 
 def ruby_among(processes: list[psutil.Process]) -> str | None:
@@ -49,7 +63,9 @@ def ruby_named_in(variant: Variant, folder: Path) -> str | None:
     for word in Template(variant.command).safe_substitute(environment).split():
         program = word.replace('"', "").replace("'", "")
         if _RUBY.fullmatch(os.path.basename(program)):
-            return shutil.which(str(folder / program) if "/" in program else program, path=environment.get("PATH"))
+            if "/" in program:
+                program = str(folder / program)
+            return shutil.which(program, path=environment.get("PATH"))
     return None
 
 
@@ -60,16 +76,18 @@ def describe_ruby(interpreter: str | None, variant: Variant, folder: Path) -> di
     # JIT flags change the description; libraries in RUBYOPT would load the application again.
     environment = variant.environment()
     flags = [flag for flag in environment.get("RUBYOPT", "").split() if flag.startswith("--")]
+    flags += _JIT_FLAG.findall(variant.command)
     try:
-        version, description = subprocess.run(
+        answer = subprocess.run(
             [interpreter, "--disable-gems", "-e", "puts RUBY_VERSION, RUBY_DESCRIPTION"],
-            env=environment | {"RUBYOPT": " ".join([*flags, *_JIT_FLAG.findall(variant.command)])},
+            env=environment | {"RUBYOPT": " ".join(flags)},
             cwd=folder,  # A version manager's shim chooses the Ruby by folder.
             capture_output=True,
             text=True,
             timeout=30,
             check=True,
-        ).stdout.splitlines()
+        )
+        version, description = answer.stdout.splitlines()
     except (OSError, subprocess.SubprocessError, ValueError):
         return {}
     return {"RUBY_VERSION": version, "RUBY_DESCRIPTION": description}

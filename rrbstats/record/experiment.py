@@ -18,6 +18,8 @@ RESERVED_TAGS = frozenset(
     {"variant", "round", "started_at", "random_seed", "workers"}
     | {"startup_iters", "worker_iterations", "warmup_iterations"}
 )
+# Keys that cannot change a measurement, so a recording resumes after they are edited.
+_OUTSIDE_DIGEST = frozenset({"startup_timeout", "request_timeout", "command_timeout", "port"})
 
 
 class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -40,8 +42,24 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     request_timeout: Seconds = 30
     command_timeout: Seconds = 600
 
+    @property
+    def is_server(self) -> bool:
+        """Whether the command is a server to load, and not a command to time."""
+        return bool(self.paths)
+
+    @property
+    def quantities(self) -> set[str]:
+        """The names of the quantities that its runs measure."""
+        if not self.is_server:
+            return {"time"}
+        names = {"startup", "memory"}
+        if self.requests:
+            names |= {"throughput", "request", "thread", "error_rate"}
+        return names
+
     def environment(self) -> dict[str, str]:
-        return {**os.environ, **{name: str(value) for name, value in self.env.items()}}
+        own = {name: str(value) for name, value in self.env.items()}
+        return {**os.environ, **own}
 
 
 class Experiment(msgspec.Struct, frozen=True):
@@ -50,14 +68,19 @@ class Experiment(msgspec.Struct, frozen=True):
     variants: dict[str, Variant]
     folder: Path
 
+    @property
+    def quantities(self) -> set[str]:
+        """The names of the quantities that every variant measures."""
+        return set.intersection(*(variant.quantities for variant in self.variants.values()))
+
     def digest(self) -> str:
         """Return a fingerprint that changes with anything that could change a measurement."""
-        limits = {"startup_timeout", "request_timeout", "command_timeout", "port"}
-        measured = [
-            (name, {key: value for key, value in msgspec.to_builtins(variant).items() if key not in limits})
-            for name, variant in self.variants.items()
-        ]
-        return hashlib.sha256(msgspec.json.encode(measured, order="sorted")).hexdigest()[:16]
+        measured = []
+        for name, variant in self.variants.items():
+            keys = msgspec.to_builtins(variant)
+            measured.append((name, {key: keys[key] for key in keys.keys() - _OUTSIDE_DIGEST}))
+        content = msgspec.json.encode(measured, order="sorted")
+        return hashlib.sha256(content).hexdigest()[:16]
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -78,25 +101,36 @@ def read_experiment(path: Path) -> Experiment:
     variants = {}
     for name, keys in overrides.items():
         place = f"{path}, variant {name!r}"
-        if inner := next((key for key, value in keys.items() if isinstance(value, dict) and key[:1].isdigit()), None):
-            raise InputError(f'{place}: a name with a dot needs quotes, as in [variants."{name}.{inner}"]')
+        _check_name(name, keys, place)
         _check_keys(keys, list(Variant.__struct_fields__), place)
-        try:
-            variants[name] = msgspec.convert(_merged(shared, keys), Variant)
-        except msgspec.ValidationError as error:
-            hint = '. Write a variable\'s value in quotes, as in "true"' if "$.env[" in str(error) else ""
-            raise InputError(f"{place}: {str(error).replace('`$.', '`')}{hint}") from error
+        variants[name] = _as_variant(_merged(shared, keys), place)
         _check_values(variants[name], folder, place)
     return Experiment(variants, folder)
 
 
 def _merged(shared: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
-    tables = {
-        key: shared[key] | value
-        for key, value in override.items()
-        if isinstance(value, dict) and isinstance(shared.get(key), dict)
-    }
-    return shared | override | tables
+    merged = shared | override
+    for key, value in override.items():
+        if isinstance(value, dict) and isinstance(shared.get(key), dict):
+            merged[key] = shared[key] | value
+    return merged
+
+
+def _as_variant(keys: dict[str, Any], place: str) -> Variant:
+    try:
+        return msgspec.convert(keys, Variant)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("`$.", "`")
+        if "$.env[" in str(error):
+            problem += '. Write a variable\'s value in quotes, as in "true"'
+        raise InputError(f"{place}: {problem}") from error
+
+
+def _check_name(name: str, keys: dict[str, Any], place: str) -> None:
+    # TOML reads [variants.3.3] as a table "3" inside the variant "3".
+    for key, value in keys.items():
+        if isinstance(value, dict) and key[:1].isdigit():
+            raise InputError(f'{place}: a name with a dot needs quotes, as in [variants."{name}.{key}"]')
 
 
 def _check_keys(table: dict[str, Any], known: list[str], place: str) -> None:
@@ -113,14 +147,17 @@ def _check_values(variant: Variant, folder: Path, place: str) -> None:
                 "Load goes only to the server that the recorder starts, on 127.0.0.1."
             )
     for name, value in variant.headers.items():
-        if not all(text.isascii() and text.isprintable() for text in (name, value)) or ":" in name or not name.strip():
+        text = name + value
+        is_one_ascii_line = text.isascii() and text.isprintable()
+        if not is_one_ascii_line or ":" in name or not name.strip():
             raise InputError(f"{place}: headers: {name!r} must be one line of ASCII, with no colon in its name")
-    for name in variant.env:
-        if "=" in name or "\0" in f"{name}{variant.env[name]}":
+    for name, setting in variant.env.items():
+        if "=" in name or "\0" in f"{name}{setting}":
             raise InputError(f"{place}: env: {name!r} cannot be an environment variable")
-    if not variant.paths and "{port}" in variant.command:
+    if not variant.is_server and "{port}" in variant.command:
         raise InputError(f'{place}: the command has a {{port}} but there is nothing to request; add paths = ["/"]')
-    if reserved := sorted(RESERVED_TAGS & variant.tags.keys()):
+    reserved = sorted(RESERVED_TAGS & variant.tags.keys())
+    if reserved:
         raise InputError(f"{place}: tags: the recorder writes {reserved[0]!r} itself; choose another name")
     if not (folder / variant.directory).is_dir():
         raise InputError(f"{place}: directory: {variant.directory!r} is not a folder")

@@ -11,7 +11,7 @@ import msgspec
 from rrbstats.record.client import Phase
 from rrbstats.record.environment import tuning_variables
 from rrbstats.record.experiment import Variant
-from rrbstats.record.measure import Measurement
+from rrbstats.record.measurement import Measurement
 from rrbstats.report.files import write_atomically
 
 FORMAT = 1
@@ -21,7 +21,10 @@ def run_document(
     name: str, variant: Variant, found: Measurement, round_number: int, started: datetime, recorder: dict[str, Any]
 ) -> dict[str, Any]:
     """Return the content of a run's file. Commands, paths and headers stay out: they may hold secrets."""
-    is_server = bool(variant.paths)
+    subject = "server" if variant.is_server else "command"
+    load = {"worker_iterations": variant.requests, "warmup_iterations": variant.warmup, "workers": variant.load_threads}
+    if not variant.is_server:
+        load = dict.fromkeys(load, 0)
     document: dict[str, Any] = {
         "version": 3,
         "settings": {
@@ -30,16 +33,14 @@ def run_document(
             "started_at": started.isoformat(timespec="milliseconds"),
             "startup_iters": 1,
             "random_seed": variant.seed,
-            "worker_iterations": variant.requests if is_server else 0,
-            "warmup_iterations": variant.warmup if is_server else 0,
-            "workers": variant.load_threads if is_server else 0,
+            **load,
             **variant.tags,
         },
         "environment": found.ruby | tuning_variables(variant.environment()),
         "startup": {"times": _rounded([found.seconds])},
         "warmup": _phase(found.warmup),
         "requests": _phase(found.requests),
-        "recorder": {"format": FORMAT, "subject": "server" if is_server else "command", **recorder},
+        "recorder": {"format": FORMAT, "subject": subject, **recorder},
     }
     if found.memory:
         document["memory"] = {"process_tree": [[round(second, 3), size] for second, size in found.memory]}
@@ -54,7 +55,8 @@ def write_run(document: dict[str, Any], folder: Path, position: int, compress: b
     path = folder / f"rails_ruby_bench_{second}_{settings['round']}_{position}_{slug}.json"
     content = msgspec.json.encode(document) + b"\n"
     if compress:
-        path, content = path.with_suffix(".json.gz"), gzip.compress(content, mtime=0)
+        path = path.with_suffix(".json.gz")
+        content = gzip.compress(content, mtime=0)
     write_atomically(path, content)
     return path
 

@@ -5,63 +5,33 @@ import os
 import signal
 import subprocess
 import tempfile
-import threading
 import time
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
 import psutil
 
 from rrbstats.errors import InputError
+from rrbstats.record.signals import Interrupted
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 GRACE_SECONDS = 5
 LOG_LINES = 15
+LOG_BYTES = 8192
 _MARKER = "RRBSTATS_PROCESS_TREE"
 
 
 class RunFailed(InputError):
-    """The application under test did not do its part."""
+    """The application under test did not do its part. The last output of `tree` goes with the message."""
 
+    def __init__(self, message: str, tree: "ProcessTree | None") -> None:
+        super().__init__(message)
+        if tree is not None:
+            self.add_note(tree.log_tail())
 
-class Interrupted(KeyboardInterrupt):
-    """A stop signal arrived."""
-
-    def __init__(self, number: int) -> None:
-        self.signal = signal.Signals(number)
-
-
-@contextlib.contextmanager
-def stop_signals_raise() -> Iterator[None]:
-    """Turn the first stop signal into `Interrupted`; later ones must not cut the clean-up short."""
-
-    def interrupt(number: int, _frame: object) -> None:
-        for each in previous:
-            signal.signal(each, signal.SIG_IGN)
-        raise Interrupted(number)
-
-    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    previous = {each: signal.getsignal(each) for each in STOP_SIGNALS if not (under_nohup and each == signal.SIGHUP)}
-    for each in previous:
-        signal.signal(each, interrupt)
-    try:
-        yield
-    finally:
-        for each, handler in previous.items():
-            signal.signal(each, handler)
-
-
-@contextlib.contextmanager
-def noting_suspension() -> Iterator[threading.Event]:
-    """Yield an event that is set if this process is stopped and continued."""
-    suspended = threading.Event()
-    previous = signal.signal(signal.SIGCONT, lambda _number, _frame: suspended.set())
-    try:
-        yield suspended
-    finally:
-        signal.signal(signal.SIGCONT, previous)
+    def happened_in(self, place: str) -> None:
+        """Start the message with `place`."""
+        self.args = (f"{place}: {self}",)
 
 
 class ProcessTree:
@@ -71,7 +41,7 @@ class ProcessTree:
         self._marker = uuid.uuid4().hex
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed in __exit__)
         self._seen: set[psutil.Process] = set()
-        self.started = time.perf_counter()
+        self._started = time.perf_counter()
         self.root = subprocess.Popen(
             command,
             shell=True,
@@ -88,7 +58,7 @@ class ProcessTree:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if isinstance(error, RunFailed | Interrupted):
+        if isinstance(error, Interrupted):
             error.add_note(self.log_tail())
         try:
             self._stop()
@@ -98,9 +68,24 @@ class ProcessTree:
         finally:
             self._log.close()
 
+    def age(self) -> float:
+        """Return the seconds since launch."""
+        return time.perf_counter() - self._started
+
+    def has_ended(self) -> bool:
+        return self.root.poll() is not None
+
+    def ending(self) -> str:
+        """Say how the command ended."""
+        status = self.root.returncode
+        if status < 0:
+            return f"it was killed by signal {-status}"
+        return f"it exited with status {status}"
+
     def members(self) -> list[psutil.Process]:
         """Return the living processes of the tree, including those whose parent has ended."""
-        for process in [each for each in self._seen if _alive(each) and not self._parent_is_seen(each)]:
+        topmost = [each for each in self._seen if _alive(each) and not self._parent_is_seen(each)]
+        for process in topmost:
             with contextlib.suppress(psutil.Error):
                 self._seen.update(process.children(recursive=True))
         self._seen = set(filter(_alive, self._seen))
@@ -114,13 +99,16 @@ class ProcessTree:
         return total
 
     def log_head(self) -> str:
-        return os.pread(self._log.fileno(), 8192, 0).decode(errors="replace")
+        return os.pread(self._log.fileno(), LOG_BYTES, 0).decode(errors="replace")
 
     def log_tail(self) -> str:
         size = os.fstat(self._log.fileno()).st_size
-        text = os.pread(self._log.fileno(), 8192, max(0, size - 8192)).decode(errors="replace")
+        start = max(0, size - LOG_BYTES)
+        text = os.pread(self._log.fileno(), LOG_BYTES, start).decode(errors="replace")
         lines = text.splitlines()[-LOG_LINES:]
-        return "\n  | ".join(["Its last output:", *lines]) if lines else "It printed nothing."
+        if not lines:
+            return "It printed nothing."
+        return "\n  | ".join(["Its last output:", *lines])
 
     def _parent_is_seen(self, process: psutil.Process) -> bool:
         with contextlib.suppress(psutil.Error):
@@ -131,7 +119,8 @@ class ProcessTree:
         """Find orphans by their session, and daemons, which leave it, by the variable they inherited."""
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
-                if os.getsid(process.pid) == self.root.pid or process.environ().get(_MARKER) == self._marker:
+                in_session = os.getsid(process.pid) == self.root.pid
+                if in_session or process.environ().get(_MARKER) == self._marker:
                     self._seen.add(process)
 
     def _stop(self) -> None:

@@ -41,7 +41,10 @@ class Session:
     """The recording of one experiment into one folder, which may hold its earlier runs."""
 
     def __init__(self, experiment: Experiment, folder: Path, rule: StoppingRule | None, compress: bool) -> None:
-        self._experiment, self._folder, self._rule, self._compress = experiment, folder, rule, compress
+        self._experiment = experiment
+        self._folder = folder
+        self._rule = rule
+        self._compress = compress
         self._recorder: dict[str, Any] = {
             "recording": uuid.uuid4().hex[:12],
             "experiment": experiment.digest(),
@@ -56,35 +59,36 @@ class Session:
         """Yield the (round, variant) of each run still to make."""
         for number in range(1, rounds + 1):
             missing = [(number, name) for name in self._order(number) if (number, name) not in self.finished]
-            if len(missing) == len(self._experiment.variants) and self._decided(number - 1):
+            is_new_round = len(missing) == len(self._experiment.variants)
+            if is_new_round and self._decided(number - 1):
                 return
             yield from missing
 
     def record(self, number: int, name: str) -> list[str]:
         """Make and store one run, and return its notices."""
         variant = self._experiment.variants[name]
-        started, clock = datetime.now(UTC), time.perf_counter()
+        started = datetime.now(UTC)
+        clock = time.perf_counter()
         try:
             found = measure(variant, self._experiment.folder)
         except RunFailed as error:
-            error.args = (f"{name}, round {number}: {error}",)
+            error.happened_in(f"{name}, round {number}")
             raise
         recorder = self._recorder | {"seconds": round(time.perf_counter() - clock, 3)}
         document = run_document(name, variant, found, number, started, recorder)
-        self.finished[number, name] = write_run(
-            document, self._folder, self._order(number).index(name) + 1, self._compress
-        )
+        position = self._order(number).index(name) + 1
+        self.finished[number, name] = write_run(document, self._folder, position, self._compress)
         return found.notices
 
     def cohorts(self) -> dict[str, Cohort]:
         """Return the runs so far, by variant in the experiment's order."""
-        return {
-            name: load([path for (_, variant), path in sorted(self.finished.items()) if variant == name])
-            for name in self._experiment.variants
-        }
+        return {name: load(self._files_of(name)) for name in self._experiment.variants}
 
     def compare(self, **options: Any) -> Comparisons:
         return compare_all(self.cohorts(), **options)
+
+    def _files_of(self, name: str) -> list[Path]:
+        return [path for (_, variant), path in sorted(self.finished.items()) if variant == name]
 
     def _order(self, number: int) -> list[str]:
         names = list(self._experiment.variants)
@@ -105,15 +109,20 @@ class Session:
                 f"{path} is from another experiment, or from before the experiment file changed. Choose a new --out."
             )
         if stored.get("sequential") != self._recorder["sequential"]:
-            rule = ", ".join(f"{key} {value}" for key, value in (stored.get("sequential") or {}).items() if value)
+            rule = _describe_rule(stored.get("sequential") or {})
             raise InputError(
-                f"{path} was recorded under another stopping rule ({rule or 'none'}), and changing it midway voids "
+                f"{path} was recorded under another stopping rule ({rule}), and changing it midway voids "
                 "its error rate. Repeat the first command, or choose a new --out."
             )
         if self.finished and run.round.recording != self._recorder["recording"]:
             raise InputError(f"{self._folder} holds runs of two recordings. Choose a new --out.")
         self._recorder["recording"] = run.round.recording
         self.finished[run.round.number, str(run.settings.get("variant"))] = path
+
+
+def _describe_rule(stored: dict[str, Any]) -> str:
+    parts = [f"{key} {value}" for key, value in stored.items() if value]
+    return ", ".join(parts) or "none"
 
 
 @contextlib.contextmanager

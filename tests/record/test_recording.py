@@ -15,7 +15,7 @@ import pytest
 from rrbstats import compare, load
 from rrbstats.record.client import Phase, ThreadLog
 from rrbstats.record.environment import tuning_variables
-from rrbstats.record.measure import _notices
+from rrbstats.record.notices import load_notices
 from tests.factories import cli, codes, write
 
 SERVER = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("server.py"))]) + " {port}"
@@ -98,7 +98,8 @@ def test_a_variant_that_only_redirects_is_not_faster(experiment, tmp_path):
 
 @pytest.mark.parametrize(("share", "warned"), [(0.9, True), (0.1, False)])
 def test_a_busy_client_is_pointed_out(share, warned):
-    assert any("bottleneck" in notice for notice in _notices(Phase([], 0), Phase([ThreadLog()], share), None)) == warned
+    notices = load_notices(Phase([], 0), Phase([ThreadLog()], share), log_tail="")
+    assert any("bottleneck" in notice for notice in notices) == warned
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.fewer_runs import sequential
 from rrbstats import compare, load
-from rrbstats.record.measure import Measurement
+from rrbstats.record.measurement import Measurement
 from tests.factories import cli, write
 
 

@@ -19,12 +19,12 @@ from pathlib import Path
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Origin
 
-from rrbstats.record import environment
 from rrbstats.record.client import LOOPBACK, Phase, ThreadLog
 from rrbstats.record.experiment import Variant
-from rrbstats.record.measure import Measurement, free_port, wait_until_ready
+from rrbstats.record.measurement import Measurement, MemoryTrace
 from rrbstats.record.output import run_document, write_run
-from rrbstats.record.process import ProcessTree, stop_signals_raise
+from rrbstats.record.server import Server
+from rrbstats.record.signals import stop_signals_raise
 
 SUBJECTS = Path(__file__).resolve().parents[1] / "subjects"
 VARIANTS = {"default": {}, "arena-max-2": {"MALLOC_ARENA_MAX": "2"}}
@@ -57,41 +57,37 @@ async def round_trip(clients: list[ClientConnection]) -> float:
     return time.perf_counter() - start
 
 
-async def ramp(server: ProcessTree, port: int) -> dict[int, tuple[Phase, list[tuple[float, int]]]]:
+async def ramp(server: Server) -> dict[int, tuple[Phase, MemoryTrace]]:
     clients: list[ClientConnection] = []
-    memory, steps = [], {}
-
-    def sample() -> None:
-        memory.append((time.perf_counter() - server.started, server.resident_bytes()))
-
+    steps = {}
     async with asyncio.timeout(120):
         for count in CLIENT_STEPS:
             while len(clients) < count:
-                sample()
-                clients += await asyncio.gather(*(join(port) for _ in range(25)))
+                server.sample()
+                clients += await asyncio.gather(*(join(server.port) for _ in range(25)))
             log = ThreadLog(outcomes=Counter({101: BROADCASTS}))
             wall, cpu = time.perf_counter(), time.process_time()
             for _ in range(BROADCASTS):
                 log.times.append(await round_trip(clients))
-                sample()
-            steps[count] = Phase([log], (time.process_time() - cpu) / (time.perf_counter() - wall)), memory.copy()
+                server.sample()
+            cpu_share = (time.process_time() - cpu) / (time.perf_counter() - wall)
+            steps[count] = Phase([log], cpu_share), server.memory.copy()
     for client in clients:
         client.transport.abort()
     return steps
 
 
 def record_boot(name: str, round_number: int, position: int, recording: str, out: Path) -> None:
-    port, started = free_port(), datetime.now(UTC)
-    command = f"puma -e production -b tcp://{LOOPBACK}:{port} -t 8:8 cable.ru"
+    started = datetime.now(UTC)
+    command = f"puma -e production -b tcp://{LOOPBACK}:{{port}} -t 8:8 cable.ru"
     keys = {"command": command, "paths": ["/"], "requests": BROADCASTS, "warmup": 0, "load_threads": 1}
     variant = Variant(**keys, env=VARIANTS[name])
-    with ProcessTree(command, SUBJECTS, variant.environment()) as server:
-        startup = wait_until_ready(server, variant, port)
-        steps = asyncio.run(ramp(server, port))
-        ruby = environment.describe_ruby(environment.ruby_among(server.members()), variant, SUBJECTS)
+    with Server(variant, SUBJECTS) as server:
+        steps = asyncio.run(ramp(server))
+        ruby = server.describe_ruby()
     for count, (phase, memory) in steps.items():
         step = Variant(**keys, env=VARIANTS[name], tags={"clients": count})
-        found = Measurement(startup, ruby, requests=phase, memory=memory)
+        found = Measurement(server.startup_seconds, ruby, requests=phase, memory=memory)
         recorder = {"recording": recording, "baseline": next(iter(VARIANTS))}
         document = run_document(name, step, found, round_number, started, recorder)
         write_run(document, out / f"{count}-clients", position, compress=True)

@@ -1,0 +1,20 @@
+"""What one run found, before it is written to a file."""
+
+from dataclasses import dataclass, field
+
+from rrbstats.record.client import Phase
+
+# Seconds since launch, and the resident bytes of the process tree at that moment.
+MemoryTrace = list[tuple[float, int]]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What one run found. `seconds` is the time to boot, or the time that a plain command took."""
+
+    seconds: float
+    ruby: dict[str, str]
+    warmup: Phase | None = None
+    requests: Phase | None = None
+    memory: MemoryTrace = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)

@@ -1,0 +1,137 @@
+"""One boot of a variant's server: start it, wait until it answers, watch it and stop it."""
+
+import contextlib
+import socket
+import time
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from rrbstats.record import environment
+from rrbstats.record.client import LOOPBACK, Outcome, Phase, describe, fetch, send_load, succeeded, tally
+from rrbstats.record.experiment import Variant
+from rrbstats.record.measurement import MemoryTrace
+from rrbstats.record.process import ProcessTree, RunFailed
+
+POLL_SECONDS = 0.01
+
+
+class ServerFailed(RunFailed):
+    """A failure of `server`. It carries that server's log and no other's, however many are up."""
+
+    def __init__(self, message: str, server: "Server", tree: ProcessTree | None) -> None:
+        super().__init__(message, tree)
+        self.server = server
+
+
+class Server:
+    """A variant's server, which is up and answering inside its `with` block. Several can be up at once.
+
+    `port`, `startup_seconds` (from launch to the first good response) and `memory` are set on
+    entering the block, and outlast it. The methods are for use inside it.
+    """
+
+    port: int
+    startup_seconds: float
+    memory: MemoryTrace
+
+    def __init__(self, variant: Variant, folder: Path) -> None:
+        self.variant = variant
+        self._folder = folder
+
+    def __enter__(self) -> Self:
+        self.port = self._free_port()
+        self.memory = []
+        command = self.variant.command.replace("{port}", str(self.port))
+        variables = self.variant.environment() | {"PORT": str(self.port)}
+        with contextlib.ExitStack() as failed_boot:
+            self._tree = failed_boot.enter_context(ProcessTree(command, self._folder, variables))
+            self.startup_seconds = self._wait_until_ready()
+            complaint = environment.ignored_setting(self._tree.log_head())
+            if complaint:
+                raise self._failure(complaint)
+            failed_boot.pop_all()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._tree.__exit__(kind, error, traceback)
+
+    def sample(self) -> None:
+        """Check that the server is alive, and add a point to `memory`."""
+        if self._tree.has_ended():
+            raise self._failure(f"the server died under load: {self._tree.ending()}")
+        self.memory.append((self._tree.age(), self._tree.resident_bytes()))
+
+    def load(self, mix: list[list[str]]) -> Phase:
+        """Request each thread's paths in `mix`, sampling meanwhile."""
+        try:
+            return send_load(self.variant, self.port, mix, self.sample)
+        except TimeoutError as error:
+            raise self._failure(f"the server hangs: {error}") from error
+
+    def check_served(self, requests: Phase) -> None:
+        """Fail if the server went away during `requests`, or answered none of them well."""
+        # Refused requests fail so fast that the load can end before a dying server has been reaped.
+        if "ConnectionRefusedError" in requests.outcomes and not self._is_listening():
+            time.sleep(0.1)
+            ending = self._tree.ending() if self._tree.has_ended() else "it stopped listening"
+            raise self._failure(f"the server died under load: {ending}")
+        if requests.threads and not any(map(succeeded, requests.outcomes)):
+            raise self._failure(f"every request failed: {tally(requests.outcomes)}")
+
+    def log_tail(self) -> str:
+        return self._tree.log_tail()
+
+    def describe_ruby(self) -> dict[str, str]:
+        """Return the version and description of the Ruby that it runs on, if any."""
+        interpreter = environment.ruby_among(self._tree.members())
+        return environment.describe_ruby(interpreter, self.variant, self._folder)
+
+    def _failure(self, message: str) -> ServerFailed:
+        return ServerFailed(message, self, self._tree)
+
+    def _free_port(self) -> int:
+        """Return the variant's port, or else any, having checked that no other server would get the load."""
+        with socket.socket() as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            try:
+                probe.bind((LOOPBACK, self.variant.port))
+            except OSError as error:
+                message = (
+                    f"port {self.variant.port} is taken ({error.strerror}). Stop what listens there, "
+                    "or remove `port` and write {port} in the command to get a free one"
+                )
+                raise ServerFailed(message, self, tree=None) from error
+            return int(probe.getsockname()[1])
+
+    def _wait_until_ready(self) -> float:
+        """Return the seconds from launch to the first good response."""
+        variant, tree = self.variant, self._tree
+        path = variant.ready_path or variant.paths[0]
+        outcome: Outcome = "none"
+        while (seconds_left := variant.startup_timeout - tree.age()) > 0:
+            outcome = fetch(self.port, path, variant.headers, seconds_left)
+            if succeeded(outcome):
+                return tree.age()
+            if tree.has_ended():
+                message = f"the server did not start: {tree.ending()} before it answered"
+                if tree.root.returncode == 0:
+                    message += "; the command must stay in the foreground"
+                raise self._failure(message)
+            time.sleep(POLL_SECONDS)
+
+        message = (
+            f"the server did not start: no good answer to {path} on port {self.port} within "
+            f"{variant.startup_timeout:g} s (startup_timeout); the last was {describe(outcome)}"
+        )
+        knows_its_port = variant.port or "{port}" in variant.command or "PORT" in variant.command
+        if not knows_its_port:
+            message += ". If it does not use $PORT, write {port} in the command, or set `port`"
+        raise self._failure(message)
+
+    def _is_listening(self) -> bool:
+        with socket.socket() as probe:
+            probe.settimeout(1)
+            return probe.connect_ex((LOOPBACK, self.port)) == 0

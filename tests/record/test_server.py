@@ -1,0 +1,71 @@
+"""Several servers at once, and the schedule that takes them one by one."""
+
+import shlex
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+
+from rrbstats.record import schedules
+from rrbstats.record.experiment import Variant
+from rrbstats.record.server import Server, ServerFailed
+
+SERVER = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("server.py"))]) + " {port}"
+
+
+@pytest.fixture
+def server(tmp_path):
+    """Make a server that logs its name; afterwards, check that nothing it started is left."""
+
+    def make(name, before="true", **keys):
+        return Server(Variant(command=f"echo I am {name}; {before}; {SERVER}", paths=[f"/{name}"], **keys), tmp_path)
+
+    yield make
+    started = set(map(int, (tmp_path / "pids").read_text().split()))
+    statuses = {each.info["status"] for each in psutil.process_iter(["status"]) if each.pid in started}
+    assert statuses <= {psutil.STATUS_ZOMBIE}
+
+
+def test_servers_that_are_up_together_keep_their_own_port_memory_and_log(server):
+    small, large = server("small"), server("large", env={"WORKER_MIB": 100, "BOOT": 0.3})
+    with small, large:
+        assert [each.load([["/a"]]).outcomes for each in (small, large)] == [{200: 1}, {200: 1}]
+        assert "I am small" in small.log_tail()
+        assert "I am large" not in small.log_tail()
+    assert small.port != large.port
+    assert large.startup_seconds >= 0.3
+    assert large.memory[-1][1] - small.memory[-1][1] == pytest.approx(100 * 2**20, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"before": "exit 3"}, "did not start"),
+        ({"env": {"DIE_AT": 3}}, "died under load"),
+        ({"env": {"HANG_AT": 3}, "request_timeout": 0.5}, "hangs"),
+    ],
+)
+def test_a_failure_names_its_own_server_and_carries_only_its_log(server, keys, words):
+    servers = [server("first"), server("faulty", **keys), server("last")]
+
+    def load_all():
+        with ExitStack() as stack:
+            for each in servers:
+                stack.enter_context(each)
+            for each in servers:
+                each.check_served(each.load([["/a"] * 10]))
+
+    with pytest.raises(ServerFailed, match=words) as failure:
+        load_all()
+    assert failure.value.server is servers[1]
+    [log] = failure.value.__notes__
+    assert "I am faulty" in log
+
+
+def test_rounds_finishes_one_server_before_it_boots_the_next(server, tmp_path):
+    found = schedules.rounds([server("a", warmup=1, requests=2), server("b", warmup=0, requests=3)])
+    assert [each.requests.outcomes for each in found] == [{200: 2}, {200: 3}]
+    # Each also gets the request that shows it to be ready.
+    assert (tmp_path / "requests.log").read_text().split() == ["/a"] * 4 + ["/b"] * 4
