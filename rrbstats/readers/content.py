@@ -1,12 +1,15 @@
 """From a file as someone saved it to UTF-8 bytes or a JSON document, within limits."""
 
-import codecs
 import gzip
 import json
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
 import msgspec
 
 from rrbstats.errors import InputError
@@ -17,38 +20,49 @@ MOST_JSON_BYTES = 512 * MIB
 MOST_JSON_VALUES = 20_000_000
 MOST_JSON_CONTAINERS = 2_000_000
 # Results compress 3 to 30 times. A file may pass this ratio only while it is small.
-MOST_GZIP_RATIO, SMALL_BYTES = 200, 64 * MIB
+MOST_GZIP_RATIO = 200
+SMALL_BYTES = 64 * MIB
 HEAD_BYTES = 1 << 16
 
 _GZIP = b"\x1f\x8b"
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+# Latin-1 stands in for Windows-1252 where a file has one of the five bytes that this leaves undefined.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 
 
-def read_content(path: Path, *, head_only: bool = False) -> bytes:
-    """Return a file's text, or its beginning, decompressed and as UTF-8 with no byte-order mark."""
-    try:
-        with path.open("rb") as file:
-            size = path.stat().st_size
-            if file.peek(2)[:2] == _GZIP:
-                with gzip.GzipFile(fileobj=file) as unzipped:
-                    data = unzipped.read(HEAD_BYTES) if head_only else _decompress(unzipped, size)
-            elif size > MOST_BYTES and not head_only:
-                raise InputError(f"larger than the limit of {MOST_BYTES // MIB} MiB")
-            else:
-                # A pipe has no size. Giving the size of a file saves copying its content once more.
-                data = file.read(HEAD_BYTES if head_only else size or SMALL_BYTES + 1)
-                if not size and len(data) > SMALL_BYTES:
-                    raise InputError(f"more than the limit of {SMALL_BYTES // MIB} MiB for a pipe; save it to a file")
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"the gzip data is cut short or damaged ({error})") from error
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}") from error
+def read_content(path: Path) -> bytes:
+    """Return a file's text, decompressed and as UTF-8 with no byte-order mark."""
+    with _opened(path) as file:
+        size = path.stat().st_size
+        if isinstance(file, gzip.GzipFile):
+            data = _decompress(file, size)
+        elif size > MOST_BYTES:
+            raise InputError(f"larger than the limit of {MOST_BYTES // MIB} MiB")
+        elif size:
+            data = file.read(size)
+        else:  # A pipe has no size.
+            data = file.read(SMALL_BYTES + 1)
+            if len(data) > SMALL_BYTES:
+                raise InputError(f"more than the limit of {SMALL_BYTES // MIB} MiB for a pipe; save it to a file")
     return _as_utf8(data)
+
+
+def read_head(path: Path) -> bytes:
+    """Return the beginning of what `read_content` would."""
+    with _opened(path) as file:
+        data = file.read(HEAD_BYTES)
+    end = len(data)
+    if end == HEAD_BYTES:
+        # In every encoding, a character ends where an aligned group of four ASCII bytes does.
+        while not data[end - 4 : end].isascii():
+            end -= 4
+    elif b"\0" in data:  # UTF-16 that was cut short must still be recognised, or it would be ignored unreported.
+        end -= end % 2
+    return _as_utf8(data[:end])
+
+
+def refuse_nul_bytes(data: bytes) -> None:
+    if b"\0" in data:
+        raise InputError("it holds NUL bytes, so it is damaged or is not text")
 
 
 def parse_json(data: bytes) -> Any:
@@ -63,10 +77,27 @@ def parse_json(data: bytes) -> Any:
     except RecursionError as error:
         raise InputError("the JSON is nested too deeply") from error
     except json.JSONDecodeError as error:
-        cut_short = "; it looks cut short" if not data.rstrip().endswith(b"}") else ""
-        raise InputError(f"not valid JSON at line {error.lineno} ({error.msg}){cut_short}") from error
+        problem = f"not valid JSON at line {error.lineno} ({error.msg})"
+        if not data.rstrip().endswith(b"}"):
+            problem += "; it looks cut short"
+        raise InputError(problem) from error
     except ValueError as error:
         raise InputError(f"not valid JSON ({error})") from error
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BufferedReader | gzip.GzipFile]:
+    try:
+        with path.open("rb") as file:
+            if file.peek(2).startswith(_GZIP):
+                with gzip.GzipFile(fileobj=file) as unzipped:
+                    yield unzipped
+            else:
+                yield file
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"the gzip data is cut short or damaged ({error})") from error
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}") from error
 
 
 def _decompress(file: gzip.GzipFile, compressed_size: int) -> bytes:
@@ -74,8 +105,12 @@ def _decompress(file: gzip.GzipFile, compressed_size: int) -> bytes:
     if len(data) <= SMALL_BYTES:
         return data
     # Measure before keeping anything more, so that a bomb costs no memory.
-    limit, size = min(MOST_BYTES, max(SMALL_BYTES, MOST_GZIP_RATIO * compressed_size)), len(data)
-    while size <= limit and (chunk := file.read(MIB)):
+    limit = min(MOST_BYTES, max(SMALL_BYTES, MOST_GZIP_RATIO * compressed_size))
+    size = len(data)
+    while size <= limit:
+        chunk = file.read(MIB)
+        if not chunk:
+            break
         size += len(chunk)
     if size > limit:
         raise InputError(f"decompresses to more than {limit // MIB} MiB, the limit for a gzip file of its size")
@@ -84,24 +119,14 @@ def _decompress(file: gzip.GzipFile, compressed_size: int) -> bytes:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and len(data) >= 4 and (data[1] == data[3] == 0 or data[0] == data[2] == 0):
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    if encoding is None and not data.isascii() and not _is_utf8(data):
-        encoding = "cp1252"
-    if encoding:
-        data = data.decode(encoding, errors="replace").encode()
-    while data.startswith(codecs.BOM_UTF8):
-        data = data[3:]
-    return data
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(data)  # The head of a file may end within a character.
-    except UnicodeDecodeError:
-        return data.startswith(codecs.BOM_UTF8)
-    return True
+    # An encoding must fit every byte. Results are not prose, so little is sampled and none is ruled out as messy.
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=64, threshold=float("inf"), preemptive_behaviour=False
+    )
+    if not matches:
+        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252")
+    # A mark may be doubled, or spelled in Windows-1252.
+    return str(matches.best()).lstrip("\ufeff").removeprefix("ï»¿").encode()
 
 
 def _check_json_size(data: bytes) -> None:

@@ -17,6 +17,13 @@ MOST_NESTING = 32
 Shape = TypeVar("Shape")
 
 
+def first_has_key(items: object, key: str) -> bool:
+    """Tell whether `items` is a list that begins with an object holding `key`."""
+    if not isinstance(items, list) or not items:
+        return False
+    return isinstance(items[0], dict) and key in items[0]
+
+
 def shaped(value: Any, shape: type[Shape], field: str = "") -> Shape:
     """Convert part of a document to a typed `shape`."""
     try:
@@ -38,13 +45,28 @@ def measurements(values: Sequence[float], field: str) -> Floats:
     return array
 
 
+def measurement_lists(lists: Sequence[Sequence[float]], field: str) -> list[Floats]:
+    """Return the `measurements` of each list. Checking them all at once is faster."""
+    arrays = [np.fromiter(values, float, len(values)) for values in lists]
+    together = np.concatenate([[0], *arrays])
+    if not (together.min() >= 0 and together.max() <= LARGEST_VALUE):
+        for index, values in enumerate(lists):
+            measurements(values, f"{field}[{index}]")
+    return arrays
+
+
 def present(**quantities: Floats | float | None) -> dict[str, Floats]:
     """Return a run's samples, leaving out the quantities that it lacks."""
-    samples = {name: np.atleast_1d(np.asarray(each, float)) for name, each in quantities.items() if each is not None}
-    for name, values in samples.items():
+    samples = {}
+    for name, given in quantities.items():
+        if given is None:
+            continue
+        values = np.atleast_1d(np.asarray(given, float))
         if len(values) == 1:  # These are derived from other fields, so nothing has checked them yet.
             measurements(values.tolist(), name)
-    return {name: values for name, values in samples.items() if len(values)}
+        if len(values):
+            samples[name] = values
+    return samples
 
 
 def flat_keys(table: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Value]:
@@ -54,11 +76,14 @@ def flat_keys(table: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dic
     keys: dict[str, Value] = {}
     for key, value in table.items():
         name = prefix + _encodable(key)
-        if isinstance(value, dict | list):
-            inner = value if isinstance(value, dict) else {str(index): each for index, each in enumerate(value)}
-            keys |= flat_keys(inner, f"{name}.", depth + 1)
+        if isinstance(value, list):
+            value = {str(index): each for index, each in enumerate(value)}
+        if isinstance(value, dict):
+            keys |= flat_keys(value, f"{name}.", depth + 1)
+        elif isinstance(value, str):
+            keys[name] = _encodable(value)
         else:
-            keys[name] = _encodable(value) if isinstance(value, str) else value
+            keys[name] = value
     return keys
 
 

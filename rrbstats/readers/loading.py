@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rrbstats.cohort import Cohort, natural_order
 from rrbstats.errors import InputError, listing, suggest
-from rrbstats.readers.presets import Roles, checked_roles, columns_of
-from rrbstats.readers.recognise import NotAResult, read_runs
+from rrbstats.readers.file import File, NotAResult
+from rrbstats.readers.recognise import READERS, read_runs
+from rrbstats.readers.tables.columns import Columns, Roles, checked_roles, columns_of
 from rrbstats.runs import Run
 
 if TYPE_CHECKING:
@@ -42,25 +43,43 @@ def load(
 
     Parameters
     ----------
-    source
-        A file, a folder (searched recursively), a glob, a list of these, or a DataFrame.
-    on_error
-        "raise" stops at a broken result file; "skip" lists it in `Cohort.skipped`. Either way, files that
-        are not results go to `Cohort.ignored`, and copies of a run count once.
-    columns
+    source : str, path, list of these, or pandas.DataFrame
+        A file, a folder (searched recursively) or a glob; or a table with a row for each request.
+    on_error : {"raise", "skip"}, default "raise"
+        "raise" stops at a broken result file; "skip" lists it in `Cohort.skipped`. Either way, files in a
+        folder that are not results go to `Cohort.ignored`, and copies of a run count once.
+    columns : dict, optional
         For a table of your own, which column plays which role:
         ``{"latency": "elapsed", "unit": "ms", "run": "boot"}``. docs/formats.md lists the roles.
-    progress
-        Wraps the list of files, as `tqdm.tqdm` does.
+    progress : callable, optional
+        Takes the list of files and yields them again, as `tqdm.tqdm` does.
+
+    Returns
+    -------
+    Cohort
+        Every run found, with times in seconds and memory in bytes. If they are of several configurations,
+        `Cohort.split` or `Cohort.where` tells these apart.
 
     Raises
     ------
     InputError
-        Naming the file and the field, or saying that no run was found.
+        If a file is broken (the message names it and the field), no run is found, or an argument is wrong.
+
+    Examples
+    --------
+    Two boots of two requests each are two runs:
+
+    >>> import pandas as pd
+    >>> requests = pd.DataFrame({"boot": [1, 1, 2, 2], "elapsed": [250, 750, 500, 1000]})
+    >>> runs = load(requests, columns={"latency": "elapsed", "unit": "ms", "run": "boot"})
+    >>> runs.to_frame().request_mean.tolist()
+    [0.5, 0.75]
     """
     if on_error not in ("raise", "skip"):
         raise InputError(f"on_error: {on_error!r} is neither 'raise' nor 'skip'")
-    roles = checked_roles(columns or {})
+    if not callable(progress):
+        raise InputError(f"progress: {progress!r} is not a function of the list of files, such as tqdm.tqdm")
+    roles = checked_roles(columns)
     if is_frame(source):
         return _load_frame(source, roles)  # type: ignore[arg-type]
 
@@ -71,7 +90,7 @@ def load(
     skipped, ignored, duplicates = [], [], []
     for path in progress(list(files)):
         try:
-            found = read_runs(path, roles, named=files[path])
+            found = read_runs(File(path, roles, named=files[path]))
         except MemoryError:
             raise InputError(f"{path}: there is not enough memory to read it") from None
         except InputError as error:
@@ -79,16 +98,22 @@ def load(
                 ignored.append((path, str(error)))
             elif on_error == "skip":
                 skipped.append((path, str(error)))
+            elif len(files) == 1:  # Skipping it would leave nothing.
+                raise InputError(f"{path}: {error}") from None
             else:
-                raise (InputError if len(files) == 1 else BrokenFile)(f"{path}: {error}") from None
+                raise BrokenFile(f"{path}: {error}") from None
             continue
-        if (first := first_copies.setdefault(found[0].fingerprint, path)) == path:
+        first = first_copies.setdefault(found[0].fingerprint, path)
+        if first == path:
             runs += found
         else:
             duplicates.append((path, first))
     if not runs:
-        others = listing((f"{path.name} ({reason})" for path, reason in skipped + ignored), most=3)
-        raise NoRuns(f"{listing(locations, most=3)}: no runs found" + (f", only {others}" if others else ""))
+        problem = f"{listing(locations, most=3)}: no runs found"
+        others = [f"{path.name} ({reason})" for path, reason in skipped + ignored]
+        if others:
+            problem += f", only {listing(others, most=3)}"
+        raise NoRuns(problem)
     label = Path(os.path.abspath(locations[0])).name if len(locations) == 1 else ""
     return Cohort(tuple(runs), label, skipped, ignored, duplicates)
 
@@ -98,11 +123,12 @@ def is_frame(source: object) -> bool:
 
 
 def _locations(source: object) -> list[str]:
-    items: list[Any] = (
-        list(source) if isinstance(source, Iterable) and not isinstance(source, str | bytes) else [source]
-    )
+    items: list[Any] = [source]
+    if isinstance(source, Iterable) and not isinstance(source, str | bytes | bytearray):
+        items = list(source)
     for item in items:
-        if not isinstance(item, str | os.PathLike) or not os.fspath(item):
+        text = os.fspath(item) if isinstance(item, os.PathLike) else item
+        if not isinstance(text, str) or not text or "\0" in text:
             raise InputError(f"cannot load {item!r}: give a file, a folder, a glob or a list of these")
     if not items:
         raise NoRuns("cannot load an empty list")
@@ -116,12 +142,15 @@ def _files(locations: list[str]) -> dict[Path, bool]:
     siblings = Counter(os.path.dirname(location) for location in locations)
     for location in locations:
         if os.path.exists(location) and not os.path.isdir(location):
-            files[Path(location)] = siblings[os.path.dirname(location)] == 1 or "process_output" not in location
+            is_alone = siblings[os.path.dirname(location)] == 1
+            files[Path(location)] = is_alone or "process_output" not in location
             continue
         matches = [location] if os.path.isdir(location) else glob.glob(location, recursive=True)
         if not matches:
             raise NoRuns(f"{location}: no such file or folder")
-        found = [path for match in matches for path in (_walk(match) if os.path.isdir(match) else [match])]
+        found: list[str] = []
+        for match in matches:
+            found += _walk(match) if os.path.isdir(match) else [match]
         for path in sorted(found, key=lambda path: (natural_order(path), path)):
             files.setdefault(Path(path), False)
     return files
@@ -135,30 +164,39 @@ def _walk(folder: str) -> Iterator[str]:
 
     visited = set()
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
-        if (real := os.path.realpath(parent)) in visited:
+        real = os.path.realpath(parent)
+        if real in visited:
             folders.clear()
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in names:
+            if name.startswith("."):
+                continue
             path = os.path.join(parent, name)
             # A pipe would block, but a dangling link to a result must be reported.
-            if not name.startswith(".") and (os.path.isfile(path) or (".json" in name and not os.path.exists(path))):
+            if os.path.isfile(path) or (".json" in name and not os.path.exists(path)):
                 yield path
 
 
 def _load_frame(frame: pd.DataFrame, roles: Roles) -> Cohort:
-    from rrbstats.readers.table import read_table
+    from rrbstats.readers.tables.table import read_table
 
-    if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if levels:
         frame = frame.reset_index(levels)
-    columns = columns_of(frame.columns, roles)
-    if columns is None and "latency" in roles:
-        names = map(str, frame.columns)
-        raise InputError(f"DataFrame: no column {roles['latency']!r}. {suggest(roles['latency'], names)}")
-    if columns is None:
-        raise InputError("DataFrame: name its columns, as in load(frame, columns={'latency': 'ms', 'unit': 'ms'})")
     try:
-        return Cohort(tuple(read_table(frame, columns)))
+        return Cohort(tuple(read_table(frame, _frame_columns(frame, roles))))
     except InputError as error:
         raise InputError(f"DataFrame: {error}") from None
+
+
+def _frame_columns(frame: pd.DataFrame, roles: Roles) -> Columns:
+    presets = [reader.preset for reader in READERS if reader.preset]
+    for preset in presets:
+        columns = columns_of(frame.columns, preset, roles)
+        if columns:
+            return columns
+    if "latency" in roles:
+        raise InputError(f"no column {roles['latency']!r}. {suggest(roles['latency'], map(str, frame.columns))}")
+    raise InputError("name its columns, as in load(frame, columns={'latency': 'ms', 'unit': 'ms'})")

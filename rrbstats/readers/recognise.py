@@ -1,108 +1,126 @@
-"""Telling by its content what a file is, and handing it to its reader."""
+"""The list of readers, and handing a file to the first that recognises it."""
 
 import hashlib
 import re
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from rrbstats.errors import InputError
-from rrbstats.readers import hyperfine, process_output, pyperf, rrb, rsb, ruby_bench
-from rrbstats.readers.content import HEAD_BYTES, parse_json, read_content
-from rrbstats.readers.delimited import read_frame
-from rrbstats.readers.header import find_header
-from rrbstats.readers.presets import Roles
+from rrbstats.readers.content import parse_json
+from rrbstats.readers.file import File, NotAResult
+from rrbstats.readers.formats import (
+    hey,
+    hyperfine,
+    jmeter,
+    k6,
+    own_table,
+    process_output,
+    psrecord,
+    pyperf,
+    rrb,
+    rsb,
+    ruby_bench,
+)
+from rrbstats.readers.tables.columns import Columns
 from rrbstats.runs import Run
 
-_JSON_READERS = (process_output, rsb, rrb, hyperfine, pyperf, ruby_bench)
-_JSON_NAME = re.compile(r".*\.json(\.gz)?", re.IGNORECASE | re.DOTALL)
-_RESULT_NAME = re.compile(r"(rails_ruby_bench|rsb_[a-z]+)_\d.*\.json(\.gz)?", re.IGNORECASE)
-_JMETER_NAME = re.compile(r"\.jtl(\.gz)?$", re.IGNORECASE)
+
+class Reader(NamedTuple):
+    """A format. `name` is the tool that writes it; `preset`, a table's columns, lets a data frame be one too."""
+
+    name: str | None
+    recognises: Callable[[File], bool]
+    read: Callable[[File], list[Run]]
+    preset: Columns | None = None
+
+
+READERS = (
+    Reader("RRB", process_output.recognises, process_output.read),
+    Reader("RRB", rrb.recognises, rrb.read),
+    Reader("RSB", rsb.recognises, rsb.read),
+    Reader("ruby-bench", ruby_bench.recognises, ruby_bench.read),
+    Reader("hyperfine", hyperfine.recognises, hyperfine.read),
+    Reader("pyperf", pyperf.recognises, pyperf.read),
+    Reader("JMeter", jmeter.recognises, jmeter.read, jmeter.PRESET),
+    Reader("k6", k6.recognises_json_lines, k6.read_json_lines),
+    Reader("k6", k6.recognises, k6.read, k6.PRESET),
+    Reader("hey", hey.recognises, hey.read, hey.PRESET),
+    Reader("psrecord", psrecord.recognises_plain, psrecord.read_plain),
+    Reader("psrecord", psrecord.recognises, psrecord.read, psrecord.PRESET),
+    Reader(None, own_table.recognises, own_table.read, own_table.PRESET),
+)
 _ARCHIVE_NAME = re.compile(r"\.(tar|tar\.gz|tgz|zip)$", re.IGNORECASE)
-_DIGEST = "a digest of other files, read only when named by itself"
-_FORMATS = "RRB, RSB, ruby-bench, hyperfine, pyperf, JMeter, k6, hey or psrecord"
 
 
-class NotAResult(InputError):
-    """The file is something else, which a folder may well hold."""
-
-
-def read_runs(path: Path, roles: Roles, *, named: bool) -> list[Run]:
-    """Read a file that the user `named`, or that was found in a folder."""
-    must_be_json = bool(_JSON_NAME.fullmatch(path.name))
-    if not named and path.name == "process_output.json":
-        raise NotAResult(_DIGEST)
-    if not named and not must_be_json:
-        _check_head(path, roles)
-    data = read_content(path)
-    is_object = data[:HEAD_BYTES].lstrip().startswith(b"{")
-    # Searching a document for a table's header would only waste time, except that k6 writes JSON lines.
-    header = find_header(data, roles) if not is_object or b'"metric":' in data[:4096] else None
-    if header:
-        from rrbstats.readers.table import read_table  # It imports pandas, which JSON does not need.
-
-        runs = read_table(read_frame(data, header, path), header.columns)
-    elif is_object or must_be_json:
-        runs = _read_json(data, path, named=named, must_parse=named or must_be_json)
-    else:
-        raise NotAResult(_why_not_a_table(data, roles))
+def read_runs(file: File) -> list[Run]:
+    """Return a file's runs. Raises `NotAResult` if it is something else, and `InputError` if it is broken."""
+    if not file.named and file.path.name == process_output.FILE_NAME:
+        raise NotAResult(process_output.ONLY_WHEN_NAMED)
+    if not file.named and _ARCHIVE_NAME.search(file.path.name):
+        raise NotAResult("an archive; unpack it to read what it holds")
+    reader = next((each for each in READERS if each.recognises(file)), None)
+    if reader is None:
+        is_json = file.opens_an_object or file.has_json_name
+        raise _unknown_json(file) if is_json else _unknown_text(file)
+    runs = reader.read(file)
     if not runs:
         raise InputError("it holds no run")
-    # A copy is still a copy when it is spelled or indented differently.
-    digest = _digest_of_table(runs) if header else hashlib.sha256(data.translate(None, b" \t\r\n")).hexdigest()
-    return [replace(run, path=path, fingerprint=f"{digest} {index}") for index, run in enumerate(runs)]
+    digest = _digest(file, runs)
+    return [replace(run, path=file.path, fingerprint=f"{digest} {index}") for index, run in enumerate(runs)]
 
 
-def _digest_of_table(runs: list[Run]) -> str:
+def _digest(file: File, runs: list[Run]) -> str:
+    """A copy is still a copy when it is indented, or its table is spelled, differently."""
+    if file.json is not None:
+        return hashlib.sha256(file.data.translate(None, b" \t\r\n")).hexdigest()
     digest = hashlib.sha256()
     for run in runs:
         digest.update(repr((run.settings, run.started, run.failures)).encode())
         for values in (*run.samples.values(), run.memory_trace):
-            digest.update(b"" if values is None else np.ascontiguousarray(values).data)
+            if values is not None:
+                digest.update(np.ascontiguousarray(values).data)
     return digest.hexdigest()
 
 
-def _check_head(path: Path, roles: Roles) -> None:
-    """Spare reading a log or a picture whole."""
-    if _ARCHIVE_NAME.search(path.name):
-        raise NotAResult("an archive; unpack it to read what it holds")
-    head = read_content(path, head_only=True)
-    if not head.lstrip().startswith(b"{") and find_header(head, roles) is None:
-        if b"<testResults" in head[:1024] or _JMETER_NAME.search(path.name):
-            raise InputError(_why_not_a_table(head, roles))
-        raise NotAResult("not a result file")
+def _unknown_json(file: File) -> InputError:
+    if not file.data.strip():
+        return InputError("the file is empty")
+    if file.json is None:
+        try:
+            parse_json(file.data)
+        except InputError as error:
+            return error if file.named or file.has_json_name else NotAResult("not a result file")
+    if rrb.is_named_like_a_run(file):
+        return InputError("it is named like a run but has no `settings` and `requests.times`")
+    return NotAResult(f"JSON, but not a result of {_tools()}")
 
 
-def _read_json(data: bytes, path: Path, *, named: bool, must_parse: bool) -> list[Run]:
-    if not data or data.isspace():
-        raise InputError("the file is empty")
-    try:
-        document = parse_json(data)
-    except InputError as error:
-        if must_parse:
-            raise
-        raise NotAResult("not a result file") from error
-    for reader in _JSON_READERS if isinstance(document, dict) else ():
-        if reader.recognises(document):
-            if reader is process_output and not named:
-                raise NotAResult(_DIGEST)
-            runs: list[Run] = reader.read(document, path)
-            return runs
-    if _RESULT_NAME.fullmatch(path.name):
-        raise InputError("it is named like a run but has no `settings` and `requests.times`")
-    raise NotAResult(f"JSON, but not a result of {_FORMATS}")
+def _unknown_text(file: File) -> InputError:
+    if file.named:
+        return NotAResult(_why_not_a_table(file, file.data))
+    if jmeter.is_xml(file) or jmeter.is_named_like_a_result(file):
+        return InputError(_why_not_a_table(file, file.head))
+    return NotAResult("not a result file")
 
 
-def _why_not_a_table(data: bytes, roles: Roles) -> str:
-    if not data.strip():
+def _why_not_a_table(file: File, text: bytes) -> str:
+    if not text.strip():
         return "the file is empty"
-    if b"<testResults" in data[:1024]:
-        return "JMeter's XML is not read; save results as CSV (jmeter.save.saveservice.output_format=csv)"
-    first_line = data[:200].decode(errors="replace").strip().partition("\n")[0].strip()
-    if "latency" in roles:
-        return f"no header line has the column {roles['latency']!r}; it begins {first_line!r}"
+    if jmeter.is_xml(file):
+        return jmeter.XML_IS_NOT_READ
+    beginning = text[:200].decode(errors="replace").strip()
+    first_line = beginning.partition("\n")[0].strip()
+    if "latency" in file.roles:
+        return f"no header line has the column {file.roles['latency']!r}; it begins {first_line!r}"
     return (
-        f"not a result of {_FORMATS}; it begins {first_line!r}. For another table, name its columns: "
+        f"not a result of {_tools()}; it begins {first_line!r}. For another table, name its columns: "
         "--column latency=NAME --column unit=ms, or load(..., columns={...})"
     )
+
+
+def _tools() -> str:
+    *others, last = dict.fromkeys(reader.name for reader in READERS if reader.name)
+    return f"{', '.join(others)} or {last}"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from rrbstats.readers.rrb import BUSY_CLIENT_SHARE, REDIRECTS
+from rrbstats.readers.formats.rrb import BUSY_CLIENT_SHARE, REDIRECTS
 from rrbstats.record.client import Phase, succeeded, tally
 
 

@@ -1,7 +1,6 @@
 """RSB, the Rails Simpler Benchmark: its ApacheBench files (version 1) and wrk files ("wrk:2")."""
 
 import re
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,8 +8,8 @@ from msgspec import Meta, Struct
 
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import flat_keys, measurements, present, shaped
-from rrbstats.readers.rrb import time_in_name
-from rrbstats.readers.rrb_keys import causes_of
+from rrbstats.readers.file import File
+from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
 from rrbstats.runs import ANY_CAUSE, Caveat, Run
 
 MOST_REQUESTS = 10**11
@@ -43,45 +42,58 @@ class _File(Struct):
     mem: dict[str, float | None] = {}
 
 
-def recognises(document: dict[str, Any]) -> bool:
-    requests = document.get("requests")
-    return document.get("version") == "wrk:2" or (isinstance(requests, dict) and "benchmark" in requests)
+def recognises(file: File) -> bool:
+    requests = file.fields.get("requests")
+    return file.fields.get("version") == "wrk:2" or (isinstance(requests, dict) and "benchmark" in requests)
 
 
-def read(document: dict[str, Any], path: Path) -> list[Run]:
-    file = shaped(document, _File)
-    if file.version not in (1, "wrk:2"):
-        raise InputError(f"version: {file.version!r} is unknown; RSB wrote 1 or 'wrk:2'")
-    settings, environment = flat_keys(file.settings), flat_keys(file.environment)
+def read(file: File) -> list[Run]:
+    content = shaped(file.fields, _File)
+    if content.version not in (1, "wrk:2"):
+        raise InputError(f"version: {content.version!r} is unknown; RSB wrote 1 or 'wrk:2'")
+    settings, environment = flat_keys(content.settings), flat_keys(content.environment)
     # The port and the runner's process id change with every batch; the rest of these says what was measured.
     settings["server"] = re.sub(r"\s+(--tag|-p|--port)\s+\S+", "", str(settings.get("server_cmd", "")))
     settings["route"] = re.sub(r"^\w+://[^/]*", "", str(settings.get("url", "")))
-    benchmark, memory = file.requests.benchmark, file.mem.get("final bytes")
-    measured = _wrk(benchmark, file, memory) if isinstance(benchmark, _Wrk) else _apache(benchmark, file.requests)
+    measured = _measured(content)
     if "request" not in measured["samples"]:
         raise InputError("requests.benchmark: it holds no request")
     causes = causes_of([*settings, *environment]) | {"extra_env.RSB_EXTRA_GEMFILES": (ANY_CAUSE,)}
-    return [Run(**measured, settings=settings, environment=environment, causes=causes, started=time_in_name(path))]
+    return [Run(**measured, settings=settings, environment=environment, causes=causes, started=time_in_name(file.path))]
 
 
-def _wrk(phase: _Wrk, file: _File, memory: float | None) -> dict[str, Any]:
+def _measured(content: _File) -> dict[str, Any]:
+    benchmark = content.requests.benchmark
+    if isinstance(benchmark, _Wrk):
+        return _wrk(benchmark, content)
+    return _apache(benchmark, content.requests)
+
+
+def _wrk(phase: _Wrk, content: _File) -> dict[str, Any]:
     if len(phase.latencies) % 2:
         raise InputError("requests.benchmark.latencies: values and counts alternate, but its length is odd")
     histogram = np.array(phase.latencies, dtype=float).reshape(-1, 2)
     microseconds, counts = histogram[histogram[:, 1] > 0].T
-    if (total := int(counts.sum())) > MOST_REQUESTS:
+    total = int(counts.sum())
+    if total > MOST_REQUESTS:
         raise InputError(f"requests.benchmark.latencies: more requests than the limit of {MOST_REQUESTS:,}")
-    seconds = shaped(file.settings.get("benchmark_seconds"), float, "settings.benchmark_seconds")
+    seconds = shaped(content.settings.get("benchmark_seconds"), float, "settings.benchmark_seconds")
     if not 0 < seconds < 1e9:
         raise InputError(f"settings.benchmark_seconds: {seconds} is not a duration")
     # Responses of 400 and above are in the histogram; the other errors are not.
-    failures, successes = sum(phase.errors.values()), max(0, total - phase.errors.get("status", 0))
+    failures = sum(phase.errors.values())
+    successes = max(0, total - phase.errors.get("status", 0))
     error_rate = failures / max(1, successes + failures)
+    memory = content.mem.get("final bytes")
     samples = present(throughput=successes / seconds, request=microseconds / 1e6, memory=memory, error_rate=error_rate)
     return dict(samples=samples, request_counts=counts, failures=failures, seconds=seconds, caveats=(SYNTHETIC,))
 
 
 def _apache(milliseconds: list[float], requests: _Requests) -> dict[str, Any]:
     times = measurements(milliseconds, "requests.benchmark") / 1e3
-    span = (requests.max_starttime or 0) - (requests.min_starttime or np.inf)
-    return {"samples": present(throughput=len(times) / span if span > 0 else None, request=times)}
+    throughput = None
+    if requests.min_starttime and requests.max_starttime is not None:
+        span = requests.max_starttime - requests.min_starttime
+        if span > 0:
+            throughput = len(times) / span
+    return {"samples": present(throughput=throughput, request=times)}

@@ -1,15 +1,17 @@
 """Rails Ruby Bench files of every age, and those that `rrbstats record` writes."""
 
 import re
-from pathlib import Path
+from itertools import chain
 from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta, Struct, field
 
 from rrbstats.errors import InputError
-from rrbstats.readers.fields import flat_keys, measurements, present, shaped, unix_seconds
-from rrbstats.readers.rrb_keys import causes_of
+from rrbstats.readers.fields import flat_keys, measurement_lists, measurements, present, shaped, unix_seconds
+from rrbstats.readers.file import File
+from rrbstats.readers.formats import rsb
+from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
 from rrbstats.runs import Caveat, Round, Run, Value
 from rrbstats.stats import Floats
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
@@ -23,6 +25,7 @@ BUSY_CLIENT = Caveat(
     f"The load client used over {BUSY_CLIENT_SHARE:.0%} of a core, so request times include its own queue and "
     "understate a change in the server. Request heavier pages, or use a compiled tool such as hey.",
 )
+_RESULT_NAME = re.compile(r"(rails_ruby_bench|rsb_[a-z]+)_\d.*\.json(\.gz)?", re.IGNORECASE)
 
 
 class _Phase(Struct):
@@ -67,89 +70,99 @@ class _File(Struct):
     recorder: _Recorder | None = None
 
 
-def recognises(document: dict[str, Any]) -> bool:
-    requests = document.get("requests")
-    has_times = isinstance(requests, dict) and "times" in requests
-    return has_times or ("settings" in document and not document.keys().isdisjoint({"startup", "warmup"}))
+def recognises(file: File) -> bool:
+    if rsb.recognises(file):  # Its files grew out of RRB's, and share their keys.
+        return False
+    requests = file.fields.get("requests")
+    if isinstance(requests, dict) and "times" in requests:
+        return True
+    return "settings" in file.fields and ("startup" in file.fields or "warmup" in file.fields)
 
 
-def read(document: dict[str, Any], path: Path) -> list[Run]:
-    file = shaped(document, _File)
-    if file.version not in (None, 2, 3):
-        raise InputError(f"version: {file.version} is unknown; RRB wrote none, 2 or 3")
-    settings, environment = flat_keys(file.settings), flat_keys(file.environment)
-    recorder = file.recorder or _Recorder(format=0)
-    cumulative = file.version is None
+def is_named_like_a_run(file: File) -> bool:
+    return bool(_RESULT_NAME.fullmatch(file.path.name))
 
-    threads = _threads(file.requests, "requests", cumulative)
-    failed = [measurements(times, f"requests.failed[{at}]") for at, times in enumerate(file.requests.failed or [])]
-    thread_times, successes = _thread_times(file, threads)
-    failures, longest = sum(map(len, failed)), _longest(thread_times, failed)
-    warmup = _threads(file.warmup, "warmup", cumulative) if file.warmup else []
-    startups = measurements(file.startup.times, "startup.times")
-    trace, master_memory = _memory(file.memory or _Memory())
+
+def read(file: File) -> list[Run]:
+    content = shaped(file.fields, _File)
+    if content.version not in (None, 2, 3):
+        raise InputError(f"version: {content.version} is unknown; RRB wrote none, 2 or 3")
+    settings, environment = flat_keys(content.settings), flat_keys(content.environment)
+    recorder = content.recorder or _Recorder(format=0)
+    cumulative = content.version is None
+
+    threads = _threads(content.requests, "requests", cumulative)
+    failed = measurement_lists(content.requests.failed or [], "requests.failed")
+    thread_times, successes = _thread_times(content, threads)
+    failures = sum(map(len, failed))
+    attempts = successes + failures
+    longest = _longest(thread_times, failed)
+    warmup = _threads(content.warmup, "warmup", cumulative) if content.warmup else []
+    startups = measurements(content.startup.times, "startup.times")
+    trace, master_memory = _memory(content.memory or _Memory())
+    boot_quantity = "time" if recorder.subject == "command" else "startup"
     samples = present(
-        throughput=successes / longest if longest and (successes or failures) else None,
+        throughput=successes / longest if longest and attempts else None,
         request=np.concatenate(threads) if threads else None,
         thread=thread_times,
         memory=None if trace is None else trace[:, 1].max(),
         master_memory=master_memory,
-        error_rate=failures / (successes + failures) if failed and successes + failures else None,
-        **{"time" if recorder.subject == "command" else "startup": startups},
+        error_rate=failures / attempts if failed and attempts else None,
+        **{boot_quantity: startups},
     )
     if not samples:
         raise InputError("requests.times and startup.times are both empty, so it measures nothing")
 
     number, design = settings.get("round"), recorder.sequential
+    causes = causes_of([*settings, *environment])
+    if content.recorder:  # RRB's seed does nothing; the recorder's chooses the requests.
+        causes["random_seed"] = ("seed",)
+    measured_seconds = longest + max(map(np.sum, warmup), default=0) + startups.sum()
     run = Run(
         samples=samples,
         thread_sizes=tuple(map(len, threads)),
         failures=failures,
-        redirects=sum(file.requests.outcomes.get(str(status), 0) for status in REDIRECTS),
-        caveats=(BUSY_CLIENT,) if file.requests.client_cpu_share > BUSY_CLIENT_SHARE else (),
+        redirects=sum(content.requests.outcomes.get(str(status), 0) for status in REDIRECTS),
+        caveats=(BUSY_CLIENT,) if content.requests.client_cpu_share > BUSY_CLIENT_SHARE else (),
         warmup=warmup,
         memory_trace=trace,
         settings=settings,
         environment=environment,
-        # RRB's seed does nothing; the recorder's chooses the requests.
-        causes=causes_of([*settings, *environment]) | ({"random_seed": ("seed",)} if file.recorder else {}),
+        causes=causes,
         is_baseline=recorder.baseline is not None and recorder.baseline == settings.get("variant"),
-        started=unix_seconds(settings.get("started_at")) or time_in_name(path),
-        seconds=recorder.seconds or longest + max(map(np.sum, warmup), default=0) + startups.sum(),
+        started=unix_seconds(settings.get("started_at")) or time_in_name(file.path),
+        seconds=recorder.seconds or measured_seconds,
         round=Round(recorder.recording, number) if isinstance(number, int) else None,
         design=SequentialDesign(design.max_rounds, design.exponent) if design else None,
     )
     return [run]
 
 
-def time_in_name(path: Path) -> float | None:
-    """RRB's content has no timestamp; its default file name does."""
-    match = re.search(r"_([0-9]{10})(?![0-9])", path.name)
-    return float(match[1]) if match else None
-
-
 def _threads(phase: _Phase, name: str, cumulative: bool) -> list[Floats]:
-    threads = []
+    """Return the request times of each thread that has any."""
+    lists = [times for times in phase.times if isinstance(times, list)]
+    only_totals = cumulative and bool(phase.times) and not isinstance(phase.times[0], list)
     for index, times in enumerate(phase.times):
-        place = f"{name}.times[{index}]"
-        if isinstance(times, list) != isinstance(phase.times[0], list) or not (cumulative or isinstance(times, list)):
-            raise InputError(f"{place}: expected one list of times for each thread")
-        if isinstance(times, list) and times:
-            values = measurements(times, place)
-            if cumulative and ((values := np.diff(values, prepend=0)) < 0).any():
-                raise InputError(f"{place}: a file with no `version` holds cumulative times, but these decrease")
-            threads.append(values)
-    return threads
+        if isinstance(times, list) == only_totals:
+            raise InputError(f"{name}.times[{index}]: expected one list of times for each thread")
+    threads = measurement_lists(lists, f"{name}.times")
+    if cumulative:
+        threads = [np.diff(thread, prepend=0) for thread in threads]
+        for index, thread in enumerate(threads):
+            if (thread < 0).any():
+                problem = "a file with no `version` holds cumulative times, but these decrease"
+                raise InputError(f"{name}.times[{index}]: {problem}")
+    return [thread for thread in threads if len(thread)]
 
 
-def _thread_times(file: _File, threads: list[Floats]) -> tuple[Floats, int]:
+def _thread_times(content: _File, threads: list[Floats]) -> tuple[Floats, int]:
     """Return each thread's total, and the number of requests that succeeded."""
-    totals = [times for times in file.requests.times if not isinstance(times, list)]
+    totals = [times for times in content.requests.times if not isinstance(times, list)]
     if not totals:
         # Adding from left to right gives RRB's totals to the last digit.
         return np.array([thread.cumsum()[-1] for thread in threads]), sum(map(len, threads))
     # The earliest form kept only totals, and its worker_iterations was per thread.
-    each: Value = file.settings.get("worker_iterations")
+    each: Value = content.settings.get("worker_iterations")
     per_thread = each if isinstance(each, int) and 0 < each < 1e12 else 0
     return measurements(totals, "requests.times"), per_thread * len(totals)
 
@@ -164,10 +177,13 @@ def _longest(thread_times: Floats, failed: list[Floats]) -> float:
 
 def _memory(memory: _Memory) -> tuple[Floats | None, float | None]:
     """Return the recorder's (seconds, bytes) samples, and RRB's reading of Puma's master, which serves no request."""
-    trace = measurements([number for sample in memory.process_tree for number in sample], "memory.process_tree")
+    numbers = list(chain.from_iterable(memory.process_tree))
+    trace = measurements(numbers, "memory.process_tree").reshape(-1, 2)
     final = memory.master_puma_process.get("final_rss", memory.final_rss)
     try:
         master = None if final is None else float(final)
     except ValueError as error:
         raise InputError(f"memory: final_rss: {final!r} is not a number") from error
-    return trace.reshape(-1, 2) if len(trace) else None, master
+    if not len(trace):
+        return None, master
+    return trace, master

@@ -1,13 +1,13 @@
 """hyperfine's `--export-json`. Each execution of a command is a run."""
 
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from rrbstats.errors import InputError
-from rrbstats.readers.fields import flat_keys, measurements, present, shaped
-from rrbstats.runs import ANY_CAUSE, Run
+from rrbstats.readers.fields import first_has_key, flat_keys, measurements, present, shaped
+from rrbstats.readers.file import File
+from rrbstats.runs import ANY_CAUSE, Run, Value
 
 
 class _Result(Struct):
@@ -18,15 +18,14 @@ class _Result(Struct):
     parameters: dict[str, Any] = {}
 
 
-def recognises(document: dict[str, Any]) -> bool:
-    results = document.get("results")
-    return isinstance(results, list) and any(isinstance(each, dict) and "command" in each for each in results[:1])
+def recognises(file: File) -> bool:
+    return first_has_key(file.fields.get("results"), "command")
 
 
-def read(document: dict[str, Any], path: Path) -> list[Run]:
+def read(file: File) -> list[Run]:
     runs: list[Run] = []
     names: list[str] = []
-    for index, result in enumerate(shaped(document["results"], list[_Result], "results")):
+    for index, result in enumerate(shaped(file.fields["results"], list[_Result], "results")):
         times = measurements(result.times, f"results[{index}].times")
         memory = measurements(result.memory_usage_byte or [], f"results[{index}].memory_usage_byte")
         codes = [0] * len(times) if result.exit_codes is None else result.exit_codes
@@ -36,9 +35,7 @@ def read(document: dict[str, Any], path: Path) -> list[Run]:
         repeats = names.count(result.command)
         names.append(result.command)
         name = f"{result.command} ({repeats + 1})" if repeats else result.command
-        own = {"command": name, "benchmark": name}
-        parameters = {f"parameter.{key}" if key in own else key: value for key, value in result.parameters.items()}
-        settings = flat_keys(own | parameters)
+        settings = _settings(name, result.parameters)
         for place, (seconds, code) in enumerate(zip(times, codes, strict=True)):
             failed = code != 0
             samples = present(
@@ -58,3 +55,12 @@ def read(document: dict[str, Any], path: Path) -> list[Run]:
             )
             runs.append(run)
     return runs
+
+
+def _settings(name: str, parameters: dict[str, Any]) -> dict[str, Value]:
+    own = {"command": name, "benchmark": name}
+    renamed = {}
+    for key, value in parameters.items():
+        free_key = f"parameter.{key}" if key in own else key
+        renamed[free_key] = value
+    return flat_keys(own | renamed)

@@ -1,12 +1,12 @@
 """pyperf's JSON. Each worker process is a run; its values are already per loop."""
 
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from rrbstats.errors import InputError
-from rrbstats.readers.fields import flat_keys, measurements, present, shaped, unix_seconds
+from rrbstats.readers.fields import first_has_key, flat_keys, measurements, present, shaped, unix_seconds
+from rrbstats.readers.file import File
 from rrbstats.runs import Run
 
 _QUANTITY_OF_UNIT = {"second": "time", "byte": "memory", "integer": "count"}
@@ -38,23 +38,24 @@ class _File(Struct):
     metadata: dict[str, Any] = {}
 
 
-def recognises(document: dict[str, Any]) -> bool:
-    benchmarks = document.get("benchmarks")
-    return isinstance(benchmarks, list) and any(isinstance(each, dict) and "runs" in each for each in benchmarks[:1])
+def recognises(file: File) -> bool:
+    return first_has_key(file.fields.get("benchmarks"), "runs")
 
 
-def read(document: dict[str, Any], path: Path) -> list[Run]:
-    file = shaped(document, _File)
-    if file.version not in ("1.0", 6, 5):
-        raise InputError(f"version: {file.version!r} is unknown; pyperf wrote 5, 6 or '1.0'")
+def read(file: File) -> list[Run]:
+    content = shaped(file.fields, _File)
+    if content.version not in ("1.0", 6, 5):
+        raise InputError(f"version: {content.version!r} is unknown; pyperf wrote 5, 6 or '1.0'")
     runs: list[Run] = []
-    for index, benchmark in enumerate(file.benchmarks):
+    for index, benchmark in enumerate(content.benchmarks):
         for place, run in enumerate(benchmark.runs):
             field = f"benchmarks[{index}].runs[{place}]"
-            if not (values := run.values or run.samples):
+            values = run.values or run.samples
+            if not values:
                 continue  # It only calibrated the loop count.
-            metadata = flat_keys(file.metadata | benchmark.common_metadata | benchmark.metadata | run.metadata)
-            unit, name = str(metadata.get("unit", "second")), str(metadata.get("name", f"benchmark {index + 1}"))
+            metadata = flat_keys(content.metadata | benchmark.common_metadata | benchmark.metadata | run.metadata)
+            unit = str(metadata.get("unit", "second"))
+            name = str(metadata.get("name", f"benchmark {index + 1}"))
             if unit not in _QUANTITY_OF_UNIT:
                 raise InputError(f"{field}: unit: {unit!r} is not one of {', '.join(_QUANTITY_OF_UNIT)}")
             duration = metadata.get("duration")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import LARGEST_VALUE
-from rrbstats.readers.presets import SECONDS_PER, Columns
+from rrbstats.readers.tables.columns import SECONDS_PER, Columns
 from rrbstats.stats import Floats
 
 # With the words that spreadsheets write in German, French, Spanish, Italian and Dutch.
@@ -27,11 +27,12 @@ def refuse(column: pd.Series, wrong: NDArray[np.bool_], problem: str) -> NoRetur
 
 
 def numbers(column: pd.Series, columns: Columns, largest: float = LARGEST_VALUE) -> Floats:
-    if column.dtype.kind in "iuf":
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-    else:
-        values = pd.to_numeric(_with_decimal_points(column, columns), errors="coerce").to_numpy(float, na_value=np.nan)
-    if (wrong := ~((values >= 0) & (values <= largest))).any():
+    parsed = column
+    if column.dtype.kind not in "iuf":
+        parsed = pd.to_numeric(_with_decimal_points(column, columns), errors="coerce")
+    values = parsed.to_numpy(dtype=float, na_value=np.nan)
+    wrong = ~((values >= 0) & (values <= largest))
+    if wrong.any():
         refuse(column, wrong, "is not a measurement (a plain finite number, zero or more)")
     return values
 
@@ -40,8 +41,10 @@ def latencies(column: pd.Series, columns: Columns) -> Floats:
     if column.dtype.kind == "m":
         return numbers(column.dt.total_seconds(), columns)
     values = numbers(column, columns)
-    if columns.whole_numbers and column.dtype.kind != "i" and (wrong := values % 1 != 0).any():
-        refuse(column, wrong, f"is not whole, as {columns.tool}'s times are; save it without thousands separators")
+    if columns.whole_numbers:
+        wrong = values != np.floor(values)
+        if wrong.any():
+            refuse(column, wrong, f"is not whole, as {columns.tool}'s times are; save it without thousands separators")
     return values * SECONDS_PER[columns.unit]
 
 
@@ -51,14 +54,15 @@ def labels(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     if (codes < 0).any():
         refuse(column, codes < 0, "stands where a value is needed; the file may be cut short")
     merged, texts = pd.factorize(np.array([str(each).strip() for each in distinct], dtype=object))
-    return codes if len(texts) == len(distinct) else merged[codes], list(texts)
+    return merged[codes], list(texts)
 
 
 def successes(column: pd.Series) -> NDArray[np.bool_]:
     if column.dtype == bool:
         return column.to_numpy()
     codes, texts = labels(column)
-    if (unknown := np.array([text.casefold() not in _TRUE | _FALSE for text in texts])[codes]).any():
+    unknown = np.array([text.casefold() not in _TRUE | _FALSE for text in texts])[codes]
+    if unknown.any():
         refuse(column, unknown, "is neither true nor false; name a column of HTTP codes as `status`")
     return np.array([text.casefold() in _TRUE for text in texts])[codes]
 
@@ -69,7 +73,8 @@ def good_statuses(column: pd.Series) -> NDArray[np.bool_]:
         refuse(column, np.array([True]), "stands where a status is needed, as in every row")
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     texts = [str(each).strip().casefold() for each in distinct]
-    if (flags := np.array([text in _TRUE for text in texts])[codes]).any():
+    flags = np.array([text in _TRUE for text in texts])[codes]
+    if flags.any():
         refuse(column, flags, "is not an HTTP code; name a column of true and false as `success`")
     return np.array([bool(re.match(r"(http\S* )?[123]\d\d\b", text)) for text in texts])[codes]
 
@@ -84,14 +89,24 @@ def seconds(column: pd.Series, columns: Columns) -> Floats:
     if columns.time_unit is None:
         raise InputError(f"column {column.name!r} holds numbers: give their time_unit, which is never guessed")
     values = numbers(column, columns, largest=1e19)
-    # A spreadsheet writes 1.70123E+12, and when that is saved again, 1701230000000.
-    is_long = len(values) > 1 and values.min() >= (1e12 if column.dtype.kind == "i" else EARLIEST)
-    if is_long and not (values[:1000] % 10 ** (int(np.log10(values.max())) - 6)).any():
+    if _lost_last_digits(values, written_whole=column.dtype.kind == "i"):
         problem = "has lost its last digits, as spreadsheets do to long numbers; use the original"
         refuse(column, np.array([True]), problem)
-    # The tools can write Unix time in several units, which its size gives away.
-    dated = (scale for scale in SECONDS_PER.values() if columns.tool and EARLIEST < values.max() * scale < LATEST)
-    return values * next(dated, SECONDS_PER[columns.time_unit])
+    if columns.tool:  # The tools can write Unix time in several units, which its size gives away.
+        latest = values.max()
+        for scale in SECONDS_PER.values():
+            if EARLIEST < latest * scale < LATEST:
+                return values * scale
+    return values * SECONDS_PER[columns.time_unit]
+
+
+def _lost_last_digits(timestamps: Floats, written_whole: bool) -> bool:
+    """A spreadsheet writes 1.70123E+12, and when that is saved again, 1701230000000."""
+    shortest_at_risk = 1e12 if written_whole else EARLIEST
+    if len(timestamps) < 2 or timestamps.min() < shortest_at_risk:
+        return False
+    seventh_digit = 10 ** (int(np.log10(timestamps.max())) - 6)
+    return not (timestamps[:1000] % seventh_digit).any()
 
 
 def _dates(column: pd.Series) -> Floats:
@@ -112,17 +127,23 @@ def _with_decimal_points(column: pd.Series, columns: Columns) -> pd.Series:
     decimal = columns.decimal or _decimal_mark(column, text, columns.semicolons)
     thousands = "." if decimal == "," else ","
     grouped = text.str.fullmatch(rf"[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{decimal}]\d*)?", na=False)
-    if (wrong := (text.str.contains(thousands, regex=False, na=False) & ~grouped).to_numpy()).any():
+    wrong = (text.str.contains(thousands, regex=False, na=False) & ~grouped).to_numpy()
+    if wrong.any():
         refuse(column, wrong, f"does not fit the decimal mark {decimal!r}")
     return text.str.replace(thousands, "", regex=False).str.replace(",", ".", regex=False)
 
 
 def _decimal_mark(column: pd.Series, text: pd.Series, semicolons: bool) -> str:
-    holders = {mark: cells for mark in ",." if (cells := text.str.contains(mark, regex=False, na=False)).any()}
+    holders = {}
+    for mark in ",.":
+        cells = text.str.contains(mark, regex=False, na=False)
+        if cells.any():
+            holders[mark] = cells
     if "," not in holders and not semicolons:
         return "."
     for mark, cells in holders.items():
-        if len(holders) > 1 or text[cells].str.fullmatch(rf"[1-9]\d{{0,2}}([{mark}]\d{{3}})+").all():
+        may_be_thousands = text[cells].str.fullmatch(rf"[1-9]\d{{0,2}}([{mark}]\d{{3}})+").all()
+        if len(holders) > 1 or may_be_thousands:
             kind = "comma" if mark == "," else "point"
             problem = f"may have a decimal {kind} or a thousands separator; set decimal to ',' or '.'"
             refuse(column, cells.to_numpy(), problem)

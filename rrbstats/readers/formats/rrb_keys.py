@@ -1,8 +1,9 @@
-"""Which keys of RRB and RSB files can affect speed, and which of them move together."""
+"""What RRB and RSB files share: which keys can affect speed, which move together, and the time in their names."""
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import Path
 
 from rrbstats.runs import ANY_CAUSE
 
@@ -26,9 +27,18 @@ _RULES: list[tuple[str, tuple[str, ...]]] = [
 
 
 def causes_of(keys: Iterable[str]) -> dict[str, tuple[str, ...]]:
-    return {key: causes for key in keys if (causes := _causes(key))}
+    return {key: _causes(key) for key in keys if _causes(key)}
+
+
+def time_in_name(path: Path) -> float | None:
+    """The content has no timestamp; the default file name does."""
+    match = re.search(r"_([0-9]{10})(?![0-9])", path.name)
+    return float(match[1]) if match else None
 
 
 @lru_cache(maxsize=1024)
 def _causes(key: str) -> tuple[str, ...]:
-    return next((causes for pattern, causes in _RULES if re.fullmatch(pattern, key)), (key,))
+    for pattern, causes in _RULES:
+        if re.fullmatch(pattern, key):
+            return causes
+    return (key,)

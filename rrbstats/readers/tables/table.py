@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,9 @@ from numpy.typing import NDArray
 
 from rrbstats.cohort import as_text
 from rrbstats.errors import InputError, suggest
-from rrbstats.readers import cells
 from rrbstats.readers.fields import present
-from rrbstats.readers.presets import Columns, column_name
+from rrbstats.readers.tables import cells
+from rrbstats.readers.tables.columns import Columns, column_name
 from rrbstats.runs import Caveat, Run, Value
 from rrbstats.stats import Floats, Integers
 
@@ -40,7 +41,7 @@ class _Requests:
     start: Floats | None
     whole_seconds: bool
 
-    def __getitem__(self, rows: slice | Integers | NDArray[np.bool_]) -> "_Requests":
+    def __getitem__(self, rows: Integers | NDArray[np.bool_]) -> "_Requests":
         arrays = {name: each[rows] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
         return replace(self, **arrays)  # type: ignore[arg-type]
 
@@ -54,41 +55,40 @@ def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
     if not columns.run:
         return [_run(requests, {}, columns)]
 
-    group = np.zeros(len(table.frame), dtype=np.intp)
-    for name in columns.run:
-        codes, texts = cells.labels(table[name])
-        group = pd.factorize(group * len(texts) + codes)[0] if group.any() else codes
-    if group.max() >= MOST_RUNS:
-        raise InputError(f"column {columns.run[0]!r}: more runs than the limit of {MOST_RUNS:,}")
+    group = _run_of_each_row(table, columns)
+    order = np.argsort(group, kind="stable")
     bounds = np.concatenate([[0], np.cumsum(np.bincount(group))])
-    firsts = bounds[:-1]
-    if (order := _sorting(group)) is not None:
-        requests, firsts = requests[order], order[firsts]
-    keys = _constant_columns(table.frame, columns, group, firsts)
-    return [
-        _run(requests[begin:end], {name: values[at] for name, values in keys.items()}, columns)
-        for at, (begin, end) in enumerate(pairwise(bounds))
-    ]
+    keys = _constant_columns(table.frame, columns, group, firsts=order[bounds[:-1]])
+    runs = []
+    for index, (begin, end) in enumerate(pairwise(bounds)):
+        settings: dict[str, Value] = {name: values[index] for name, values in keys.items()}
+        runs.append(_run(requests[order[begin:end]], settings, columns))
+    return runs
 
 
 class _Table:
     """The rows that matter, with columns found in any letter case."""
 
     def __init__(self, frame: pd.DataFrame, columns: Columns) -> None:
-        self.frame, self._names = frame, [column_name(name) for name in frame.columns]
+        self.frame = frame
+        self._names = [column_name(name) for name in frame.columns]
         for name in columns.required:
             if name not in self._names:
                 raise InputError(f"no column {name!r}. {suggest(name, self._names)}")
         # Checking one column first spares a look at every cell.
-        if (blank := _is_blank(self[columns.required[0]])).any():
+        blank = _is_blank(self[columns.required[0]])
+        if blank.any():
             blank[blank] = np.all([_is_blank(column) for _, column in frame[blank].items()], axis=0)
             self.frame = frame[~blank]
         if columns.only_rows:
             name, wanted = columns.only_rows
             codes, texts = cells.labels(self[name])
-            self.frame = self.frame[np.array([text.casefold() == wanted for text in texts], dtype=bool)[codes]]
+            is_wanted = np.array([text.casefold() == wanted for text in texts], dtype=bool)
+            self.frame = self.frame[is_wanted[codes]]
+            if self.frame.empty:
+                raise InputError(f"the table has no {wanted} rows")
         if self.frame.empty:
-            raise InputError(f"the table has no {columns.only_rows[1] + ' ' if columns.only_rows else ''}rows")
+            raise InputError("the table has no rows")
 
     def __contains__(self, name: str | None) -> bool:
         return name in self._names
@@ -102,58 +102,78 @@ class _Table:
 def _is_blank(column: pd.Series) -> NDArray[np.bool_]:
     if column.dtype.kind != "O":
         return np.array(column.isna())
-    return np.array(column.isna() | column.isin([cell for cell in column.unique() if not str(cell).strip()]))
+    blanks = [cell for cell in column.unique() if not str(cell).strip()]
+    return np.array(column.isna() | column.isin(blanks))
+
+
+def _run_of_each_row(table: _Table, columns: Columns) -> Integers:
+    """Number the runs from 0, in order of first appearance."""
+    group = cells.labels(table[columns.run[0]])[0]
+    for name in columns.run[1:]:
+        codes, texts = cells.labels(table[name])
+        group = pd.factorize(group * len(texts) + codes)[0]
+    if group.max() >= MOST_RUNS:
+        raise InputError(f"column {columns.run[0]!r}: more runs than the limit of {MOST_RUNS:,}")
+    return group
 
 
 def _requests(table: _Table, columns: Columns) -> _Requests:
-    good = start = None
-    # k6 keeps the column of a tag that it was told not to fill.
-    if columns.success in table and not (columns.status in table and table[columns.success].isna().all()):
-        good = cells.successes(table[columns.success])
-    elif columns.status in table:
-        good = cells.good_statuses(table[columns.status])
+    good = _successes(table, columns)
     times = table[columns.latency]
-    # A request that timed out may have no time.
-    timed = None if good is None or not times.hasnans else good | ~_is_blank(times)
-    if timed is None:
-        latency = cells.latencies(times, columns)
-    else:
+    if good is not None and times.hasnans:  # A request that timed out may have no time.
+        timed = good | ~_is_blank(times)
         latency = np.zeros(len(times))
         latency[timed] = cells.latencies(times[timed], columns)
-    whole_seconds = False
-    if clock := next((name for name in (columns.start, columns.end) if name in table), None):
-        moments = cells.seconds(table[clock], columns)
-        whole_seconds = len(moments) > 1 and not (moments[:1000] % 1).any()
-        start = moments if clock == columns.start else moments - latency
+    else:
+        latency = cells.latencies(times, columns)
+
+    start = moments = None
+    if columns.start in table:
+        start = moments = cells.seconds(table[columns.start], columns)
+    elif columns.end in table:
+        moments = cells.seconds(table[columns.end], columns)
+        start = moments - latency
+    whole_seconds = moments is not None and len(moments) > 1 and not (moments[:1000] % 1).any()
     thread = cells.labels(table[columns.thread])[0] if columns.thread in table else None
     return _Requests(latency, good, thread, start, whole_seconds)
 
 
-def _sorting(values: Floats | Integers) -> Integers | None:
-    """Return the order that sorts `values`, or None if they are sorted, which saves copying every column."""
-    return np.argsort(values, kind="stable") if (values[1:] < values[:-1]).any() else None
+def _successes(table: _Table, columns: Columns) -> NDArray[np.bool_] | None:
+    has_status = columns.status in table
+    if columns.success in table:
+        flags = table[columns.success]
+        # k6 keeps the column of a tag that it was told not to fill.
+        if not has_status or flags.notna().any():
+            return cells.successes(flags)
+    if has_status:
+        return cells.good_statuses(table[columns.status])
+    return None
 
 
 def _run(requests: _Requests, settings: dict[str, Value], columns: Columns) -> Run:
     span = started = None
     caveats: tuple[Caveat, ...] = ()
-    if requests.start is not None and (order := _sorting(requests.start)) is not None:
-        requests = requests[order]
     if requests.start is not None:
-        started = float(requests.start[0])
-        begins = requests.start - started
-        busy_until = begins + requests.latency
-        span = float(np.maximum.accumulate(busy_until, out=busy_until)[-1])
+        requests = requests[np.argsort(requests.start, kind="stable")]
+    if requests.start is not None:
+        first_start = float(requests.start[0])
+        if cells.EARLIEST < first_start < cells.LATEST:
+            started = first_start
+        begins = requests.start - first_start
+        busy_until = np.maximum.accumulate(begins + requests.latency)
+        span = float(busy_until[-1])
         caveats = tuple(_clock_caveats(begins, busy_until, requests.whole_seconds))
     elif requests.thread is not None:
         span = float(np.bincount(requests.thread, requests.latency).max())
 
-    good = requests if requests.good is None or requests.good.all() else replace(requests, start=None)[requests.good]
-    times, sizes, thread_times = good.latency, np.array([len(good.latency)]), None
+    good = requests if requests.good is None else requests[requests.good]
+    times = good.latency
+    sizes = np.array([len(times)])
+    thread_times = None
     if good.thread is not None:
         sizes = np.bincount(good.thread)
         thread_times = np.bincount(good.thread, times).astype(float)[sizes > 0]
-        times = times[np.argsort(good.thread.astype(np.min_scalar_type(len(sizes))), kind="stable")]
+        times = times[np.argsort(good.thread, kind="stable")]
     failures = len(requests.latency) - len(times)
     return Run(
         samples=present(
@@ -165,7 +185,7 @@ def _run(requests: _Requests, settings: dict[str, Value], columns: Columns) -> R
         thread_sizes=tuple(sizes[sizes > 0].tolist()),
         failures=failures,
         settings=settings,
-        started=started if started and cells.EARLIEST < started < cells.LATEST else None,
+        started=started,
         seconds=span,
         causes={key: (key,) for key in settings if column_name(key) not in columns.run},
         caveats=caveats,
@@ -173,7 +193,8 @@ def _run(requests: _Requests, settings: dict[str, Value], columns: Columns) -> R
 
 
 def _clock_caveats(begins: Floats, busy_until: Floats, whole_seconds: bool) -> Iterator[Caveat]:
-    span, gap = busy_until[-1], (begins[1:] - busy_until[:-1]).max(initial=0)
+    span = busy_until[-1]
+    gap = (begins[1:] - busy_until[:-1]).max(initial=0)
     if whole_seconds and 0 < span < 100:
         yield COARSE_CLOCK
     # Pauses that are part of the test's pace are no gap.
@@ -191,11 +212,14 @@ def _constant_columns(frame: pd.DataFrame, columns: Columns, group: Integers, fi
     measured = {*columns.numbers, columns.thread, columns.success, columns.status}
     keys = {}
     for name, column in frame.items():
-        if column_name(name) in columns.run or (
-            str(name) and column_name(name) not in measured and is_constant(column)
-        ):
-            keys[str(name)] = ["" if pd.isna(cell) is True else as_text(cell) for cell in column.iloc[firsts]]
+        may_be_setting = bool(str(name)) and column_name(name) not in measured
+        if column_name(name) in columns.run or (may_be_setting and is_constant(column)):
+            keys[str(name)] = [_setting(cell) for cell in column.iloc[firsts]]
     return keys
+
+
+def _setting(cell: Any) -> str:
+    return "" if pd.isna(cell) is True else as_text(cell)
 
 
 def _memory_run(table: _Table, columns: Columns) -> Run:

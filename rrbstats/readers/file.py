@@ -1,0 +1,71 @@
+"""What every reader is given."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from rrbstats.errors import InputError
+from rrbstats.readers.content import HEAD_BYTES, parse_json, read_content, read_head
+from rrbstats.readers.tables.columns import Roles
+
+_JSON_NAME = re.compile(r"\.json(\.gz)?\Z", re.IGNORECASE)
+
+
+class NotAResult(InputError):
+    """The file is something else, which a folder may well hold."""
+
+
+@dataclass(frozen=True)
+class File:
+    """A file to read. Each view of its content is made when a reader first asks for it.
+
+    Attributes
+    ----------
+    roles
+        What the user said of a table's columns.
+    named
+        Whether the user named it by itself, as opposed to its being found in a folder.
+    """
+
+    path: Path
+    roles: Roles
+    named: bool
+
+    @property
+    def has_json_name(self) -> bool:
+        return bool(_JSON_NAME.search(self.path.name))
+
+    @cached_property
+    def data(self) -> bytes:
+        """The whole text, as UTF-8."""
+        return read_content(self.path)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The beginning of `data`. Recognising by it spares reading a log or a picture whole."""
+        # JSON is read whole anyway, and a pipe can be read only once.
+        if self.has_json_name or not self.path.is_file():
+            return self.data[:HEAD_BYTES]
+        return read_head(self.path)
+
+    @cached_property
+    def opens_an_object(self) -> bool:
+        return self.head.lstrip().startswith(b"{")
+
+    @cached_property
+    def json(self) -> Any:
+        """The parsed document, or None if the file is not one JSON document."""
+        if not (self.opens_an_object or self.has_json_name):
+            return None
+        data = self.data  # A file that cannot be read is an error in any format.
+        try:
+            return parse_json(data)
+        except InputError:
+            return None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The members of the document's top-level object; empty for any other file."""
+        return self.json if isinstance(self.json, dict) else {}

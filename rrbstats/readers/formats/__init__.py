@@ -1,0 +1,1 @@
+"""One module a format, with `recognises(file)` and `read(file)`."""

@@ -1,0 +1,127 @@
+"""What a table's columns mean: a tool's preset, with the user's roles laid over it."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+from rrbstats.errors import InputError, suggest
+
+SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+
+# The fields of `Columns` that a user has set.
+Roles: TypeAlias = Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """Which column of a table means what. Names are in lower case."""
+
+    latency: str | None = None
+    unit: str = "s"
+    run: tuple[str, ...] = ()
+    thread: str | None = None
+    success: str | None = None
+    status: str | None = None
+    start: str | None = None
+    end: str | None = None
+    time_unit: str | None = None
+    decimal: str | None = None
+    # A preset makes do without some columns; a column that the user named must be there.
+    required: tuple[str, ...] = ()
+    semicolons: bool = False
+    # The rest serves presets alone.
+    tool: str | None = None
+    one_of: tuple[str, ...] = ()
+    only_rows: tuple[str, str] | None = None
+    whole_numbers: bool = False
+    memory_mib: str | None = None
+
+    @property
+    def numbers(self) -> set[str | None]:
+        return {self.latency, self.start, self.end, self.memory_mib}
+
+    def fits(self, names: set[str]) -> bool:
+        if self.one_of and names.isdisjoint(self.one_of):
+            return False
+        return names.issuperset(self.required)
+
+
+_COLUMN_ROLES = ("latency", "thread", "success", "status", "start", "end")
+_ROLES = (*_COLUMN_ROLES, "run", "unit", "time_unit", "decimal")
+
+
+def column_name(name: object) -> str:
+    return str(name).strip().casefold()
+
+
+def checked_roles(given: Mapping[str, str | Sequence[str]] | None) -> Roles:
+    """Check the `columns` that a user gave to `load`."""
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        raise InputError(
+            f"columns: give roles and their columns, as in {{'latency': 'ms', 'unit': 'ms'}}, not {given!r}"
+        )
+    roles: dict[str, Any] = {}
+    for role, value in given.items():
+        if role not in _ROLES:
+            raise InputError(f"columns: {role!r} is not a role. {suggest(str(role), _ROLES)}")
+        if value is None:
+            continue
+        if role == "run":
+            names = value if isinstance(value, list | tuple) else [value]
+            roles[role] = tuple(_checked_name(role, name) for name in names)
+        else:
+            roles[role] = _checked_name(role, value)
+    if roles.get("decimal", ".") not in (".", ","):
+        raise InputError("columns: decimal must be '.' or ','")
+    if "unit" in roles and "latency" not in roles:
+        raise InputError("columns: name the column of request times as latency")
+    if "latency" in roles:
+        _check_unit("unit", roles.get("unit"))
+    if "time_unit" in roles:
+        _check_unit("time_unit", roles["time_unit"])
+    return roles
+
+
+def columns_of(header: Iterable[object], preset: Columns, roles: Roles) -> Columns | None:
+    """Return the user's roles laid over `preset`, or None if `header` is not of such a table."""
+    names = set(map(column_name, header))
+    if not preset.fits(names):
+        return None
+    if "latency" in roles:
+        if roles["latency"] not in names:
+            return None
+        if preset.tool and not _is_surely_the_tools(names, preset):
+            return None
+        preset = replace(preset, whole_numbers=False)
+    elif not preset.tool:
+        return None
+
+    # Naming either of two alternatives sets aside what the preset says of both.
+    if "success" in roles or "status" in roles:
+        preset = replace(preset, success=None, status=None)
+    if "start" in roles or "end" in roles:
+        preset = replace(preset, start=None, end=None, time_unit=None)
+    named = [roles[role] for role in _COLUMN_ROLES if role in roles]
+    return replace(preset, **roles, required=(*preset.required, *named, *roles.get("run", ())))
+
+
+def _is_surely_the_tools(names: set[str], preset: Columns) -> bool:
+    if not preset.latency:
+        return False
+    # Anyone's table may have a timestamp, in any unit, so that is too weak a sign of the tool.
+    signs = set(preset.one_of) - {preset.start}
+    return not preset.one_of or not names.isdisjoint(signs)
+
+
+def _checked_name(role: str, name: object) -> str:
+    # A data frame's labels need not be text: they may be numbers, or tuples.
+    if isinstance(name, bool | bytes) or callable(name) or not isinstance(name, Hashable):
+        raise InputError(f"columns: {role} must be a name, not {name!r}")
+    return column_name(name)
+
+
+def _check_unit(role: str, unit: str | None) -> None:
+    if unit not in SECONDS_PER:
+        raise InputError(f"columns: give the {role} as one of {', '.join(SECONDS_PER)}; it is never guessed")
