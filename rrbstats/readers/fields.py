@@ -47,6 +47,8 @@ def measurements(values: Sequence[float], field: str) -> Floats:
 
 def measurement_lists(lists: Sequence[Sequence[float]], field: str) -> list[Floats]:
     """Return the `measurements` of each list. Checking them all at once is faster."""
+    if not lists:
+        return []
     arrays = [np.fromiter(values, float, len(values)) for values in lists]
     together = np.concatenate([[0], *arrays])
     if not (together.min() >= 0 and together.max() <= LARGEST_VALUE):

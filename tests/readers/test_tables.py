@@ -88,7 +88,7 @@ def test_the_user_settles_an_ambiguous_number(tmp_path, cell, decimal, ms):
 
 
 def test_a_large_table_is_read_as_strictly_as_a_small_one(tmp_path):
-    """Above some megabytes, pandas takes another, parallel route."""
+    """pandas infers a large table's types in stretches."""
     rows = ["wait,note", *["2," + "x" * 100] * 600_000]
     rows[400_000] = ""
     assert load(write(tmp_path / "big.csv", "\n".join(rows)), columns=OWN).runs[0].size("request") == 599_999
@@ -173,6 +173,13 @@ def test_settings_stay_text(tmp_path, repeats):
     runs = load(write(tmp_path / "table.csv", text), columns=OWN | {"run": "boot"})
     assert list(runs.split("version")) == ["3.1", "3.9", "3.10"]
     assert list(runs.split("build")) == ["0012"]
+
+
+def test_flags_are_the_same_setting_in_any_case(tmp_path):
+    runs = load(
+        write(tmp_path / "table.csv", "boot,jit,wait\n1,TRUE,1\n2,true,1\n3,False,1\n"), columns=OWN | {"run": "boot"}
+    )
+    assert sorted(map(len, runs.split("jit").values())) == [1, 2]
 
 
 def test_the_index_of_a_data_frame_counts_as_columns():

@@ -117,7 +117,8 @@ def read(file: File) -> list[Run]:
     causes = causes_of([*settings, *environment])
     if content.recorder:  # RRB's seed does nothing; the recorder's chooses the requests.
         causes["random_seed"] = ("seed",)
-    measured_seconds = longest + max(map(np.sum, warmup), default=0) + startups.sum()
+    warmup_seconds = max((thread.sum() for thread in warmup), default=0)
+    measured_seconds = longest + warmup_seconds + startups.sum()
     run = Run(
         samples=samples,
         thread_sizes=tuple(map(len, threads)),

@@ -27,7 +27,8 @@ _RULES: list[tuple[str, tuple[str, ...]]] = [
 
 
 def causes_of(keys: Iterable[str]) -> dict[str, tuple[str, ...]]:
-    return {key: _causes(key) for key in keys if _causes(key)}
+    every_key = {key: _causes(key) for key in keys}
+    return {key: causes for key, causes in every_key.items() if causes}
 
 
 def time_in_name(path: Path) -> float | None:
