@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from rrbstats import Cohort
-from rrbstats.runs import Round, Run
+from rrbstats.runs import Requests, Round, Run
 
 START = 1_700_000_000
 
@@ -18,8 +18,9 @@ def request_times(rng, *, scale=1.0, luck=0.02, spread=0.7, threads=10, requests
 
 def run_of(times, **details):
     totals = times.sum(axis=1)
-    samples = {"request": times.ravel(), "thread": totals, "throughput": np.array([times.size / totals.max()])}
-    return Run(samples=samples, thread_sizes=(times.shape[1],) * len(times), **details)
+    samples = {"thread": totals, "throughput": np.array([times.size / totals.max()])}
+    requests = Requests(times.ravel(), thread_sizes=(times.shape[1],) * len(times))
+    return Run(samples=samples, requests=requests, **details)
 
 
 def cohort(rng, runs, **shape):

@@ -12,7 +12,7 @@ from rrbstats.readers.fields import flat_keys, measurement_lists, measurements, 
 from rrbstats.readers.file import File
 from rrbstats.readers.formats import rsb
 from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
-from rrbstats.runs import Caveat, Round, Run, Value
+from rrbstats.runs import Caveat, Requests, Round, Run, Value
 from rrbstats.stats import Floats
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
 
@@ -101,9 +101,9 @@ def read(file: File) -> list[Run]:
     startups = measurements(content.startup.times, "startup.times")
     trace, master_memory = _memory(content.memory or _Memory())
     boot_quantity = "time" if recorder.subject == "command" else "startup"
+    requests = Requests(np.concatenate(threads), thread_sizes=tuple(map(len, threads))) if threads else Requests()
     samples = present(
         throughput=successes / longest if longest and attempts else None,
-        request=np.concatenate(threads) if threads else None,
         thread=thread_times,
         memory=None if trace is None else trace[:, 1].max(),
         master_memory=master_memory,
@@ -121,7 +121,7 @@ def read(file: File) -> list[Run]:
     measured_seconds = longest + warmup_seconds + startups.sum()
     run = Run(
         samples=samples,
-        thread_sizes=tuple(map(len, threads)),
+        requests=requests,
         failures=failures,
         redirects=sum(content.requests.outcomes.get(str(status), 0) for status in REDIRECTS),
         caveats=(BUSY_CLIENT,) if content.requests.client_cpu_share > BUSY_CLIENT_SHARE else (),

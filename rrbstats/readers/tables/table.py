@@ -14,7 +14,7 @@ from rrbstats.errors import InputError, suggest
 from rrbstats.readers.fields import present
 from rrbstats.readers.tables import cells
 from rrbstats.readers.tables.columns import Columns, column_name
-from rrbstats.runs import Caveat, Run, Value
+from rrbstats.runs import Caveat, Requests, Run, Value
 from rrbstats.stats import Floats, Integers
 
 MOST_RUNS = 100_000
@@ -32,7 +32,7 @@ IDLE_GAP = Caveat(
 
 
 @dataclass(frozen=True)
-class _Requests:
+class _Rows:
     """A table's columns as arrays; None where it has no such column."""
 
     latency: Floats
@@ -41,7 +41,7 @@ class _Requests:
     start: Floats | None
     whole_seconds: bool
 
-    def __getitem__(self, rows: Integers | NDArray[np.bool_]) -> "_Requests":
+    def __getitem__(self, rows: Integers | NDArray[np.bool_]) -> "_Rows":
         arrays = {name: each[rows] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
         return replace(self, **arrays)  # type: ignore[arg-type]
 
@@ -117,7 +117,7 @@ def _run_of_each_row(table: _Table, columns: Columns) -> Integers:
     return group
 
 
-def _requests(table: _Table, columns: Columns) -> _Requests:
+def _requests(table: _Table, columns: Columns) -> _Rows:
     good = _successes(table, columns)
     times = table[columns.latency]
     if good is not None and times.hasnans:  # A request that timed out may have no time.
@@ -135,7 +135,7 @@ def _requests(table: _Table, columns: Columns) -> _Requests:
         start = moments - latency
     whole_seconds = moments is not None and len(moments) > 1 and not (moments[:1000] % 1).any()
     thread = cells.labels(table[columns.thread])[0] if columns.thread in table else None
-    return _Requests(latency, good, thread, start, whole_seconds)
+    return _Rows(latency, good, thread, start, whole_seconds)
 
 
 def _successes(table: _Table, columns: Columns) -> NDArray[np.bool_] | None:
@@ -150,7 +150,7 @@ def _successes(table: _Table, columns: Columns) -> NDArray[np.bool_] | None:
     return None
 
 
-def _run(requests: _Requests, settings: dict[str, Value], columns: Columns) -> Run:
+def _run(requests: _Rows, settings: dict[str, Value], columns: Columns) -> Run:
     span = started = None
     caveats: tuple[Caveat, ...] = ()
     if requests.start is not None:
@@ -178,11 +178,10 @@ def _run(requests: _Requests, settings: dict[str, Value], columns: Columns) -> R
     return Run(
         samples=present(
             throughput=len(times) / span if span else None,
-            request=times,
             thread=thread_times,
             error_rate=None if requests.good is None else failures / len(requests.latency),
         ),
-        thread_sizes=tuple(sizes[sizes > 0].tolist()),
+        requests=Requests(times, thread_sizes=tuple(sizes[sizes > 0].tolist())),
         failures=failures,
         settings=settings,
         started=started,
