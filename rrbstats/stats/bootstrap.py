@@ -43,7 +43,7 @@ class Pool:
         self.values: Floats = pooled[order]
         self._owners = np.repeat(np.arange(self.runs, dtype=np.int32), [len(run) for run in samples])[order]
         self._counts = None if counts is None else np.concatenate(counts)[order]
-        self._block = max(16, self.runs // 2)
+        self._block = max(4, self.runs // 4)  # The table then has at most four cells a sample.
 
     @cached_property
     def size(self) -> int:
@@ -86,12 +86,12 @@ class Pool:
         rank = np.floor(position)
         next_rank = np.minimum(rank + 1, last)
         start, reached = self._scan(weights, rank)
-        low = start + (reached <= rank[:, None]).sum(axis=1)
-        high = start + (reached <= next_rank[:, None]).sum(axis=1)
-        beyond = reached[:, -1] <= next_rank  # The next value lies in a later block.
+        low = start + (reached <= rank).sum(axis=0)
+        high = start + (reached <= next_rank).sum(axis=0)
+        beyond = reached[-1] <= next_rank  # The next value lies in a later block.
         if beyond.any():
             start, reached = self._scan(weights[beyond], next_rank[beyond])
-            high[beyond] = start + (reached <= next_rank[beyond, None]).sum(axis=1)
+            high[beyond] = start + (reached <= next_rank[beyond]).sum(axis=0)
         result: Floats = self.values[low] + (self.values[high] - self.values[low]) * (position - rank)
         return result
 
@@ -104,7 +104,7 @@ class Pool:
         return np.cumsum(table, axis=0, out=table)
 
     def _scan(self, weights: Floats, rank: Floats) -> tuple[Integers, Floats]:
-        """Find the block that holds `rank`: its first index, and the cumulative count at each of its samples."""
+        """Find each resample's block that holds `rank`: its first index, and a column of the counts reached in it."""
         table = self._counts_before
         block, before = np.zeros(len(weights), dtype=np.intp), np.zeros(len(weights))
         for bit in reversed(range((len(table) - 1).bit_length())):
@@ -114,8 +114,8 @@ class Pool:
             block, before = np.where(fits, trial, block), np.where(fits, count, before)
         start = block * self._block
         # Clipping repeats the last sample, which only adds counts beyond every rank that can be asked for.
-        indices = start[:, None] + np.arange(self._block)
-        counts = np.take_along_axis(weights, self._owners.take(indices, mode="clip"), axis=1)
+        indices = start + np.arange(self._block)[:, None]
+        counts = weights[np.arange(len(weights)), self._owners.take(indices, mode="clip")]
         if self._counts is not None:
             counts *= self._counts.take(indices, mode="clip")
-        return start, before[:, None] + counts.cumsum(axis=1)
+        return start, before + counts.cumsum(axis=0)
