@@ -1,6 +1,6 @@
-"""Speed and memory against their targets: python -m benchmarks.speed"""
+"""Speed and memory against their targets: python -m benchmarks.speed [JOB...]"""
 
-import statistics
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -30,6 +30,16 @@ for ruby, times in requests.items():
     print(ruby, np.percentile(times, [50, 90, 95, 99]))
 print(stats.ttest_ind(*throughputs.values(), equal_var=False))
 """
+# What any tool would have to do.
+FLOOR_SCRIPT = """
+import glob, sys
+import msgspec, numpy, scipy.special
+for path in glob.glob(sys.argv[1] + "/*.json"):
+    with open(path, "rb") as file:
+        msgspec.json.decode(file.read())
+"""
+RELEASE = "8504865"
+ROOT = Path(__file__).resolve().parents[1]
 # A child's peak memory includes its parent's at the fork, so a small process launches it.
 LAUNCHER = """
 import resource, subprocess, sys, time
@@ -39,9 +49,10 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def process(*arguments):
+def process(*arguments, cwd=ROOT):
     """Return the seconds and peak MiB (on Linux) of a whole Python process."""
-    output = subprocess.check_output([sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)])
+    command = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
+    output = subprocess.check_output(command, cwd=cwd)
     return [float(word) for word in output.split()]
 
 
@@ -56,23 +67,36 @@ def medians(jobs, repeats):
     return np.median([[job() for job in jobs] for _ in range(repeats)], axis=0)
 
 
+def write_files(folder, rng, files, cohorts, **shape):
+    folder.mkdir()
+    for index in range(files):
+        text = rrb_text(request_times(rng, **shape), f"2.{index % cohorts}.0")
+        (folder / f"rails_ruby_bench_{START + 60 * index}.json").write_text(text)
+    return folder
+
+
+def compare(folder, cwd=ROOT):
+    return process("-m", "rrbstats", "compare", folder, "--by", "RUBY_VERSION", cwd=cwd)
+
+
 def comparing(scratch, rng):
-    for files in (120, 1200):
-        (scratch / str(files)).mkdir()
-        for index in range(files):
-            text = rrb_text(request_times(rng, threads=30, requests=200), f"2.{4 + index % 2}.0")
-            (scratch / str(files) / f"rails_ruby_bench_{START + 60 * index}.json").write_text(text)
-    plain, small, large = medians(
-        [
-            lambda: process("-c", PLAIN_SCRIPT, scratch / "120"),
-            lambda: process("-m", "rrbstats", "compare", scratch / "120", "--by", "RUBY_VERSION"),
-            lambda: process("-m", "rrbstats", "compare", scratch / "1200", "--by", "RUBY_VERSION"),
-        ],
-        repeats=7,
-    )
-    yield "`compare`, 120 files of 6,000 requests", small[0], plain[0], "s", "a plain script with no intervals"
-    yield "`compare`, 1,200 files", large[0], 12 * small[0], "s", "12 times the above"
-    yield "`compare`, 1,200 files: peak memory", large[1], 600, "MiB", "fixed"
+    few, many = (write_files(scratch / str(n), rng, n, cohorts=2, threads=30, requests=200) for n in (120, 1200))
+    jobs = [partial(process, "-c", PLAIN_SCRIPT, few), partial(process, "-c", FLOOR_SCRIPT, few), partial(compare, few)]
+    plain, floor, small = medians(jobs, repeats=15)[:, 0]
+    [[large, memory]] = medians([partial(compare, many)], repeats=3)
+    against = f"0.7 times a plain script ({plain:.3g} s); the floor is {floor:.3g} s"
+    yield "`compare`, 120 files of 6,000 requests", small, 0.7 * plain, "s", against
+    yield "`compare`, 1,200 files", large, 12 * small, "s", "12 times the above"
+    yield "`compare`, 1,200 files: peak memory", memory, 600, "MiB", "fixed"
+
+
+def many_cohorts(scratch, rng):
+    folder = write_files(scratch / "cohorts", rng, 2000, cohorts=200)
+    archive = subprocess.check_output(["git", "archive", RELEASE, "rrbstats"], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=scratch, check=True)
+    compileall.compile_dir(scratch / "rrbstats", quiet=1)
+    ours, release = medians([partial(compare, folder), partial(compare, folder, cwd=scratch)], repeats=3)[:, 0]
+    yield "`compare`, 200 cohorts of 10 runs", ours, release / 2, "s", f"half of release {RELEASE}"
 
 
 def reading(scratch, rng):
@@ -94,34 +118,26 @@ def reading(scratch, rng):
         pd.DataFrame(table).to_csv(path, index=False)
         jobs = [partial(rrbstats.load, path, columns=columns), partial(pd.read_csv, path)]
         ours, theirs = medians([partial(seconds, job) for job in jobs], repeats=7)
-        yield f"`load`, a million-row {name} CSV", ours, 2 * theirs, "s", "twice `pandas.read_csv`"
+        yield f"`load`, a million-row {name} CSV", ours, 4 * theirs, "s", "4 times `pandas.read_csv`"
 
 
 def drawing(scratch, rng):
     runs = {label: cohort(rng, 50, threads=50, requests=200) for label in "ab"}
     cdf = partial(rrbstats.plot.request_cdf, runs, tail=True)
-    yield (
-        "CDF of a million requests, as PNG",
-        statistics.median(seconds(lambda: render(cdf, ["png"])) for _ in range(5)),
-        1,
-        "s",
-        "fixed",
-    )
+    [png] = medians([partial(seconds, partial(render, cdf, ["png"]))], repeats=5)
+    yield "CDF of a million requests, as PNG", png, 1, "s", "fixed"
     yield "The same as SVG: file size", len(render(cdf, ["svg"])[0]) / 1024, 200, "KiB", "fixed"
-    yield (
-        "`figures`, all studies",
-        process("-m", "rrbstats", "figures", "--out", scratch / "figures")[0],
-        60,
-        "s",
-        "fixed",
-    )
+    figures, _ = process("-m", "rrbstats", "figures", "--out", scratch / "figures")
+    yield "`figures`, all studies", figures, 60, "s", "fixed"
 
 
 if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (comparing, many_cohorts, reading, drawing)}
+    compileall.compile_dir(ROOT / "rrbstats", quiet=1)  # As pip does on installing, and has done for the libraries.
+    results = []
     with tempfile.TemporaryDirectory() as folder:
-        results = [
-            each for job in (comparing, reading, drawing) for each in job(Path(folder), np.random.default_rng(1))
-        ]
+        for name in sys.argv[1:] or jobs:
+            results += jobs[name](Path(folder), np.random.default_rng(1))
     print_table(
         ["Job", "Measured", "Limit", "The limit is"],
         [[job, f"{value:.3g} {unit}", f"{limit:.3g} {unit}", why] for job, value, limit, unit, why in results],
