@@ -8,7 +8,7 @@ from rrbstats.runs import Round, Run
 
 # Five values of mean 0 and standard error 1.
 NOISE = np.array([-1.0, 2, 0, -2, 1]) * np.sqrt(2)
-# The same values in another order.
+# The same values in an order that is uncorrelated with those.
 OTHER_NOISE = np.array([2.0, 1, 0, -1, -2]) * np.sqrt(2)
 
 
