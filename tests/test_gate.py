@@ -20,7 +20,10 @@ def test_noisy_throughput_does_not_pass_on_the_hopeful_end_of_its_interval():
 def test_it_passes_exactly_when_the_worse_end_of_the_interval_is_within_the_limit(metric, worse):
     a, b = 100 + NOISE, 100 + 0.5 * worse + OTHER_NOISE
     worst = max(worse * end for end in fieller(a, b))
-    assert gate(a, b, worst + 1e-6, metric=metric).status == "passed"
+    row = gate(a, b, metric=metric).comparison.deciding
+    limit = max(worse * row.change_low, worse * row.change_high)
+    assert limit == pytest.approx(worst)
+    assert gate(a, b, limit, metric=metric).status == "passed"
     assert gate(a, b, worst - 1e-6, metric=metric).status == "inconclusive"
 
 

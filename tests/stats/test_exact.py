@@ -155,8 +155,8 @@ def test_the_fewest_and_the_most_runs():
     design = {"paired": True, "confidence": 0.95, "power": 0.8}
     assert [runs_needed(effect, 0.01, **design) for effect in (10, 1e-9)] == [2, 1_000_000]
     assert power_of(1000, 10, 0.01, paired=True, confidence=0.95) == 1
-    effect = smallest_effect(2, 100, **design)
-    assert stats.nct.sf(stats.t.ppf(0.975, 1), 1, effect * math.sqrt(2) / 100) == pytest.approx(0.8)
+    effect = smallest_effect(2, 100, paired=True, confidence=0.999, power=0.8)
+    assert stats.nct.sf(stats.t.ppf(0.9995, 1), 1, effect * math.sqrt(2) / 100) == pytest.approx(0.8)
 
 
 def test_spread_interval_equals_scipy():
