@@ -1,10 +1,14 @@
 """The arithmetic of speedups. Cuts and gains are fractions: 0.25 is 25%."""
 
 import math
+import numbers
 import statistics
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from decimal import Decimal
 
 from rrbstats.errors import InputError
+
+_NUMBER: tuple[type, ...] = (numbers.Real, Decimal)
 
 
 def more_throughput(less_time: float) -> float:
@@ -51,7 +55,7 @@ def progress(gain: float, goal: float = 3.0) -> float:
     >>> round(progress(1.0, goal=4), 3)
     0.5
     """
-    if not goal > 1:
+    if not _is_above(goal, 1):
         raise InputError(f"goal: {goal!r} must be a speed above 1, such as 3")
     return math.log(_speed_factor(gain)) / math.log(goal)
 
@@ -62,18 +66,30 @@ def growth_exponent(sizes: Sequence[float], times: Sequence[float]) -> float:
     >>> round(growth_exponent([1, 2, 4], [3, 12, 48]), 3)
     2.0
     """
-    if len(sizes) != len(times) or len(set(sizes)) < 2 or not all(number > 0 for number in (*sizes, *times)):
-        raise InputError("a growth exponent needs a time for each of two or more sizes, all above zero")
-    return statistics.linear_regression(list(map(math.log, sizes)), list(map(math.log, times))).slope
+    log_sizes = _logarithms("sizes", sizes)
+    log_times = _logarithms("times", times)
+    if len(log_sizes) != len(log_times) or len(set(log_sizes)) < 2:
+        raise InputError("a growth exponent needs a time for each of two or more sizes")
+    return statistics.linear_regression(log_sizes, log_times).slope
+
+
+def _logarithms(name: str, values: Sequence[float]) -> list[float]:
+    if not isinstance(values, Collection) or not all(_is_above(value, 0) for value in values):
+        raise InputError(f"{name}: a growth exponent needs a list of numbers, all above zero")
+    return [math.log(value) for value in values]
+
+
+def _is_above(value: float, bound: float) -> bool:
+    return isinstance(value, _NUMBER) and value > bound
 
 
 def _time_factor(cut: float) -> float:
-    if not cut < 1:
+    if not isinstance(cut, _NUMBER) or not cut < 1:
         raise InputError(f"a cut in time is a fraction below 1, such as 0.1 for 10%, not {cut!r}")
     return 1 - cut
 
 
 def _speed_factor(gain: float) -> float:
-    if not gain > -1:
+    if not _is_above(gain, -1):
         raise InputError(f"a gain in throughput is a fraction above -1, not {gain!r}")
     return 1 + gain

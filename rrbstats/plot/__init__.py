@@ -1,6 +1,7 @@
 """Plots. Each takes `ax=` and returns the Axes; none shows, saves or changes matplotlib's settings.
 
-`cohorts` is a mapping from label to `Cohort` (as `split` returns), one `Cohort`, or the result of a comparison.
+`cohorts` is a mapping from label to `Cohort` (as `split` returns), one `Cohort`, a list of runs, or the result
+of a comparison.
 """
 
 from rrbstats.plot.changes import change_by_percentile, forest

@@ -18,7 +18,7 @@ from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.report.document import one_line
 from rrbstats.runs import Run, having
-from rrbstats.runs.quantities import QUANTITIES
+from rrbstats.runs.quantities import Quantity
 from rrbstats.runs.units import scale_for, scales_of
 
 # Petroff's ten colours, chosen to stay apart under colour blindness (arXiv:2107.02270).
@@ -28,7 +28,7 @@ SIZE = (8.0, 4.5)
 # Marks Axes that rrbstats made, whose figure it may therefore resize.
 OURS = "rrbstats"
 
-Cohorts: TypeAlias = Mapping[Any, Cohort] | Cohort | Outcome | Mapping[str, Outcome]
+Cohorts: TypeAlias = Mapping[Any, Cohort | Sequence[Run]] | Cohort | Sequence[Run] | Outcome | Mapping[str, Outcome]
 
 
 class Series(NamedTuple):
@@ -46,9 +46,13 @@ def labelled(cohorts: Cohorts) -> dict[str, Cohort]:
     if isinstance(cohorts, Outcome):
         return cohorts_of([cohorts])
     if isinstance(cohorts, Mapping):
+        if not cohorts:
+            raise InputError("cohorts: the mapping is empty")
         results = [each for each in cohorts.values() if isinstance(each, Outcome)]
-        if results:
+        if len(results) == len(cohorts):
             return cohorts_of(results)
+        if results:
+            raise InputError("cohorts: give either cohorts or results of comparisons, not some of each")
         return as_cohorts(cast(Mapping[Any, Cohort], cohorts), None)
     cohort = as_cohort(cohorts, "runs", None)
     return {cohort.label: cohort}
@@ -62,15 +66,17 @@ def colours(places: Sequence[int | None]) -> list[str]:
     return [PALETTE[slot] for slot in slots]
 
 
-def series_of(cohorts: Cohorts, quantity: str) -> list[Series]:
+def series_of(cohorts: Cohorts, quantity: Quantity) -> list[Series]:
     """Return the cohorts that have `quantity`, each with those runs and its colour."""
     by_label = labelled(cohorts)
-    every = zip(by_label.items(), colours([cohort.place for cohort in by_label.values()]), strict=True)
-    series = [
-        Series(label, runs, colour) for (label, cohort), colour in every if (runs := having(cohort.runs, quantity))
-    ]
+    palette = colours([cohort.place for cohort in by_label.values()])
+    series = []
+    for (label, cohort), colour in zip(by_label.items(), palette, strict=True):
+        runs = having(cohort.runs, quantity.name)
+        if runs:
+            series.append(Series(label, runs, colour))
     if not series:
-        raise InputError(f"nothing to plot: no run has a {QUANTITIES[quantity].noun}")
+        raise InputError(f"nothing to plot: no run has a {quantity.noun}")
     return series
 
 
@@ -80,6 +86,8 @@ def axes(ax: Axes | None, height: float = SIZE[1]) -> Axes:
 
         ax = pyplot.figure(figsize=SIZE, layout="constrained").add_subplot()
         ax.set_gid(OURS)
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax: expected one matplotlib Axes, not {type(ax).__name__}")
     if ax.get_gid() == OURS and isinstance(ax.figure, Figure):
         ax.figure.set_figheight(height)
     ax.spines[["top", "right"]].set_visible(False)
@@ -98,7 +106,10 @@ def plain(text: str, width: int = 34) -> str:
 
 def describe(ax: Axes, title: str, note: str = "") -> None:
     """Set the title, and under it what the marks mean."""
-    room = 1.0 if ax.get_gid() == OURS else min(1.0, max(0.25, ax.bbox.width / ax.figure.dpi / 5.5))
+    room = 1.0
+    if ax.get_gid() != OURS:
+        inches = ax.bbox.width / ax.figure.dpi
+        room = min(1.0, max(0.25, inches / 5.5))
     lines = plain(note, int(88 * room)) if note else ""
     for earlier in [text for text in ax.texts if text.get_gid() == "note"]:
         earlier.remove()
@@ -116,7 +127,8 @@ def legend(ax: Axes, handles: Sequence[Artist | Any], labels: Sequence[str]) -> 
         _legend_inside(ax, handles, texts)
         return
     longest = max(len(line) for text in texts for line in text.splitlines() or [""])
-    rows = math.ceil(len(texts) / max(1, min(5, 96 // (longest + 6))))
+    most_columns = max(1, min(5, 96 // (longest + 6)))
+    rows = math.ceil(len(texts) / most_columns)
     columns = math.ceil(len(texts) / rows)
     tick_lines = max((tick.get_text().count("\n") for tick in ax.get_xticklabels()), default=0)
     below = ax.transAxes + ScaledTranslation(0, -0.55 - 0.17 * tick_lines, ax.figure.dpi_scale_trans)
@@ -129,7 +141,8 @@ def legend(ax: Axes, handles: Sequence[Artist | Any], labels: Sequence[str]) -> 
 
 def _legend_inside(ax: Axes, handles: Sequence[Artist | Any], texts: list[str]) -> None:
     """Someone else's figure may have no room below, and an earlier plot on the Axes keeps its entries."""
-    if earlier := ax.get_legend():
+    earlier = ax.get_legend()
+    if earlier:
         handles = [*earlier.legend_handles, *handles]
         texts = [*(text.get_text() for text in earlier.get_texts()), *texts]
     ax.legend(handles, texts, fontsize=9)
@@ -146,11 +159,20 @@ def unit_axis(axis: Axis, noun: str, unit: str, typical: float) -> float:
 
 def capitalised(text: str) -> str:
     """Start with a capital, but leave "p99" as it is."""
-    return text if text[1:2].isdigit() else text[:1].upper() + text[1:]
+    if text[1:2].isdigit():
+        return text
+    return text[:1].upper() + text[1:]
 
 
 def plain_log_ticks(axis: Axis, decades: float) -> None:
     """Write 200, not 2 x 10^2."""
-    axis.set_major_locator(LogLocator(subs=(1,) if decades > 3 else (1, 2, 5) if decades > 0.9 else range(1, 10)))
+    multiples: Sequence[int]
+    if decades > 3:
+        multiples = (1,)
+    elif decades > 0.9:
+        multiples = (1, 2, 5)
+    else:
+        multiples = range(1, 10)
+    axis.set_major_locator(LogLocator(subs=multiples))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axis.set_minor_formatter(NullFormatter())

@@ -40,7 +40,9 @@ def change_by_percentile(result: Outcome, *, ax: Axes | None = None) -> Axes:
     ax.set_xlabel("Percentile of request time")
     _percent_axis(ax.yaxis, "Change in request time")
     band = f"The band is each percentile's own {percent(result.options.confidence)} interval over runs."
-    describe(ax, _title(result), f"Below zero is less time. {band if np.isfinite(lows).any() else 'No interval.'}")
+    if not np.isfinite(lows).any():
+        band = "No interval."
+    describe(ax, _title(result), f"Below zero is less time. {band}")
     return ax
 
 
@@ -66,7 +68,8 @@ def forest(result: Outcome, *, ax: Axes | None = None) -> Axes:
     lines = f"Lines are {percent(result.options.confidence)} intervals over runs"
     describe(ax, _title(result), f"{lines}; the grey band is the margin. The large mark decides.")
     shown = [verdict for verdict in VERDICT_MARKS if any(row.verdict == verdict for row in rows)]
-    legend(ax, [Line2D([], [], color=VERDICT_MARKS[each][0], marker=VERDICT_MARKS[each][1]) for each in shown], shown)
+    marks = [VERDICT_MARKS[verdict] for verdict in shown]
+    legend(ax, [Line2D([], [], color=colour, marker=marker) for colour, marker in marks], shown)
     return ax
 
 
@@ -92,5 +95,10 @@ def _title(result: Outcome) -> str:
 
 
 def _percent_axis(axis: Axis, label: str) -> None:
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 6):+g}%" if round(value, 6) else "0"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _signed_percent(value)))
     axis.set_label_text(label)
+
+
+def _signed_percent(points: float) -> str:
+    rounded = round(points, 6)
+    return f"{rounded:+g}%" if rounded else "0"

@@ -12,7 +12,7 @@ from rrbstats.runs import pool
 from rrbstats.runs.estimates import estimate
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
-from rrbstats.runs.quantities import QUANTITIES
+from rrbstats.runs.quantities import QUANTITIES, REQUEST, THREAD
 from rrbstats.runs.units import percent
 from rrbstats.stats import Floats
 
@@ -21,7 +21,7 @@ CURVE_POINTS = 1000
 
 def percentile_bars(
     cohorts: Cohorts,
-    metric: str = "request",
+    metric: str = REQUEST.name,
     *,
     percentiles: Sequence[float] | None = None,
     confidence: float = 0.95,
@@ -29,12 +29,16 @@ def percentile_bars(
 ) -> Axes:
     """Draw percentiles of "request" or "thread" time, each with its interval over runs."""
     possible = [quantity.name for quantity in QUANTITIES.values() if quantity.bars]
-    if metric not in possible:
+    if not isinstance(metric, str) or metric not in possible:
         raise InputError(f"metric: {metric!r} is neither {' nor '.join(map(repr, possible))}")
-    quantity, options = QUANTITIES[metric], Options(percentiles=percentiles, confidence=confidence)
-    percents = list(dict.fromkeys(quantity.bars if options.percentiles is None else options.percentiles))
+    quantity = QUANTITIES[metric]
+    options = Options(percentiles=percentiles, confidence=confidence)
+    wanted = quantity.bars if options.percentiles is None else options.percentiles
+    percents = list(dict.fromkeys(wanted))
+    if not percents:
+        raise InputError("percentiles: give at least one")
     bars = []
-    for label, runs, colour in series_of(cohorts, metric):
+    for label, runs, colour in series_of(cohorts, quantity):
         found = estimate(runs, [Metric(quantity, each) for each in percents], options).values()
         bars.append(Bars(label, colour, [each.value for each in found], [each.interval(confidence) for each in found]))
 
@@ -50,20 +54,24 @@ def percentile_bars(
 
 def request_cdf(cohorts: Cohorts, *, tail: bool = False, ax: Axes | None = None) -> Axes:
     """Draw the share of requests that finish within each time. `tail` gives each further nine the same room."""
-    series = series_of(cohorts, "request")
-    pools = [pool(each.runs, "request") for each in series]
+    series = series_of(cohorts, REQUEST)
+    pools = [pool(each.runs, REQUEST.name) for each in series]
     ax = axes(ax)
-    size = unit_axis(ax.xaxis, "request time", "s", max(each.percentiles([50])[0] for each in pools))
+    median = max(each.percentiles([50])[0] for each in pools)
+    size = unit_axis(ax.xaxis, REQUEST.noun, REQUEST.unit, median)
     lines = []
     for (_, _, colour), pooled in zip(series, pools, strict=True):
         ranks = _ranks_to_draw(pooled.size)
         times = pooled.at_ranks(ranks) / size
-        share = (pooled.size - ranks) / pooled.size if tail else 100 * (ranks + 1) / pooled.size
-        style = "steps-pre" if tail else "steps-post"
+        if tail:
+            share, style = (pooled.size - ranks) / pooled.size, "steps-pre"
+        else:
+            share, style = 100 * (ranks + 1) / pooled.size, "steps-post"
         lines += ax.plot(times, share, color=colour, drawstyle=style, marker="o", markersize=4, markevery=[-1])
 
-    fastest, slowest = min(each.values[0] for each in pools), max(each.values[-1] for each in pools)
-    if fastest > 0 and slowest > 10 * max(each.percentiles([50])[0] for each in pools):
+    fastest = min(each.values[0] for each in pools)
+    slowest = max(each.values[-1] for each in pools)
+    if fastest > 0 and slowest > 10 * median:
         ax.set_xscale("log")
         plain_log_ticks(ax.xaxis, np.log10(slowest / fastest))
     if tail:
@@ -79,14 +87,15 @@ def request_cdf(cohorts: Cohorts, *, tail: bool = False, ax: Axes | None = None)
 
 def full_run_overlay(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
     """Draw each cohort's thread times (RRB's "full runs") in ascending order, on shared axes."""
-    curves = [(label, colour, pool(runs, "thread").values) for label, runs, colour in series_of(cohorts, "thread")]
+    series = series_of(cohorts, THREAD)
+    curves = [(label, colour, pool(runs, THREAD.name).values) for label, runs, colour in series]
     return sorted_curves(curves, ax)
 
 
 def sorted_curves(curves: Sequence[tuple[str, str, Floats]], ax: Axes | None) -> Axes:
     """Draw (label, colour, ascending thread times)."""
     ax = axes(ax)
-    size = unit_axis(ax.yaxis, "thread time", "s", max(values[-1] for _, _, values in curves))
+    size = unit_axis(ax.yaxis, THREAD.noun, THREAD.unit, max(values[-1] for _, _, values in curves))
     lines = []
     for _, colour, values in curves:
         ranks = _ranks_to_draw(len(values)).astype(int)
@@ -106,7 +115,8 @@ def percentile_name(percentile: float) -> str:
 def _ranks_to_draw(count: int) -> Floats:
     """Thin a long curve evenly, but keep ever more of its points towards either end, and the ends themselves."""
     from_an_end = np.geomspace(1, count, CURVE_POINTS // 2).round()
-    evenly = np.linspace(0, count - 1, 2 * CURVE_POINTS if count <= 2 * CURVE_POINTS else CURVE_POINTS).round()
+    points = 2 * CURVE_POINTS if count <= 2 * CURVE_POINTS else CURVE_POINTS
+    evenly = np.linspace(0, count - 1, points).round()
     return np.unique(np.concatenate([evenly, from_an_end - 1, count - from_an_end]))
 
 

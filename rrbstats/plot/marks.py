@@ -37,18 +37,13 @@ def grouped_bars(ax: Axes, groups: Sequence[str], series: Sequence[Bars], size: 
     width = 0.8 / len(series)
     handles = []
     for index, (_, colour, values, intervals) in enumerate(series):
-        xs, heights = np.arange(len(groups)) - 0.4 + width * (index + 0.5), np.array(values) / size
+        xs = np.arange(len(groups)) - 0.4 + width * (index + 0.5)
+        heights = np.array(values) / size
         handles.append(ax.bar(xs, heights, width * 0.92, color=colour))
         lows, highs = np.array(intervals or [(nan, nan)] * len(groups)).T / size
         ax.vlines(xs, lows, highs, color=INK, linewidth=1.2)
         if len(groups) * len(series) <= MOST_LABELLED_BARS:
-            for x, height, top in zip(xs, heights, np.fmax(heights, highs), strict=True):
-                if np.isfinite(height):
-                    # Round published numbers must not gain digits.
-                    text = f"{height:g}" if round(height, 1) == height else significant(height, 3)
-                    ax.annotate(
-                        text, (x, top), (0, 2), textcoords="offset points", ha="center", va="bottom", fontsize=8
-                    )
+            _label_bars(ax, xs, heights, tops=np.fmax(heights, highs))
     ax.set_xticks(range(len(groups)), [plain(group, max(10, 80 // len(groups))) for group in groups])
     ax.margins(y=0.08)
     ax.set_ylim(bottom=0)
@@ -57,10 +52,20 @@ def grouped_bars(ax: Axes, groups: Sequence[str], series: Sequence[Bars], size: 
         legend(ax, handles, [bars.label for bars in series])
 
 
+def _label_bars(ax: Axes, xs: Floats, heights: Floats, tops: Floats) -> None:
+    for x, height, top in zip(xs, heights, tops, strict=True):
+        if not np.isfinite(height):
+            continue
+        # Round published numbers must not gain digits.
+        text = f"{height:g}" if round(height, 1) == height else significant(height, 3)
+        ax.annotate(text, (x, top), (0, 2), textcoords="offset points", ha="center", va="bottom", fontsize=8)
+
+
 def dot_rows(ax: Axes, series: Sequence[Dots], size: float) -> None:
     for row, (_, colour, values, centre, (low, high)) in enumerate(series):
         # The golden ratio spreads neighbouring values apart, the same way every time.
-        jitter = (np.argsort(np.argsort(values)) * 0.618 + 0.5) % 1 - 0.5
+        ranks = np.argsort(np.argsort(values))
+        jitter = (ranks * 0.618 + 0.5) % 1 - 0.5
         crowded = len(values) > 200
         dots = {"s": 8 if crowded else 30, "alpha": 0.8, "linewidths": 0, "rasterized": crowded}
         ax.scatter(values / size, row - 0.12 + 0.3 * jitter, color=colour, **dots)  # type: ignore[arg-type]

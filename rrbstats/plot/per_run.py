@@ -22,6 +22,7 @@ from rrbstats.plot.marks import Dots, dot_rows, rows_height
 from rrbstats.runs.estimates import boots_are_units, estimate
 from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.options import Options
+from rrbstats.runs.quantities import STARTUP, THROUGHPUT
 from rrbstats.runs.units import percent
 
 
@@ -29,15 +30,17 @@ def runs(cohorts: Cohorts, metric: str, *, confidence: float = 0.95, ax: Axes | 
     """Draw any metric: a dot for each run, and each cohort's estimate with its interval."""
     chosen, options = metric_named(metric), Options(confidence=confidence)
     rows, dot = [], "run"
-    for label, held, colour in series_of(cohorts, chosen.quantity.name):
+    for label, held, colour in series_of(cohorts, chosen.quantity):
         found = estimate(held, [chosen], options)[chosen]
         values = np.array([run.value(chosen) for run in held])
         if boots_are_units(held, chosen):
-            values, dot = held[0].samples["startup"], "run, or a boot where there is one file"
+            values = held[0].samples[chosen.quantity.name]
+            dot = "run, or a boot where there is one file"
         rows.append(Dots(label, colour, values, found.value, found.interval(confidence)))
 
     ax = axes(ax, rows_height([row.label for row in rows]))
-    dot_rows(ax, rows, unit_axis(ax.xaxis, chosen.noun, chosen.quantity.unit, min(row.centre for row in rows)))
+    size = unit_axis(ax.xaxis, chosen.noun, chosen.quantity.unit, min(row.centre for row in rows))
+    dot_rows(ax, rows, size)
     marks = f"A dot is a {dot}; in black, the estimate and its {percent(confidence)} interval."
     describe(ax, capitalised(f"{chosen.noun} of every run"), f"{direction(chosen)} {marks}")
     return ax
@@ -45,29 +48,31 @@ def runs(cohorts: Cohorts, metric: str, *, confidence: float = 0.95, ax: Axes | 
 
 def throughput(cohorts: Cohorts, *, confidence: float = 0.95, ax: Axes | None = None) -> Axes:
     """Draw every run's throughput, and each cohort's mean with its interval."""
-    return runs(cohorts, "throughput", confidence=confidence, ax=ax)
+    return runs(cohorts, THROUGHPUT.name, confidence=confidence, ax=ax)
 
 
 def startup(cohorts: Cohorts, *, confidence: float = 0.95, ax: Axes | None = None) -> Axes:
     """Draw every run's startup time, and each cohort's mean with its interval."""
-    return runs(cohorts, "startup", confidence=confidence, ax=ax)
+    return runs(cohorts, STARTUP.name, confidence=confidence, ax=ax)
 
 
 def by_setting(cohorts: Cohorts, key: str, metric: str, *, log: bool = False, ax: Axes | None = None) -> Axes:
     """Draw a metric against a numeric setting, one line a cohort, with 95% intervals."""
+    if not isinstance(key, str):
+        raise InputError(f"key: {key!r} is not the name of one setting")
     chosen = metric_named(metric)
-    series = series_of(cohorts, chosen.quantity.name)
+    series = series_of(cohorts, chosen.quantity)
     curves = [_curve(Cohort(tuple(each.runs)).split(key), key, chosen) for each in series]
-    every = np.concatenate(curves, axis=1)
+    all_xs, all_values, _, _ = np.concatenate(curves, axis=1)
     ax = axes(ax)
-    size = unit_axis(ax.yaxis, chosen.noun, chosen.quantity.unit, float(np.median(every[1])))
+    size = unit_axis(ax.yaxis, chosen.noun, chosen.quantity.unit, float(np.median(all_values)))
     lines = []
     for (_, _, colour), (xs, values, lows, highs) in zip(series, curves, strict=True):
         lines += ax.plot(xs, values / size, color=colour, marker="o", markersize=4)
         ax.fill_between(xs, lows / size, highs / size, color=colour, alpha=0.2, linewidth=0)
-    if log and every[:2].min() > 0:
+    if log and all_xs.min() > 0 and all_values.min() > 0:
         ax.loglog()
-        for axis, numbers in ((ax.xaxis, every[0]), (ax.yaxis, every[1])):
+        for axis, numbers in ((ax.xaxis, all_xs), (ax.yaxis, all_values)):
             plain_log_ticks(axis, np.log10(numbers.max() / numbers.min()))
     else:
         ax.set_ylim(0, 1.05 * ax.get_ylim()[1])

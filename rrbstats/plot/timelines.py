@@ -8,6 +8,7 @@ from rrbstats.errors import InputError
 from rrbstats.plot.canvas import Cohorts, axes, describe, labelled, legend, plain_log_ticks, series_of, unit_axis
 from rrbstats.plot.per_run import direction
 from rrbstats.runs import Run, clock
+from rrbstats.runs.quantities import MEMORY, REQUEST
 from rrbstats.stats import Floats
 
 WARMUP_BINS = 40
@@ -16,12 +17,14 @@ WARMUP_BINS = 40
 def run_order(cohorts: Cohorts, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each run at the time that it was made, to show blocks, drift and outliers."""
     chosen = deciding_metric(labelled(cohorts).values(), metric)
-    series = series_of(cohorts, chosen.quantity.name)
+    series = series_of(cohorts, chosen.quantity)
     every = [run for each in series for run in each.runs]
-    if (times := clock(every)) is None:
+    times = clock(every)
+    if times is None:
         raise InputError("nothing to plot: the runs do not say when they were made")
     timed = every[0].started is not None
-    xs = dict(zip(every, (times - times.min()) / 60 if timed else times + 1, strict=True))
+    positions = (times - times.min()) / 60 if timed else times + 1
+    xs = dict(zip(every, positions, strict=True))
 
     ax = axes(ax)
     size = unit_axis(ax.yaxis, chosen.noun, chosen.quantity.unit, min(run.value(chosen) for run in every))
@@ -37,24 +40,25 @@ def run_order(cohorts: Cohorts, metric: str | None = None, *, ax: Axes | None = 
 
 def warmup(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
     """Draw mean request time through the warmup and the timed requests, over all runs."""
-    series = [each for each in series_of(cohorts, "request") if any(run.thread_sizes for run in each.runs)]
+    series = series_of(cohorts, REQUEST)
+    series = [each for each in series if any(run.requests.thread_sizes for run in each.runs)]
     if not series:
         raise InputError("nothing to plot: the files do not keep requests in order")
     curves = [_mean_by_position(each.runs) for each in series]
     means = np.concatenate([ys for _, ys in curves])
 
     ax = axes(ax)
-    size = unit_axis(ax.yaxis, "mean request time", "s", float(np.median(means)))
-    lines = [
-        ax.plot(xs, ys / size, color=each.colour, marker="o", markersize=2.5)[0]
-        for each, (xs, ys) in zip(series, curves, strict=True)
-    ]
+    size = unit_axis(ax.yaxis, f"mean {REQUEST.noun}", REQUEST.unit, float(np.median(means)))
+    lines = []
+    for each, (xs, ys) in zip(series, curves, strict=True):
+        lines += ax.plot(xs, ys / size, color=each.colour, marker="o", markersize=2.5)
     if 0 < 5 * means.min() < means.max():
         ax.set_yscale("log")
         plain_log_ticks(ax.yaxis, np.log10(means.max() / means.min()))
     else:
         ax.set_ylim(bottom=0)
-    if (first := min(xs[0] for xs, _ in curves)) < 0:
+    first = min(xs[0] for xs, _ in curves)
+    if first < 0:
         ax.axvspan(first - 0.5, -0.5, color="#e3e5ea", alpha=0.6, linewidth=0)
     ax.set_xlabel("Request number within its load thread (0 is the first timed)")
     describe(ax, "Request time through a run", "Warmup is shaded. A fall at the very end is load threads finishing.")
@@ -64,11 +68,12 @@ def warmup(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
 
 def memory(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
     """Draw each run's memory over time."""
-    series = [each for each in series_of(cohorts, "memory") if any(run.memory_trace is not None for run in each.runs)]
+    series = series_of(cohorts, MEMORY)
+    series = [each for each in series if any(run.memory_trace is not None for run in each.runs)]
     if not series:
         raise InputError("nothing to plot: the runs have no memory samples over time")
     ax = axes(ax)
-    size = unit_axis(ax.yaxis, "resident memory", "B", series[0].runs[0].samples["memory"][0])
+    size = unit_axis(ax.yaxis, "resident memory", MEMORY.unit, series[0].runs[0].samples[MEMORY.name][0])
     handles = []
     for _, runs, colour in series:
         traces = [run.memory_trace for run in runs if run.memory_trace is not None]
@@ -82,11 +87,15 @@ def memory(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
 
 
 def _mean_by_position(runs: list[Run]) -> tuple[Floats, Floats]:
-    warm, timed = [each for run in runs for each in run.warmup], [each for run in runs for each in run.threads]
-    positions = np.concatenate(
-        [*(np.arange(-len(each), 0) for each in warm), *(np.arange(len(each)) for each in timed)]
-    )
+    """Return the mean position and mean time of each bin of requests. Warmup has the negative positions."""
+    warm = [thread for run in runs for thread in run.warmup]
+    timed = [thread for run in runs for thread in run.requests.threads]
+    before_zero = [np.arange(-len(thread), 0) for thread in warm]
+    from_zero = [np.arange(len(thread)) for thread in timed]
+    positions = np.concatenate([*before_zero, *from_zero])
+    times = np.concatenate([*warm, *timed])
+
     bins = positions // max(1, np.ptp(positions) // WARMUP_BINS)
     bins -= bins.min()
     counts = np.bincount(bins)
-    return np.bincount(bins, positions) / counts, np.bincount(bins, np.concatenate([*warm, *timed])) / counts
+    return np.bincount(bins, positions) / counts, np.bincount(bins, times) / counts

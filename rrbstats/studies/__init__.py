@@ -8,6 +8,7 @@ True
 
 import os
 
+from rrbstats.errors import InputError
 from rrbstats.report.document import as_markdown
 from rrbstats.studies.catalogue import definition_of, names, recorded
 from rrbstats.studies.study import Study
@@ -22,8 +23,11 @@ def open(name: str, data: str | os.PathLike[str] | None = None) -> Study:
 
 def index(folder: str = "") -> str:
     """Return a Markdown table of each study's question and finding, linking to its notebook in `folder`."""
+    if not isinstance(folder, str | os.PathLike):
+        raise InputError(f"folder: {folder!r} is not a path")
     lines = ["| Study | Question | Finding |", "|---|---|---|"]
     for study in map(open, names()):
-        question, finding = as_markdown(study.definition.question), as_markdown(study.definition.finding)
+        question = as_markdown(study.definition.question)
+        finding = as_markdown(study.definition.finding)
         lines.append(f"| [{study.name}]({folder}{study.notebook}) | {question} | {finding} |")
     return "\n".join(lines)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from rrbstats.errors import InputError, suggest
+from rrbstats.errors import InputError
+from rrbstats.studies.arguments import named
 from rrbstats.studies.schema import Definition
 
 
@@ -18,9 +19,7 @@ def bundled(name: str) -> Path:
 def recorded(experiment: str) -> Path:
     """Return the folder of runs of one of this project's experiments, for `rrbstats.load`."""
     folders = {path.parent.name: path for path in sorted(bundled("data").glob("replications/*/runs"))}
-    if experiment not in folders:
-        raise InputError(f"no experiment is called {experiment!r}. {suggest(str(experiment), folders)}")
-    return folders[experiment]
+    return named(folders, experiment, "no experiment is called")
 
 
 def read_definition(path: Path) -> Definition:
@@ -42,6 +41,4 @@ def names() -> list[str]:
 
 
 def definition_of(name: str) -> Definition:
-    if name not in _definitions():
-        raise InputError(f"no study is called {name!r}. {suggest(str(name), names())}")
-    return _definitions()[name]
+    return named(_definitions(), name, "no study is called")

@@ -10,16 +10,18 @@ from matplotlib.axes import Axes
 from rrbstats import plot
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare_all
-from rrbstats.errors import InputError, suggest
+from rrbstats.errors import InputError
 from rrbstats.plot.canvas import FAINT
 from rrbstats.plot.gallery import cohort_drawings
 from rrbstats.plot.saving import Drawing
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
 from rrbstats.results import Comparisons
 from rrbstats.runs import Caveat
-from rrbstats.runs.metrics import metric_named
+from rrbstats.runs.metrics import Metric, metric_named
+from rrbstats.runs.quantities import THREAD
 from rrbstats.speedups import growth_exponent
 from rrbstats.stats.intervals import Estimate
+from rrbstats.studies.arguments import named
 from rrbstats.studies.schema import Analysis
 
 
@@ -56,16 +58,15 @@ class Finding(Printable):
 
     def growth(self) -> Document:
         """Fit how the metric grows with the setting in each round, and give the exponent's interval over rounds."""
-        key, metric, rows = str(self.analysis.against), metric_named(self.analysis.metric), []
+        key = self.analysis.against
+        if key is None:
+            raise InputError("this analysis runs through no setting, so it has no growth to fit")
+        metric = metric_named(self.analysis.metric)
+        rows = []
         for label, cohort in self.cohorts.items():
-            points = [
-                sorted((float(str(run.keys[key])), run.value(metric)) for run in each)
-                for each in cohort.split("round").values()
-            ]
-            for span in (slice(None), slice(-2, None)):
-                fit = Estimate.mean_of(np.array([growth_exponent(*zip(*each[span], strict=True)) for each in points]))
-                sizes = f"{points[0][span][0][0]:,.0f} to {points[0][-1][0]:,.0f}"
-                rows.append([label, sizes, f"{fit.value:.2f}", "{:.2f} to {:.2f}".format(*fit.interval(0.95))])
+            rounds = [_points(runs, key, metric) for runs in cohort.split("round").values()]
+            rows.append([label, *_exponent_cells(rounds)])
+            rows.append([label, *_exponent_cells([points[-2:] for points in rounds])])
         title = Paragraph(f"How {metric.noun} grows with {key}: 1 is linear, 2 quadratic ({self.kind})", strong=True)
         return Document(title, Table(["cohort", key, "exponent", "95% interval"], rows))
 
@@ -74,13 +75,15 @@ class Finding(Printable):
         possible = cohort_drawings(self._compared)
         every = [run for cohort in self._compared.values() for run in cohort]
         if "request_cdf" in possible:
-            possible["thread_bars"] = partial(plot.percentile_bars, self._compared, "thread")
+            possible["thread_bars"] = partial(plot.percentile_bars, self._compared, THREAD.name)
             possible["warmup"] = partial(plot.warmup, self._compared)
         if any(run.memory_trace is not None for run in every):
             possible["memory_over_time"] = partial(plot.memory, self._compared)
-        if key := self.analysis.against:
-            is_time = self.analysis.metric == "time"
-            possible["by_setting"] = partial(plot.by_setting, self.cohorts, key, self.analysis.metric, log=is_time)
+        analysis = self.analysis
+        if analysis.against:
+            possible["by_setting"] = partial(
+                plot.by_setting, self.cohorts, analysis.against, analysis.metric, log=analysis.power_law
+            )
         credit = f"Evidence: {self.kind}. {self.analysis.title}"
         return {name: partial(credited, possible[name], credit) for name in self.analysis.plots if name in possible}
 
@@ -88,9 +91,8 @@ class Finding(Printable):
         """Draw the plots named, or all of them, each in a new figure."""
         drawings = self.drawings()
         for name in names or drawings:
-            if name not in drawings:
-                raise InputError(f"this analysis has no plot {name!r}. {suggest(name, drawings)}")
-            drawings[name]()
+            draw = named(drawings, name, "this analysis has no plot")
+            draw()
 
     @property
     def _title(self) -> Paragraph:
@@ -98,9 +100,29 @@ class Finding(Printable):
 
     @cached_property
     def _compared(self) -> dict[str, Cohort]:
-        key = self.analysis.against
-        last = {label: [*cohort.split(key).values()][-1] if key else cohort for label, cohort in self.cohorts.items()}
-        return {label: replace(cohort, label=label, place=None) for label, cohort in last.items()}
+        """The cohorts, each at the largest value of the setting if they run through one."""
+        compared = {}
+        for label, cohort in self.cohorts.items():
+            if self.analysis.against:
+                *_, cohort = cohort.split(self.analysis.against).values()
+            compared[label] = replace(cohort, label=label, place=None)
+        return compared
+
+
+def _points(runs: Cohort, key: str, metric: Metric) -> list[tuple[float, float]]:
+    return sorted((float(str(run.keys[key])), run.value(metric)) for run in runs)
+
+
+def _exponent_cells(rounds: list[list[tuple[float, float]]]) -> list[str]:
+    """Return the range of sizes, the mean exponent and its interval, from each round's (size, value) points."""
+    exponents = []
+    for points in rounds:
+        sizes, values = zip(*points, strict=True)
+        exponents.append(growth_exponent(sizes, values))
+    fit = Estimate.mean_of(np.array(exponents))
+    low, high = fit.interval(0.95)
+    first_sizes = [size for size, _ in rounds[0]]
+    return [f"{first_sizes[0]:,.0f} to {first_sizes[-1]:,.0f}", f"{fit.value:.2f}", f"{low:.2f} to {high:.2f}"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,13 +137,15 @@ class Evidence(Printable):
         return bool(self.findings)
 
     def __getitem__(self, name: str) -> Finding:
-        if name not in self.findings:
-            raise InputError(f"no analysis {name!r}. {suggest(name, self.findings) if self else self.absence}")
-        return self.findings[name]
+        if not self.findings:
+            raise InputError(f"no analysis {name!r}. {self.absence}")
+        return named(self.findings, name, "no analysis")
 
     def document(self) -> Document:
         blocks = [block for finding in self.findings.values() for block in finding.document().blocks]
-        return Document(*blocks or [Paragraph(self.absence)], Notes(self.remarks))
+        if not blocks:
+            blocks = [Paragraph(self.absence)]
+        return Document(*blocks, Notes(self.remarks))
 
     def plot(self) -> None:
         """Draw every plot of every finding, each in a new figure."""
@@ -133,13 +157,13 @@ def findings_from(analyses: Mapping[str, Analysis], cohorts: Mapping[str, Cohort
     """Return the analyses for which at least two cohorts have runs with the metric."""
     findings = {}
     for name, analysis in analyses.items():
-        quantity, present = metric_named(analysis.metric).quantity.name, {}
+        quantity = metric_named(analysis.metric).quantity.name
+        present = {}
         for label, members in analysis.cohorts.items():
             parts = [cohorts[each] for each in members if each in cohorts and quantity in cohorts[each].quantities]
             if parts:
-                present[label] = replace(
-                    parts[0], runs=tuple(run for part in parts for run in part), label=label, place=None
-                )
+                runs = tuple(run for part in parts for run in part)
+                present[label] = replace(parts[0], runs=runs, label=label, place=None)
         if len(present) > 1:
             findings[name] = Finding(analysis, present, kind)
     return findings

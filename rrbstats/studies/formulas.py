@@ -52,5 +52,9 @@ def agrees(printed: str, value: float) -> bool:
     qualifier, first, last, percent_sign = match.groups()
     value *= 100 if percent_sign else 1
     low, high = (float(text.replace(",", "")) for text in (first, last or first))
-    slack = max(rounding_of(first), ROUGHLY * abs(low) if qualifier == "about " else 0)
-    return (qualifier == "at most " or value >= low - slack) and (qualifier == "at least " or value <= high + slack)
+    slack = rounding_of(first)
+    if qualifier == "about ":
+        slack = max(slack, ROUGHLY * abs(low))
+    high_enough = qualifier == "at most " or value >= low - slack
+    low_enough = qualifier == "at least " or value <= high + slack
+    return high_enough and low_enough

@@ -24,18 +24,14 @@ def draw(definition: Definition, figure: Figure, ax: Axes | None = None) -> Axes
 
     if figure.kind == "ranges":
         ax = axes(ax, rows_height(list(first), each=0.4))
-        lows, highs = np.array(
-            [[float(cohort.published[name]) for name in figure.numbers] for cohort in first.values()]
-        ).T
+        ends = [[float(cohort.published[name]) for name in figure.numbers] for cohort in first.values()]
+        lows, highs = np.array(ends).T
         ax.barh(range(len(first)), highs - lows, 0.5, lows, color=list(palette.values()))
         label_rows(ax, list(first))
         ax.set_xlim(0, 1.05 * highs.max())
     else:
         ax = axes(ax)
-        values = {
-            label: [float(definition.cohorts[cohort].published[number]) for cohort, number in figure.operands(label)]
-            for label in figure.series
-        }
+        values = {label: _series_values(definition, figure, label) for label in figure.series}
         if figure.kind == "bars":
             grouped_bars(ax, figure.groups, [Bars(label, palette[label], values[label]) for label in values], size=1)
         else:
@@ -49,6 +45,10 @@ def draw(definition: Definition, figure: Figure, ax: Axes | None = None) -> Axes
     return ax
 
 
+def _series_values(definition: Definition, figure: Figure, label: str) -> list[float]:
+    return [float(definition.cohorts[cohort].published[number]) for cohort, number in figure.operands(label)]
+
+
 def tabulate(definition: Definition, table: StudyTable, originals: Mapping[str, Cohort]) -> Document:
     title = Paragraph(f"{table.title} (published)", strong=True)
     if table.claims:
@@ -58,22 +58,20 @@ def tabulate(definition: Definition, table: StudyTable, originals: Mapping[str, 
             title, Table(["what", "formula", "printed", "recomputed", "agrees"], rows, "<<>><"), Notes(notes)
         )
 
-    cohorts = {label: definition.cohorts[label] for label in table.cohorts}
-    rows = [
-        [label, *(_shown(each.published.get(name)) for name in table.numbers.values())]
-        for label, each in cohorts.items()
-    ]
-    errata = [
-        (f"{label}, {heading}", cohort.errata[name])
-        for label, cohort in cohorts.items()
-        for heading, name in table.numbers.items()
-        if name in cohort.errata
-    ]
+    rows, errata = [], []
+    for label in table.cohorts:
+        cohort = definition.cohorts[label]
+        rows.append([label, *(_shown(cohort.published.get(name)) for name in table.numbers.values())])
+        for heading, name in table.numbers.items():
+            if name in cohort.errata:
+                errata.append((f"{label}, {heading}", cohort.errata[name]))
     return Document(title, Table(["cohort", *table.numbers], rows), Notes(errata))
 
 
 def _shown(number: Number | None) -> str:
-    return "" if number is None else number if isinstance(number, str) else significant(number)
+    if number is None:
+        return ""
+    return number if isinstance(number, str) else significant(number)
 
 
 def needs_originals(definition: Definition, claim: Claim) -> bool:
@@ -91,12 +89,19 @@ def recomputed(definition: Definition, claim: Claim, originals: Mapping[str, Coh
             return float(definition.cohorts[label].published[number])
         return recompute(originals[label], number) if label in originals else np.nan
 
-    formula, values = FORMULAS[claim.formula], [value_of(operand) for operand in claim.operands]
+    formula = FORMULAS[claim.formula]
+    values = [value_of(operand) for operand in claim.operands]
     if not values or np.isnan(values).any():
         return None
     result = formula.function(*values)
-    decimals = max(2, len(claim.printed.rstrip("%").rpartition(" ")[2].partition(".")[2]) + 1)
-    return result, f"{result:.{decimals}%}" if formula.is_fraction else f"{result:,.{decimals if result % 1 else 0}f}"
+    last_printed = claim.printed.rstrip("%").rpartition(" ")[2]
+    printed_decimals = len(last_printed.partition(".")[2])
+    decimals = max(2, printed_decimals + 1)
+    if formula.is_fraction:
+        return result, f"{result:.{decimals}%}"
+    if result % 1 == 0:
+        return result, f"{result:,.0f}"
+    return result, f"{result:,.{decimals}f}"
 
 
 def _is_published(definition: Definition, operand: Operand) -> bool:
@@ -107,8 +112,12 @@ def _claim_row(definition: Definition, claim: Claim, originals: Mapping[str, Coh
     formula = FORMULAS[claim.formula].text
     if not claim.operands:
         return [claim.what, "", claim.printed, "", "no data at hand"]
-    if (found := recomputed(definition, claim, originals)) is None:
+    found = recomputed(definition, claim, originals)
+    if found is None:
         return [claim.what, formula, claim.printed, "", "needs the original runs"]
     source = " (original runs)" if needs_originals(definition, claim) else ""
-    verdict = ("yes" if agrees(claim.printed, found[0]) else "NO") if claim.printed else ""
-    return [claim.what, formula, claim.printed, found[1] + source, verdict]
+    value, text = found
+    verdict = ""
+    if claim.printed:
+        verdict = "yes" if agrees(claim.printed, value) else "NO"
+    return [claim.what, formula, claim.printed, text + source, verdict]

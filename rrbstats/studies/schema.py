@@ -1,6 +1,7 @@
 """The definition of a study, as stored in data/studies/<name>.json. docs/studies.md explains how to add one."""
 
 from collections.abc import Collection
+from itertools import chain
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -61,10 +62,10 @@ class Figure(_Strict, frozen=True):
     note: str = ""
 
     def operands(self, label: str) -> list[tuple[str, str]]:
-        cohorts, numbers = (
-            each * len(self.groups) if len(each) == 1 else each for each in (self.series[label], self.numbers)
-        )
-        return list(zip(cohorts, numbers, strict=True))
+        return list(zip(self._for_each_group(self.series[label]), self._for_each_group(self.numbers), strict=True))
+
+    def _for_each_group(self, names: list[str]) -> list[str]:
+        return names * len(self.groups) if len(names) == 1 else names
 
 
 class Claim(_Strict, frozen=True):
@@ -96,6 +97,8 @@ class Analysis(_Strict, frozen=True):
     experiment: str | None = None
     # A numeric setting that the cohorts run through; they are compared at its largest value.
     against: str | None = None
+    # The metric should grow as a power of `against`: it is drawn on log axes, and the exponent is fitted.
+    power_law: bool = False
 
 
 class Definition(_Strict, frozen=True):
@@ -116,26 +119,40 @@ class Definition(_Strict, frozen=True):
 
     def __post_init__(self) -> None:
         """Check what types cannot: that every reference leads somewhere."""
-        claims = [claim for table in self.tables.values() for claim in table.claims]
-        labels = [
-            *(label for figure in self.figures.values() for cohorts in figure.series.values() for label in cohorts),
-            *(label for table in self.tables.values() for label in table.cohorts),
-            *(operand[0] for claim in claims for operand in claim.operands if isinstance(operand, tuple)),
-            *(label for analysis in self.analyses.values() for each in analysis.cohorts.values() for label in each),
-        ]
-        _require_known("cohort", labels, self.cohorts.keys())
-        _require_known("formula", [claim.formula for claim in claims], FORMULAS.keys())
-        for figure in (figure for figure in self.figures.values() if figure.kind in ("bars", "lines")):
-            for label, number in (operand for series in figure.series for operand in figure.operands(series)):
-                _require_known(f"number of {label}", [number], self.cohorts[label].published.keys())
+        _require_known("cohort", self._cohorts_mentioned(), self.cohorts.keys())
+        _require_known("formula", [claim.formula for claim in self.claims], FORMULAS.keys())
+        for figure in self.figures.values():
+            if figure.kind not in ("bars", "lines"):
+                continue
+            for series in figure.series:
+                for label, number in figure.operands(series):
+                    _require_known(f"number of {label}", [number], self.cohorts[label].published.keys())
         for cohort in self.cohorts.values():
             _require_known("published number", list(cohort.errata), cohort.published.keys())
             if cohort.select:
                 _require_known("folder", cohort.select.folders, self.upstream.folders if self.upstream else [])
         for analysis in (*self.analyses.values(), *self.replications.values()):
             metric_named(analysis.metric)
+            if analysis.power_law and not analysis.against:
+                raise ValueError("a power law needs a setting to be `against`")
         if not all(analysis.experiment for analysis in self.replications.values()):
             raise ValueError("every replication needs its experiment")
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for table in self.tables.values() for claim in table.claims]
+
+    def _cohorts_mentioned(self) -> list[str]:
+        labels: list[str] = []
+        for figure in self.figures.values():
+            labels += chain.from_iterable(figure.series.values())
+        for table in self.tables.values():
+            labels += table.cohorts
+        for claim in self.claims:
+            labels += [operand[0] for operand in claim.operands if isinstance(operand, tuple)]
+        for analysis in self.analyses.values():
+            labels += chain.from_iterable(analysis.cohorts.values())
+        return labels
 
 
 def _require_known(kind: str, names: list[str], known: Collection[str]) -> None:

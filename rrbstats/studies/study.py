@@ -1,29 +1,26 @@
 """A study: one published comparison, with every kind of evidence on it."""
 
 import os
-from collections.abc import Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.cohort import Cohort
-from rrbstats.errors import InputError, suggest
+from rrbstats.errors import InputError
 from rrbstats.plot.saving import Drawing, save
 from rrbstats.readers.loading import load
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
 from rrbstats.report.files import write_atomically
 from rrbstats.runs import Run
 from rrbstats.studies import published
+from rrbstats.studies.arguments import as_path, named
 from rrbstats.studies.catalogue import recorded
 from rrbstats.studies.evidence import Evidence, Finding, credited, findings_from
 from rrbstats.studies.originals import checkout_for, incomplete, original_cohorts, unconfirmed
 from rrbstats.studies.schema import Definition
 from rrbstats.studies.verifying import Verification, verify
-
-Item = TypeVar("Item")
 
 
 class Study(Printable):
@@ -48,21 +45,23 @@ class Study(Printable):
 
     def figure(self, name: str, *, ax: Axes | None = None) -> Axes:
         """Redraw a published figure from its numbers."""
-        drawing = partial(published.draw, self.definition, _named(self.definition.figures, name, "figure"))
+        figure = named(self.definition.figures, name, "this study has no figure")
+        drawing = partial(published.draw, self.definition, figure)
         return credited(drawing, f"Evidence: published. Numbers by {self.definition.author}", ax)
 
     def table(self, name: str) -> Document:
         """Rebuild a published table; derived numbers stand beside their recomputed values."""
-        return published.tabulate(self.definition, _named(self.definition.tables, name, "table"), self.original_runs)
+        table = named(self.definition.tables, name, "this study has no table")
+        return published.tabulate(self.definition, table, self.original_runs)
 
     @cached_property
     def published(self) -> Evidence:
         """Tests on the per-run values that were published."""
-        cohorts = {
-            label: Cohort(tuple(Run(samples={quantity: np.array(samples)}) for samples in runs), label)
-            for label, cohort in self.definition.cohorts.items()
-            for quantity, runs in cohort.per_run.items()
-        }
+        cohorts = {}
+        for label, cohort in self.definition.cohorts.items():
+            for quantity, per_run in cohort.per_run.items():
+                runs = tuple(Run(samples={quantity: np.array(samples)}) for samples in per_run)
+                cohorts[label] = Cohort(runs, label)
         findings = findings_from(self.definition.analyses, cohorts, "published per-run values")
         return Evidence(findings, "No per-run values were published, so no test or interval is possible.")
 
@@ -89,13 +88,16 @@ class Study(Printable):
     def verify(self) -> Verification:
         """Recompute the published numbers from the original runs."""
         if not self.original_runs:
-            upstream = self.definition.upstream
-            sought = f" They were sought in {self._checkout}, under {' and '.join(upstream.roots)}." if upstream else ""
-            raise InputError(f"{self.name}: {self._no_runs}{sought}")
+            message = f"{self.name}: {self._no_runs}"
+            if self.definition.upstream:
+                roots = " and ".join(self.definition.upstream.roots)
+                message += f" They were sought in {self._checkout}, under {roots}."
+            raise InputError(message)
         return verify(self.definition, self.original_runs)
 
-    def write(self, folder: Path) -> list[Path]:
+    def write(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write every figure as PNG and SVG, and every table as Markdown and CSV."""
+        folder = as_path(folder, "folder")
         drawings: dict[str, Drawing] = {
             f"published_{name}": partial(self.figure, name) for name in self.definition.figures
         }
@@ -107,14 +109,13 @@ class Study(Printable):
                 drawings |= {f"{kind}_{name}_{plot}": drawing for plot, drawing in finding.drawings().items()}
                 documents[f"{kind}_{name}_verdicts"] = Document(*finding.document().blocks, Notes(evidence.remarks))
                 exports[f"{kind}_{name}_verdicts"] = finding.comparisons.to_csv()
-                if finding.analysis.against and finding.analysis.metric == "time":
+                if finding.analysis.power_law:
                     documents[f"{kind}_{name}_growth"] = finding.growth()
         written = save(drawings, folder, ("png", "svg"))
         for name, document in documents.items():
-            for suffix, content in (
-                ("md", document.to_markdown() + "\n"),
-                ("csv", exports.get(name) or _as_csv(document)),
-            ):
+            markdown = document.to_markdown() + "\n"
+            csv = exports.get(name) or _as_csv(document)
+            for suffix, content in (("md", markdown), ("csv", csv)):
                 written.append(folder / f"{name}.{suffix}")
                 write_atomically(written[-1], content)
         return written
@@ -132,19 +133,13 @@ def _as_csv(document: Document) -> str:
     notes = [item for block in document.blocks if isinstance(block, Notes) for item in block.items]
     if not notes:
         return table.to_csv()
-    rows = [
-        [*row, " ".join(f"{about}: {note}" for about, note in notes if f"{about}, ".startswith(f"{row[0]}, "))]
-        for row in table.rows
-    ]
+    rows = []
+    for row in table.rows:
+        own_notes = [f"{about}: {note}" for about, note in notes if f"{about}, ".startswith(f"{row[0]}, ")]
+        rows.append([*row, " ".join(own_notes)])
     return Table([*table.header, "note"], rows).to_csv()
 
 
 @cache
 def _variants(experiment: str) -> dict[str, Cohort]:
     return load(recorded(experiment)).split("variant")
-
-
-def _named(items: Mapping[str, Item], name: str, kind: str) -> Item:
-    if name not in items:
-        raise InputError(f"this study has no {kind} {name!r}. {suggest(name, items)}")
-    return items[name]

@@ -9,6 +9,7 @@ import numpy as np
 from rrbstats.cohort import Cohort
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
 from rrbstats.runs import having, pool
+from rrbstats.runs.quantities import THREAD
 from rrbstats.runs.units import count
 from rrbstats.stats import Floats
 from rrbstats.studies.formulas import agrees, rounding_of
@@ -41,7 +42,7 @@ class Verification(Printable):
 
     def document(self) -> Document:
         errata = [each for each in self.checked if not each.matches and each.erratum]
-        rows = [[*each[:4], "yes" if each.matches else "erratum" if each.erratum else "NO"] for each in self.checked]
+        rows = [[each.cohort, each.number, each.published, each.recomputed, _agreement(each)] for each in self.checked]
         summary = (
             f"{sum(each.matches for each in self.checked)} of {count(len(self.checked), 'published number')} match; "
             f"known errata: {len(errata)}; mismatches: {len(self.mismatches)}."
@@ -53,6 +54,12 @@ class Verification(Printable):
             Notes([*notes, *self.remarks, *absent]),
             Paragraph(summary if rows else "The post left no numbers to check for these runs.", strong=True),
         )
+
+
+def _agreement(checked: Checked) -> str:
+    if checked.matches:
+        return "yes"
+    return "erratum" if checked.erratum else "NO"
 
 
 def verify(definition: Definition, originals: Mapping[str, Cohort]) -> Verification:
@@ -67,23 +74,28 @@ def verify(definition: Definition, originals: Mapping[str, Cohort]) -> Verificat
 def _check(label: str, cohort: StudyCohort, runs: Cohort) -> Iterator[Checked]:
     for number, published in cohort.published.items():
         value = recompute(runs, number)
-        tolerance = rounding_of(published) if isinstance(published, str) else RELATIVE_TOLERANCE * published
-        shown = published if isinstance(published, str) else f"{published:.12g}"
+        if isinstance(published, str):
+            tolerance, shown = rounding_of(published), published
+        else:
+            tolerance, shown = RELATIVE_TOLERANCE * published, f"{published:.12g}"
         matches = abs(value - float(published)) <= tolerance
         yield Checked(label, number, shown, f"{value:.12g}", matches, cohort.errata.get(number, ""))
     for quantity, per_run in cohort.per_run.items():
         values = np.sort(np.concatenate(per_run))
         yield _check_list(label, quantity, values, runs, RELATIVE_TOLERANCE * values.max())
     if cohort.thread_times:
-        yield _check_list(label, "thread", np.array(cohort.thread_times), runs, rounding_of("0.0000"))
+        yield _check_list(label, THREAD.name, np.array(cohort.thread_times), runs, rounding_of("0.0000"))
 
 
 def _check_claims(definition: Definition, originals: Mapping[str, Cohort]) -> Iterator[Checked]:
     """Check the results that a post states without the numbers behind them."""
-    for claim in (claim for table in definition.tables.values() for claim in table.claims):
-        is_open = claim.printed and needs_originals(definition, claim)
-        if is_open and (found := recomputed(definition, claim, originals)):
-            yield Checked("(the text)", claim.what, claim.printed, found[1], agrees(claim.printed, found[0]))
+    for claim in definition.claims:
+        if not claim.printed or not needs_originals(definition, claim):
+            continue
+        found = recomputed(definition, claim, originals)
+        if found:
+            value, text = found
+            yield Checked("(the text)", claim.what, claim.printed, text, agrees(claim.printed, value))
 
 
 def _check_list(label: str, quantity: str, published: Floats, cohort: Cohort, tolerance: float) -> Checked:
