@@ -14,6 +14,18 @@ _NUMBER: tuple[type, ...] = (numbers.Real, Decimal)
 def more_throughput(less_time: float) -> float:
     """Convert a cut in time to the gain in throughput.
 
+    Parameters
+    ----------
+    less_time
+        The fraction of the time saved, below 1. Negative for a slowdown.
+
+    Returns
+    -------
+    float
+        The fraction more work done in the same time.
+
+    Examples
+    --------
     >>> round(more_throughput(0.25), 3)
     0.333
     """
@@ -23,6 +35,18 @@ def more_throughput(less_time: float) -> float:
 def less_time(more_throughput: float) -> float:
     """Convert a gain in throughput to the cut in time.
 
+    Parameters
+    ----------
+    more_throughput
+        The fraction more work done in the same time, above -1. Negative for a slowdown.
+
+    Returns
+    -------
+    float
+        The fraction of the time saved.
+
+    Examples
+    --------
     >>> less_time(3.0)
     0.75
     """
@@ -32,6 +56,18 @@ def less_time(more_throughput: float) -> float:
 def compose_time_cuts(*cuts: float) -> float:
     """Return the total cut in time from cuts that do not overlap. Overlapping ones give less.
 
+    Parameters
+    ----------
+    *cuts
+        Each the fraction saved of the time that the earlier cuts left, below 1.
+
+    Returns
+    -------
+    float
+        The fraction of the original time saved.
+
+    Examples
+    --------
     >>> round(compose_time_cuts(0.1, 0.1), 3)
     0.19
     """
@@ -41,6 +77,18 @@ def compose_time_cuts(*cuts: float) -> float:
 def compose_throughput_gains(*gains: float) -> float:
     """Return the total gain in throughput from gains made one after another.
 
+    Parameters
+    ----------
+    *gains
+        Each a fraction of the throughput just before it, above -1.
+
+    Returns
+    -------
+    float
+        The gain as a fraction of the original throughput.
+
+    Examples
+    --------
     >>> round(compose_throughput_gains(0.5, 0.1), 3)
     0.65
     """
@@ -52,6 +100,20 @@ def progress(gain: float, goal: float = 3.0) -> float:
 
     Speedups multiply, so the way is measured in logarithms: at 0.5, the same again reaches the goal.
 
+    Parameters
+    ----------
+    gain
+        The gain in throughput so far, as a fraction above -1.
+    goal
+        The speed to reach, as a multiple of the original, above 1.
+
+    Returns
+    -------
+    float
+        0 at the start and 1 at the goal.
+
+    Examples
+    --------
     >>> round(progress(1.0, goal=4), 3)
     0.5
     """
@@ -63,6 +125,20 @@ def progress(gain: float, goal: float = 3.0) -> float:
 def growth_exponent(sizes: Sequence[float], times: Sequence[float]) -> float:
     """Return the k for which time grows as size ** k: 1 is linear, 2 quadratic.
 
+    Parameters
+    ----------
+    sizes
+        Numbers above zero, of which at least two differ.
+    times
+        The time at each size, above zero, in any one unit.
+
+    Returns
+    -------
+    float
+        The least-squares slope of log time on log size.
+
+    Examples
+    --------
     >>> round(growth_exponent([1, 2, 4], [3, 12, 48]), 3)
     2.0
     """

@@ -24,7 +24,31 @@ VERDICT_MARKS = {
 
 
 def change_by_percentile(result: Outcome, *, ax: Axes | None = None) -> Axes:
-    """Draw the change in request time from the fastest requests to the slowest, with its band."""
+    """Draw the change in request time from the fastest requests to the slowest, with its band.
+
+    The line is the candidate's change from the baseline at each percentile; below zero is less time. The band is
+    each percentile's own interval over runs, at the result's confidence: it does not hold for all of them at
+    once.
+
+    Parameters
+    ----------
+    result
+        What `compare` returns, or one item of what `compare_all` returns.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> result = rrbstats.compare(cohorts["plain"], cohorts["yjit"])
+    >>> rrbstats.plot.change_by_percentile(result).get_title("left")
+    'yjit against plain'
+    """
     rows = percentile_rows(_single(result), PERCENTS, REQUEST.name)
     if not rows:
         raise InputError("nothing to plot: a side has no request times")
@@ -47,7 +71,30 @@ def change_by_percentile(result: Outcome, *, ax: Axes | None = None) -> Axes:
 
 
 def forest(result: Outcome, *, ax: Axes | None = None) -> Axes:
-    """Draw each row's change and interval: the benchmarks of a suite, or the metrics of a comparison."""
+    """Draw each row's change and interval: the benchmarks of a suite, or the metrics of a comparison.
+
+    A mark is the candidate's change from the baseline, and its line the interval over runs. Shape and colour give
+    the verdict; the large mark is the row that decides. The grey band is the margin.
+
+    Parameters
+    ----------
+    result
+        What `compare` returns, or one item of what `compare_all` returns.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> result = rrbstats.compare(cohorts["plain"], cohorts["yjit"])
+    >>> rrbstats.plot.forest(result).get_title("left")
+    'yjit against plain'
+    """
     rows = [row for row in _single(result).rows if np.isfinite(row.change)] or [result.deciding]
     names = [row.name for row in rows]
     ax = axes(ax, 0.5 + rows_height(names, each=0.3))

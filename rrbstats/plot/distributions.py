@@ -27,7 +27,35 @@ def percentile_bars(
     confidence: float = 0.95,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw percentiles of "request" or "thread" time, each with its interval over runs."""
+    """Draw percentiles of "request" or "thread" time, each with its interval over runs.
+
+    A bar is a percentile of one cohort's pooled samples; lower is better. The black line is its interval, where
+    the runs give one. Use `compare`, not the overlap of lines, to tell whether two cohorts differ.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    metric
+        "request", or "thread" for each load thread's total time.
+    percentiles
+        From 0 to 100. By default 50, 90, 95 and 99 for requests, and 0, 10, 50, 90 and 100 for threads.
+    confidence
+        The coverage of the intervals.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> rrbstats.plot.percentile_bars(cohorts, percentiles=[50, 90]).get_title("left")
+    'Request time by percentile'
+    """
     possible = [quantity.name for quantity in QUANTITIES.values() if quantity.bars]
     if not isinstance(metric, str) or metric not in possible:
         raise InputError(f"metric: {metric!r} is neither {' nor '.join(map(repr, possible))}")
@@ -53,7 +81,31 @@ def percentile_bars(
 
 
 def request_cdf(cohorts: Cohorts, *, tail: bool = False, ax: Axes | None = None) -> Axes:
-    """Draw the share of requests that finish within each time. `tail` gives each further nine the same room."""
+    """Draw the share of requests that finish within each time.
+
+    A curve pools all of a cohort's runs, so it shows no uncertainty. Further left is better, and the dot is the
+    slowest request. The time axis is logarithmic when that request took over ten times the median.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    tail
+        Give each further nine (p90, p99, p99.9) the same room, to show the slowest requests.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> rrbstats.plot.request_cdf(cohorts, tail=True).get_title("left")
+    'Request times: the tail'
+    """
     series = series_of(cohorts, REQUEST)
     pools = [pool(each.runs, REQUEST.name) for each in series]
     ax = axes(ax)
@@ -86,7 +138,29 @@ def request_cdf(cohorts: Cohorts, *, tail: bool = False, ax: Axes | None = None)
 
 
 def full_run_overlay(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
-    """Draw each cohort's thread times (RRB's "full runs") in ascending order, on shared axes."""
+    """Draw each cohort's thread times (RRB's "full runs") in ascending order, on shared axes.
+
+    One point is one load thread's total time in one run; lower is better. The curves are comparable only if the
+    threads made equally many requests.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> rrbstats.plot.full_run_overlay(cohorts).get_title("left")
+    'Full-run overlay'
+    """
     series = series_of(cohorts, THREAD)
     curves = [(label, colour, pool(runs, THREAD.name).values) for label, runs, colour in series]
     return sorted_curves(curves, ax)

@@ -27,7 +27,33 @@ from rrbstats.runs.units import percent
 
 
 def runs(cohorts: Cohorts, metric: str, *, confidence: float = 0.95, ax: Axes | None = None) -> Axes:
-    """Draw any metric: a dot for each run, and each cohort's estimate with its interval."""
+    """Draw any metric: a dot for each run, and each cohort's estimate with its interval.
+
+    A cohort has a row, with a coloured dot for each run. The black diamond is the estimate, and the black line
+    its interval over runs.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    metric
+        Such as "throughput", "memory" or "request_p99".
+    confidence
+        The coverage of the intervals.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> rrbstats.plot.runs(cohorts, "request_p50").get_title("left")
+    'p50 request time of every run'
+    """
     chosen, options = metric_named(metric), Options(confidence=confidence)
     rows, dot = [], "run"
     for label, held, colour in series_of(cohorts, chosen.quantity):
@@ -47,17 +73,93 @@ def runs(cohorts: Cohorts, metric: str, *, confidence: float = 0.95, ax: Axes | 
 
 
 def throughput(cohorts: Cohorts, *, confidence: float = 0.95, ax: Axes | None = None) -> Axes:
-    """Draw every run's throughput, and each cohort's mean with its interval."""
+    """Draw every run's throughput, and each cohort's mean with its interval.
+
+    A cohort has a row, with a coloured dot for each run. The black diamond is the mean, and the black line its
+    interval over runs. Higher is better.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    confidence
+        The coverage of the intervals.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> rrbstats.plot.throughput(cohorts).get_title("left")
+    'Throughput of every run'
+    """
     return runs(cohorts, THROUGHPUT.name, confidence=confidence, ax=ax)
 
 
 def startup(cohorts: Cohorts, *, confidence: float = 0.95, ax: Axes | None = None) -> Axes:
-    """Draw every run's startup time, and each cohort's mean with its interval."""
+    """Draw every run's startup time, and each cohort's mean with its interval.
+
+    A cohort has a row, with a coloured dot for each run. The black diamond is the mean, and the black line its
+    interval over runs. Lower is better. Where a cohort is one file of several boots, a dot is a boot.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    confidence
+        The coverage of the intervals.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> rrbstats.plot.startup(cohorts).get_title("left")
+    'Startup time of every run'
+    """
     return runs(cohorts, STARTUP.name, confidence=confidence, ax=ax)
 
 
 def by_setting(cohorts: Cohorts, key: str, metric: str, *, log: bool = False, ax: Axes | None = None) -> Axes:
-    """Draw a metric against a numeric setting, one line a cohort, with 95% intervals."""
+    """Draw a metric against a numeric setting, one line a cohort, with 95% intervals.
+
+    A point is the estimate from the runs with one value of the setting; the band joins their intervals over runs.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    key
+        The setting on the x axis: one of `Cohort.key_names`, whose values are numbers.
+    metric
+        Such as "throughput", "memory" or "request_p99".
+    log
+        Make both axes logarithmic, so that a power law is a straight line. Ignored unless all values are above
+        zero.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> rrbstats.plot.by_setting(cohorts, "round", "throughput").get_title("left")
+    'Throughput by round'
+    """
     if not isinstance(key, str):
         raise InputError(f"key: {key!r} is not the name of one setting")
     chosen = metric_named(metric)

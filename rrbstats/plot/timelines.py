@@ -15,7 +15,31 @@ WARMUP_BINS = 40
 
 
 def run_order(cohorts: Cohorts, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw each run at the time that it was made, to show blocks, drift and outliers."""
+    """Draw each run at the time that it was made, to show blocks, drift and outliers.
+
+    A dot is a run, and a line joins a cohort's runs. Healthy lines are interleaved and level; where cohorts ran
+    one after the other, a change in the machine looks like a change in the code.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    metric
+        Such as "throughput", "memory" or "request_p99". By default, the one that would decide a comparison.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> rrbstats.plot.run_order(cohorts).get_title("left")
+    'Runs in time order'
+    """
     chosen = deciding_metric(labelled(cohorts).values(), metric)
     series = series_of(cohorts, chosen.quantity)
     every = [run for each in series for run in each.runs]
@@ -39,7 +63,30 @@ def run_order(cohorts: Cohorts, metric: str | None = None, *, ax: Axes | None = 
 
 
 def warmup(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
-    """Draw mean request time through the warmup and the timed requests, over all runs."""
+    """Draw mean request time through the warmup and the timed requests, over all runs.
+
+    A point is the mean of the requests at about that place in their load threads. Warmup is shaded, and 0 is the
+    first timed request. A curve that still falls after 0 needs more warmup; a fall at the very end is load
+    threads finishing. It needs files that keep requests in order.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
+    >>> rrbstats.plot.warmup(cohorts).get_title("left")
+    'Request time through a run'
+    """
     series = series_of(cohorts, REQUEST)
     series = [each for each in series if any(run.requests.thread_sizes for run in each.runs)]
     if not series:
@@ -67,7 +114,29 @@ def warmup(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
 
 
 def memory(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
-    """Draw each run's memory over time."""
+    """Draw each run's memory over time.
+
+    A line is one run's resident memory, for the whole process tree; lower is better. It needs runs with a
+    `memory_trace`. For one value a run, use ``runs(cohorts, "memory")``.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("allocators")).split("variant")
+    >>> rrbstats.plot.memory(cohorts).get_title("left")
+    'Memory over time'
+    """
     series = series_of(cohorts, MEMORY)
     series = [each for each in series if any(run.memory_trace is not None for run in each.runs)]
     if not series:

@@ -17,12 +17,48 @@ __all__ = ["Study", "index", "names", "open", "recorded"]
 
 
 def open(name: str, data: str | os.PathLike[str] | None = None) -> Study:
-    """Open a study. Its original runs are sought in `data`, else in $RRBSTATS_DATA, else where `fetch` puts them."""
+    """Open a study: a published comparison, with every kind of evidence on it.
+
+    Parameters
+    ----------
+    name
+        One of `names()`.
+    data
+        A checkout of the author's rrb_datavis. By default $RRBSTATS_DATA, else where `rrbstats fetch` puts the
+        runs.
+
+    Returns
+    -------
+    Study
+        It works without the original runs, too; only `original` and `verify` need them.
+
+    Examples
+    --------
+    >>> study = rrbstats.studies.open("ruby-2-6-jit")
+    >>> list(study.definition.figures)
+    ['thread_times', 'overlay']
+    """
     return Study(name, definition_of(name), data)
 
 
 def index(folder: str = "") -> str:
-    """Return a Markdown table of each study's question and finding, linking to its notebook in `folder`."""
+    """Return a Markdown table of each study's question and finding, linking to its notebook in `folder`.
+
+    Parameters
+    ----------
+    folder
+        What each link starts with, such as "notebooks/".
+
+    Returns
+    -------
+    str
+        A header, and one row a study.
+
+    Examples
+    --------
+    >>> "[allocators](notebooks/01-allocators.ipynb)" in rrbstats.studies.index("notebooks/")
+    True
+    """
     if not isinstance(folder, str | os.PathLike):
         raise InputError(f"folder: {folder!r} is not a path")
     lines = ["| Study | Question | Finding |", "|---|---|---|"]

@@ -17,7 +17,23 @@ def bundled(name: str) -> Path:
 
 
 def recorded(experiment: str) -> Path:
-    """Return the folder of runs of one of this project's experiments, for `rrbstats.load`."""
+    """Return the folder of runs of one of this project's experiments, for `rrbstats.load`.
+
+    Parameters
+    ----------
+    experiment
+        Its name, such as "allocators". The error for an unknown one lists them all.
+
+    Returns
+    -------
+    pathlib.Path
+        The folder. Its runs have the keys "variant" and "round".
+
+    Examples
+    --------
+    >>> rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit"))
+    <Cohort 'runs': 30 runs>
+    """
     folders = {path.parent.name: path for path in sorted(bundled("data").glob("replications/*/runs"))}
     return named(folders, experiment, "no experiment is called")
 
@@ -36,7 +52,18 @@ def _definitions() -> dict[str, Definition]:
 
 
 def names() -> list[str]:
-    """Return the studies' names, in the order of their notebooks."""
+    """Return the studies' names, in the order of their notebooks.
+
+    Returns
+    -------
+    list of str
+        Each is a name for `open`.
+
+    Examples
+    --------
+    >>> rrbstats.studies.names()[:2]
+    ['allocators', 'ruby-2-6-jit']
+    """
     return list(_definitions())
 
 

@@ -34,7 +34,23 @@ def credited(drawing: Drawing, credit: str, ax: Axes | None = None) -> Axes:
 
 @dataclass(frozen=True, repr=False)
 class Finding(Printable):
-    """One analysis of one kind of evidence. It prints as its verdicts."""
+    """One analysis of one kind of evidence. It prints as its verdicts.
+
+    Attributes
+    ----------
+    analysis
+        What the study asks: its `title`, deciding `metric`, `plots`, and any setting that it is run `against`.
+    cohorts
+        The runs by label, the baseline first.
+    kind
+        Where they come from: "published per-run values", "original runs" or "replication".
+
+    Examples
+    --------
+    >>> finding = rrbstats.studies.open("ruby-2-6-jit").replication["jit"]
+    >>> finding.kind, finding.analysis.metric
+    ('replication', 'throughput')
+    """
 
     analysis: Analysis
     cohorts: dict[str, Cohort]
@@ -42,13 +58,58 @@ class Finding(Printable):
 
     @cached_property
     def comparisons(self) -> Comparisons:
+        """Each candidate against the baseline, by the analysis's own metric.
+
+        Cohorts that run through a setting are compared at its largest value.
+
+        Examples
+        --------
+        >>> finding = rrbstats.studies.open("ruby-2-6-jit").replication["jit"]
+        >>> list(finding.comparisons)
+        ['YJIT', 'MJIT']
+        """
         return self.compare(self.analysis.metric)
 
     def compare(self, metric: str) -> Comparisons:
+        """Compare each candidate with the baseline, by any metric.
+
+        Parameters
+        ----------
+        metric
+            Such as "throughput", "memory" or "request_p99".
+
+        Returns
+        -------
+        Comparisons
+            What `compare_all` returns: a comparison for each candidate's label.
+
+        Examples
+        --------
+        >>> finding = rrbstats.studies.open("ruby-2-6-jit").replication["jit"]
+        >>> finding.compare("request_p50")["YJIT"].deciding.name
+        'request_p50'
+        """
         return compare_all(self._compared, next(iter(self.cohorts)), metric=metric)
 
     def verdicts(self, metric: str) -> Document:
-        """Return one line a candidate for another metric than the deciding one."""
+        """Return one line a candidate for another metric than the deciding one.
+
+        Parameters
+        ----------
+        metric
+            Such as "throughput", "memory" or "request_p99".
+
+        Returns
+        -------
+        Document
+            The overview of `compare(metric)` to print, without its caveats.
+
+        Examples
+        --------
+        >>> finding = rrbstats.studies.open("ruby-2-6-jit").replication["jit"]
+        >>> finding.verdicts("request_p50").blocks[0].text
+        'Redmine on Ruby 3.1.2 by JIT (replication)'
+        """
         return Document(self._title, *self.compare(metric).overview().blocks[:2])
 
     def document(self) -> Document:
@@ -57,7 +118,21 @@ class Finding(Printable):
         return Document(self._title, *body.blocks)
 
     def growth(self) -> Document:
-        """Fit how the metric grows with the setting in each round, and give the exponent's interval over rounds."""
+        """Fit how the metric grows with the setting in each round, and give the exponent's interval over rounds.
+
+        It is an error unless the analysis is run `against` a setting.
+
+        Returns
+        -------
+        Document
+            Two rows a cohort: the exponent over all sizes, and between the two largest. 1 is linear, 2 quadratic.
+
+        Examples
+        --------
+        >>> finding = rrbstats.studies.open("require-scaling").replication["files"]
+        >>> finding.growth().blocks[1].rows[0][:2]
+        ['2.3.3', '1,000 to 16,000']
+        """
         key = self.analysis.against
         if key is None:
             raise InputError("this analysis runs through no setting, so it has no growth to fit")
@@ -71,7 +146,19 @@ class Finding(Printable):
         return Document(title, Table(["cohort", key, "exponent", "95% interval"], rows))
 
     def drawings(self) -> dict[str, Drawing]:
-        """Return the plots that the study asks for and these runs can fill."""
+        """Return the plots that the study asks for and these runs can fill.
+
+        Returns
+        -------
+        dict
+            By name, a function that takes `ax=`, draws the plot and returns the Axes.
+
+        Examples
+        --------
+        >>> finding = rrbstats.studies.open("require-scaling").replication["files"]
+        >>> list(finding.drawings())
+        ['by_setting', 'time']
+        """
         possible = cohort_drawings(self._compared)
         every = [run for cohort in self._compared.values() for run in cohort]
         if "request_cdf" in possible:
@@ -88,7 +175,18 @@ class Finding(Printable):
         return {name: partial(credited, possible[name], credit) for name in self.analysis.plots if name in possible}
 
     def plot(self, *names: str) -> None:
-        """Draw the plots named, or all of them, each in a new figure."""
+        """Draw the plots named, or all of them, each in a new figure.
+
+        Parameters
+        ----------
+        *names
+            Keys of `drawings()`. `rrbstats.plot` explains the marks of each.
+
+        Examples
+        --------
+        >>> finding = rrbstats.studies.open("ruby-2-6-jit").replication["jit"]
+        >>> finding.plot("throughput")
+        """
         drawings = self.drawings()
         for name in names or drawings:
             draw = named(drawings, name, "this analysis has no plot")
@@ -127,7 +225,25 @@ def _exponent_cells(rounds: list[list[tuple[float, float]]]) -> list[str]:
 
 @dataclass(frozen=True, repr=False)
 class Evidence(Printable):
-    """A study's findings from one source, by name. It prints them all, or says why there are none."""
+    """A study's findings from one source, by name. It prints them all, or says why there are none.
+
+    Index it by name for a `Finding`. It is false when it has none.
+
+    Attributes
+    ----------
+    findings
+        Each `Finding`, by the name of its analysis.
+    absence
+        What it prints when there are none.
+    remarks
+        Caveats about the runs as a whole, such as that they are not all those of the post.
+
+    Examples
+    --------
+    >>> evidence = rrbstats.studies.open("require-scaling").replication
+    >>> list(evidence.findings)
+    ['files']
+    """
 
     findings: dict[str, Finding]
     absence: str
@@ -148,7 +264,13 @@ class Evidence(Printable):
         return Document(*blocks, Notes(self.remarks))
 
     def plot(self) -> None:
-        """Draw every plot of every finding, each in a new figure."""
+        """Draw every plot of every finding, each in a new figure.
+
+        Examples
+        --------
+        >>> evidence = rrbstats.studies.open("require-scaling").replication
+        >>> evidence.plot()
+        """
         for finding in self.findings.values():
             finding.plot()
 

@@ -24,7 +24,33 @@ from rrbstats.studies.verifying import Verification, verify
 
 
 class Study(Printable):
-    """Open one with `rrbstats.studies.open`. It prints as its source and set-up."""
+    """A published comparison: its numbers, its original runs, and its replication.
+
+    Open one with `rrbstats.studies.open`. It prints as its source and set-up.
+
+    Parameters
+    ----------
+    name
+        One of `rrbstats.studies.names()`.
+    definition
+        The contents of its file in data/studies.
+    data
+        A checkout of the author's rrb_datavis. By default $RRBSTATS_DATA, else where `rrbstats fetch` puts the
+        runs.
+
+    Attributes
+    ----------
+    name
+        What `open` and the commands call it.
+    definition
+        Its `title`, `question` and `finding`, and by name its `figures`, `tables`, `analyses` and `replications`.
+
+    Examples
+    --------
+    >>> study = rrbstats.studies.open("ruby-2-6-jit")
+    >>> study.name, study.definition.author
+    ('ruby-2-6-jit', 'Noah Gibbs')
+    """
 
     def __init__(self, name: str, definition: Definition, data: str | os.PathLike[str] | None = None) -> None:
         self.name, self.definition = name, definition
@@ -32,6 +58,14 @@ class Study(Printable):
 
     @property
     def notebook(self) -> str:
+        """The file name of its notebook, which `rrbstats notebooks` copies.
+
+        Examples
+        --------
+        >>> study = rrbstats.studies.open("ruby-2-6-jit")
+        >>> study.notebook
+        '02-ruby-2-6-jit.ipynb'
+        """
         return f"{self.definition.number:02}-{self.name}.ipynb"
 
     def document(self) -> Document:
@@ -40,23 +74,81 @@ class Study(Printable):
         return Document(Paragraph(f"{source} (published)", strong=True), setup)
 
     def notes(self) -> Document:
-        """Return what is uncertain about the post and its data."""
+        """Return what is uncertain about the post and its data.
+
+        Returns
+        -------
+        Document
+            A numbered list to print.
+
+        Examples
+        --------
+        >>> study = rrbstats.studies.open("ruby-2-6-jit")
+        >>> len(study.notes().blocks[0].items) == len(study.definition.notes)
+        True
+        """
         return Document(Notes([(str(number), note) for number, note in enumerate(self.definition.notes, 1)]))
 
     def figure(self, name: str, *, ax: Axes | None = None) -> Axes:
-        """Redraw a published figure from its numbers."""
+        """Redraw a published figure from its numbers.
+
+        It shows the post's numbers as they were printed, without intervals, and credits them at its foot.
+
+        Parameters
+        ----------
+        name
+            One of `definition.figures`.
+        ax
+            The Axes to draw on; by default, those of a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            What was drawn on. Nothing is shown or saved.
+
+        Examples
+        --------
+        >>> study = rrbstats.studies.open("ruby-2-6-jit")
+        >>> study.figure("overlay").get_title("left")
+        'Full-run overlay'
+        """
         figure = named(self.definition.figures, name, "this study has no figure")
         drawing = partial(published.draw, self.definition, figure)
         return credited(drawing, f"Evidence: published. Numbers by {self.definition.author}", ax)
 
     def table(self, name: str) -> Document:
-        """Rebuild a published table; derived numbers stand beside their recomputed values."""
+        """Rebuild a published table; derived numbers stand beside their recomputed values.
+
+        Parameters
+        ----------
+        name
+            One of `definition.tables`.
+
+        Returns
+        -------
+        Document
+            The table to print, with any known errata under it.
+
+        Examples
+        --------
+        >>> study = rrbstats.studies.open("ruby-2-6-jit")
+        >>> list(study.table("speedups").blocks[1].header)
+        ['what', 'formula', 'printed', 'recomputed', 'agrees']
+        """
         table = named(self.definition.tables, name, "this study has no table")
         return published.tabulate(self.definition, table, self.original_runs)
 
     @cached_property
     def published(self) -> Evidence:
-        """Tests on the per-run values that were published."""
+        """Tests on the per-run values that were published.
+
+        It is false, and prints the reason, where the post gave only summaries.
+
+        Examples
+        --------
+        >>> bool(rrbstats.studies.open("require-scaling").published)
+        False
+        """
         cohorts = {}
         for label, cohort in self.definition.cohorts.items():
             for quantity, per_run in cohort.per_run.items():
@@ -67,26 +159,65 @@ class Study(Printable):
 
     @cached_property
     def original_runs(self) -> dict[str, Cohort]:
-        """The cohorts whose raw runs are on this machine."""
+        """The cohorts whose raw runs are on this machine.
+
+        They are by label, and there are none until `rrbstats fetch` has brought them or `data` holds them.
+
+        Examples
+        --------
+        >>> rrbstats.studies.open("require-scaling").original_runs
+        {}
+        """
         return original_cohorts(self.definition, self._checkout)
 
     @cached_property
     def original(self) -> Evidence:
-        """Tests and plots from the author's raw runs."""
+        """Tests and plots from the author's raw runs.
+
+        It is false, and prints the reason, where those runs are not on this machine.
+
+        Examples
+        --------
+        >>> print(rrbstats.studies.open("require-scaling").original)
+        No raw runs of this study are known.
+        """
         runs = self.original_runs
         remarks = [*unconfirmed(self.definition, runs), *incomplete(self.definition, runs)]
         return Evidence(findings_from(self.definition.analyses, runs, "original runs"), self._no_runs, remarks)
 
     @cached_property
     def replication(self) -> Evidence:
-        """Tests and plots from the runs that this project recorded."""
+        """Tests and plots from the runs that this project recorded.
+
+        They ask the post's question again, of other software on another machine.
+
+        Examples
+        --------
+        >>> study = rrbstats.studies.open("ruby-2-6-jit")
+        >>> list(study.replication["jit"].cohorts)
+        ['no JIT', 'YJIT', 'MJIT']
+        """
         findings: dict[str, Finding] = {}
         for name, analysis in self.definition.replications.items():
             findings |= findings_from({name: analysis}, _variants(str(analysis.experiment)), "replication")
         return Evidence(findings, "This study has no replication.")
 
     def verify(self) -> Verification:
-        """Recompute the published numbers from the original runs."""
+        """Recompute the published numbers from the original runs.
+
+        Returns
+        -------
+        Verification
+            Each number beside its recomputed value. It is an error if none of the runs are on this machine.
+
+        Examples
+        --------
+        >>> try:
+        ...     rrbstats.studies.open("require-scaling").verify()
+        ... except rrbstats.InputError as error:
+        ...     print(error)
+        require-scaling: No raw runs of this study are known.
+        """
         if not self.original_runs:
             message = f"{self.name}: {self._no_runs}"
             if self.definition.upstream:
@@ -96,7 +227,26 @@ class Study(Printable):
         return verify(self.definition, self.original_runs)
 
     def write(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write every figure as PNG and SVG, and every table as Markdown and CSV."""
+        """Write every figure as PNG and SVG, and every table as Markdown and CSV.
+
+        Parameters
+        ----------
+        folder
+            Where to write. It is made if need be, and files of the same names are replaced.
+
+        Returns
+        -------
+        list of pathlib.Path
+            The files. Each name starts with its evidence: "published", "original" or "replication".
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     files = rrbstats.studies.open("speedup-math").write(folder)
+        >>> files[-1].suffix
+        '.csv'
+        """
         folder = as_path(folder, "folder")
         drawings: dict[str, Drawing] = {
             f"published_{name}": partial(self.figure, name) for name in self.definition.figures

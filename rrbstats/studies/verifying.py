@@ -21,6 +21,25 @@ RELATIVE_TOLERANCE = 1e-9
 
 
 class Checked(NamedTuple):
+    """One published number beside its value from the original runs.
+
+    Attributes
+    ----------
+    cohort, number
+        Whose number it is, and its name, such as "request_p50".
+    published, recomputed
+        The two values, as text.
+    matches
+        Whether they agree, to the precision that was published.
+    erratum
+        Why the published one is known to be wrong, if it is.
+
+    Examples
+    --------
+    >>> Checked("2.4.0", "throughput", "170.2", "171.9", matches=False).erratum
+    ''
+    """
+
     cohort: str
     number: str
     published: str
@@ -31,13 +50,38 @@ class Checked(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Verification(Printable):
+    """What `Study.verify` found. It prints as a table of published and recomputed numbers.
+
+    Attributes
+    ----------
+    checked
+        Each number that the runs allow to be checked, as a `Checked`.
+    absent
+        The labels of the cohorts that have no runs on this machine.
+    remarks
+        (kind, text) of each doubt, such as an unreadable file.
+
+    Examples
+    --------
+    >>> print(Verification(checked=[], absent=[], remarks=[]))
+    The post left no numbers to check for these runs.
+    """
+
     checked: list[Checked]
     absent: list[str]
     remarks: list[tuple[str, str]]
 
     @property
     def mismatches(self) -> list[Checked]:
-        """Those that are not known errata."""
+        """The checked numbers that differ, and are not known errata.
+
+        Examples
+        --------
+        >>> wrong = Checked("2.4.0", "throughput", "170.2", "171.9", matches=False)
+        >>> known = wrong._replace(erratum="a misprint")
+        >>> Verification([wrong, known], absent=[], remarks=[]).mismatches == [wrong]
+        True
+        """
         return [each for each in self.checked if not each.matches and not each.erratum]
 
     def document(self) -> Document:
