@@ -45,7 +45,7 @@ def _parse(data: bytes, header: Header, offset: int) -> pd.DataFrame:
                 header=None,
                 names=range(len(header.names)),
                 index_col=False,
-                dtype=dict.fromkeys(_text_columns(data, header), object),
+                dtype=_text_types(data, header),
                 skip_blank_lines=False,
                 skipinitialspace=has_padded_quotes,
                 keep_default_na=False,
@@ -60,19 +60,21 @@ def _parse(data: bytes, header: Header, offset: int) -> pd.DataFrame:
         raise InputError(f"not a regular table: {problem}") from error
 
 
-def _text_columns(data: bytes, header: Header) -> list[int]:
-    """Return the places of the columns that pandas must not take for numbers."""
+def _text_types(data: bytes, header: Header) -> dict[int, str]:
+    """Return, by their place, the types of the columns that pandas must not take for numbers."""
     columns = header.columns
     # Where the decimal mark is or may be a comma, the point in 1.234 may separate thousands.
     numbers_in_doubt = columns.decimal == "," or (columns.semicolons and _THOUSANDS_POINT.search(data))
-    places = []
+    types = {}
     for place, name in enumerate(header.names):
         if column_name(name) in columns.numbers:
             if numbers_in_doubt:
-                places.append(place)
+                types[place] = "object"
+        elif column_name(name) == columns.thread and columns.thread not in columns.run:
+            types[place] = "category"
         elif columns.run:  # It may be a setting: 3.10 must not join 3.1, nor 0012 become 12.
-            places.append(place)
-    return places
+            types[place] = "object"
+    return types
 
 
 def _holds_flags(column: pd.Series) -> bool:
