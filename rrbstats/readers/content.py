@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -125,8 +126,15 @@ def _as_utf8(data: bytes) -> bytes:
     )
     if not matches:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252")
+    text = min(map(str, matches), key=_garbling)
     # A mark may be doubled, or spelled in Windows-1252.
-    return str(matches.best()).lstrip("\ufeff").removeprefix("ï»¿").encode()
+    return text.lstrip("\ufeff").removeprefix("ï»¿").encode()
+
+
+def _garbling(text: str) -> tuple[bool, int]:
+    """The library ranks readings as prose. Of data, the right one keeps the separators and splits no character."""
+    has_separators = re.search(r'[\n\r,"]', text[:256]) is not None
+    return not has_separators, len(text)
 
 
 def _check_json_size(data: bytes) -> None:

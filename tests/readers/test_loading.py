@@ -65,3 +65,12 @@ def test_utf16_cut_within_a_character_is_broken_not_ignored(tmp_path):
 def test_psrecords_plain_log_names_a_damaged_line(tmp_path):
     with pytest.raises(InputError, match="column 'mem_real', row 4: an empty cell"):
         load(write(tmp_path / "memory.log", PSRECORD + "  2.000  10.0"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("rows", [1, 2, 3, 500])
+def test_labels_survive_every_encoding(tmp_path, encoding, rows):
+    labels = ["é", "Ruby™", "ÀÉ", "±1", "€5", "µs"] + ["a→b", "✓ ok", "日本語"] * (encoding != "cp1252")
+    for label in labels:
+        path = write(tmp_path / "table.csv", ("cohort,ms\n" + f"{label},10\n" * rows).encode(encoding))
+        assert list(load(path, columns={"latency": "ms", "unit": "ms", "run": "cohort"}).split("cohort")) == [label]
