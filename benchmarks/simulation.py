@@ -18,8 +18,8 @@ def request_times(rng, *, scale=1.0, luck=0.02, spread=0.7, threads=10, requests
 
 def run_of(times, **details):
     totals = times.sum(axis=1)
-    samples = {"thread": totals, "throughput": np.array([times.size / totals.max()])}
-    requests = Requests(times.ravel(), thread_sizes=(times.shape[1],) * len(times))
+    samples = {"request": times.ravel(), "thread": totals, "throughput": np.array([times.size / totals.max()])}
+    requests = Requests(samples["request"], thread_sizes=(times.shape[1],) * len(times))
     return Run(samples=samples, requests=requests, **details)
 
 

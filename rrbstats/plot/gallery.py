@@ -35,13 +35,18 @@ def cohort_drawings(
 ) -> dict[str, Drawing]:
     """Return the plots that each quantity of the runs asks for."""
     held = set.union(*(cohort.quantities for cohort in cohorts.values()))
-    drawings = {}
+    drawings: dict[str, Drawing] = {}
     for quantity in QUANTITIES.values():
         if quantity.name not in held:
             continue
         possible = _possible(quantity, cohorts, confidence, percentiles)
         for name in quantity.plots:
-            drawings[quantity.name if name == "runs" else name] = possible[name]
+            if name == "runs":
+                drawings[quantity.name] = possible[name]
+            elif name in drawings:  # An earlier quantity has this plot too.
+                drawings[f"{quantity.name}_{name}"] = possible[name]
+            else:
+                drawings[name] = possible[name]
     return drawings
 
 

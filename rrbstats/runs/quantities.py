@@ -1,4 +1,7 @@
-"""Everything that can be measured. An entry here says all that the rest of the package knows about it."""
+"""Everything that can be measured. The rest of the package acts on what an entry says, not on its name.
+
+Code that is about one quantity by its nature, such as the CDF of requests, imports that entry.
+"""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple

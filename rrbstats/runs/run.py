@@ -77,7 +77,7 @@ class Run:
         Values by quantity ("request", "throughput", ...), in seconds, requests a second and bytes.
         A quantity that the run lacks has no entry.
     requests
-        The timed requests that succeeded. Their `times` are ``samples["request"]``; give either.
+        The timed requests that succeeded. Their `times` are ``samples["request"]``, which leads.
     pooled
         Quantities whose samples belong to several runs that can no longer be told apart.
     failures, redirects
@@ -136,10 +136,11 @@ class Run:
     design: SequentialDesign | None = None
 
     def __post_init__(self) -> None:
-        if REQUEST.name in self.samples:
-            object.__setattr__(self, "requests", replace(self.requests, times=self.samples[REQUEST.name]))
-        elif len(self.requests.times):
-            object.__setattr__(self, "samples", {**self.samples, REQUEST.name: self.requests.times})
+        times = self.samples.get(REQUEST.name)
+        if times is None:
+            object.__setattr__(self, "requests", Requests())
+        elif times is not self.requests.times:
+            object.__setattr__(self, "requests", replace(self.requests, times=times))
 
     def __repr__(self) -> str:
         return f"<Run {self.name}>"
@@ -198,8 +199,8 @@ class Run:
 
         Examples
         --------
-        >>> Run(samples={}, requests=Requests(np.array([0.1]), counts=np.array([3.0]))).counts("request")
-        array([3.])
+        >>> print(Run(samples={"request": np.array([0.1, 0.3])}).counts("request"))
+        None
         """
         return self.requests.counts if quantity == REQUEST.name else None
 

@@ -144,3 +144,9 @@ def test_a_run_can_be_built_replaced_and_pickled():
     ]:
         np.testing.assert_equal({name: getattr(each, name) for name in given}, expected)
     assert Run(samples=given["samples"]).size("request") == 3
+
+
+def test_replacing_a_runs_samples_can_drop_its_requests():
+    [run, *_] = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit"))
+    reduced = dataclasses.replace(run, samples={"throughput": run.samples["throughput"]})
+    assert (list(reduced.samples), reduced.threads) == (["throughput"], [])

@@ -104,6 +104,7 @@ def read(file: File) -> list[Run]:
     requests = Requests(np.concatenate(threads), thread_sizes=tuple(map(len, threads))) if threads else Requests()
     samples = present(
         throughput=successes / longest if longest and attempts else None,
+        request=requests.times,
         thread=thread_times,
         memory=None if trace is None else trace[:, 1].max(),
         master_memory=master_memory,

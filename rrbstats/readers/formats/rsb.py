@@ -56,7 +56,7 @@ def read(file: File) -> list[Run]:
     settings["server"] = re.sub(r"\s+(--tag|-p|--port)\s+\S+", "", str(settings.get("server_cmd", "")))
     settings["route"] = re.sub(r"^\w+://[^/]*", "", str(settings.get("url", "")))
     measured = _measured(content)
-    if not len(measured["requests"].times):
+    if "request" not in measured["samples"]:
         raise InputError("requests.benchmark: it holds no request")
     causes = causes_of([*settings, *environment]) | {"extra_env.RSB_EXTRA_GEMFILES": (ANY_CAUSE,)}
     return [Run(**measured, settings=settings, environment=environment, causes=causes, started=time_in_name(file.path))]
@@ -85,8 +85,8 @@ def _wrk(phase: _Wrk, content: _File) -> dict[str, Any]:
     successes = max(0, total - phase.errors.get("status", 0))
     error_rate = failures / max(1, successes + failures)
     memory = content.mem.get("final bytes")
-    samples = present(throughput=successes / seconds, memory=memory, error_rate=error_rate)
     requests = Requests(microseconds / 1e6, counts)
+    samples = present(throughput=successes / seconds, request=requests.times, memory=memory, error_rate=error_rate)
     return dict(samples=samples, requests=requests, failures=failures, seconds=seconds, caveats=(SYNTHETIC,))
 
 
@@ -97,4 +97,4 @@ def _apache(milliseconds: list[float], requests: _Requests) -> dict[str, Any]:
         span = requests.max_starttime - requests.min_starttime
         if span > 0:
             throughput = len(times) / span
-    return {"samples": present(throughput=throughput), "requests": Requests(times)}
+    return {"samples": present(throughput=throughput, request=times)}

@@ -178,6 +178,7 @@ def _run(requests: _Rows, settings: dict[str, Value], columns: Columns) -> Run:
     return Run(
         samples=present(
             throughput=len(times) / span if span else None,
+            request=times,
             thread=thread_times,
             error_rate=None if requests.good is None else failures / len(requests.latency),
         ),
