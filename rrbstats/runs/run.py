@@ -100,6 +100,8 @@ class Run:
         What its file alone gives reason to doubt.
     started, position
         When the run was made, in Unix seconds, and its place among the runs of its file, where known.
+    number
+        Where a file holds several benchmarks, which run of its own benchmark it is, from 1.
     seconds
         Machine time that the run took, where known.
     round, design
@@ -131,6 +133,7 @@ class Run:
 
     started: float | None = None
     position: int | None = None
+    number: int | None = None
     seconds: float | None = None
     round: Round | None = None
     design: SequentialDesign | None = None
@@ -151,7 +154,9 @@ class Run:
         parts = []
         if self.path:
             parts.append(self.path.name)
-        if self.position is not None:
+        if self.number is not None:
+            parts.append(f"run {self.number} of {self.benchmark}")
+        elif self.position is not None:
             parts.append(f"run {self.position + 1}")
         return ", ".join(parts) or "unnamed"
 
