@@ -37,6 +37,19 @@ class Percentage(click.ParamType):  # type: ignore[type-arg]  # It is generic on
         return number
 
 
+class OutputPath(click.Path):
+    """An unset shell variable gives an empty path, which must not mean the current folder."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":
+            self.fail("the path is empty", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+FOLDER = OutputPath(file_okay=False, path_type=Path)
+FILE = OutputPath(dir_okay=False, path_type=Path)
+
+
 def _pairs(_context: click.Context, option: click.Parameter, texts: Sequence[str]) -> dict[str, list[str]]:
     pairs: dict[str, list[str]] = {}
     for text in texts:
@@ -67,7 +80,7 @@ confidence_option = click.option(
 paired_option = click.option(
     "--paired/--unpaired", default=None, help="Compare runs in pairs.  [default: if they were recorded in rounds]"
 )
-plots_option = click.option("--plots", type=click.Path(file_okay=False, path_type=Path), help="Write plots here.")
+plots_option = click.option("--plots", type=FOLDER, help="Write plots here.")
 reading_options = together(
     click.option(
         "--where", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="Keep only these runs. Repeatable."
@@ -120,5 +133,9 @@ def notice(text: str) -> None:
 
 
 def refuse_to_overwrite_input(out: Path, cohorts: Iterable[Cohort]) -> None:
-    if out.exists() and any(run.path and out.samefile(run.path) for cohort in cohorts for run in cohort):
-        raise InputError(f"{out}: it is one of the inputs; choose another output file")
+    if not out.exists():
+        return
+    for cohort in cohorts:
+        inputs = [run.path for run in cohort if run.path] + [path for path, _ in (*cohort.skipped, *cohort.duplicates)]
+        if any(path.exists() and out.samefile(path) for path in inputs):
+            raise InputError(f"{out}: it is one of the inputs; choose another output file")

@@ -81,7 +81,8 @@ def gate(max_regression: float, **options: Any) -> None:
     """Pass or fail a change in CI, printing Markdown for the pull request.
 
     Exits 0 when the interval rules out a regression beyond the limit, 1 when it excludes no change and the
-    estimate is beyond the limit (or errors clearly rose), 3 otherwise, and 2 for bad input.
+    estimate is beyond the limit (or errors clearly rose), 3 otherwise, and 2 for bad input. It never passes
+    unless the sides did the same work.
 
     \b
     Examples:
@@ -102,7 +103,7 @@ def gate(max_regression: float, **options: Any) -> None:
 
 @click.command()
 @comparison_arguments
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The HTML file to write.")
+@click.option("--out", type=arguments.FILE, required=True, help="The HTML file to write.")
 def report(out: Path, **options: Any) -> None:
     """Write a comparison as one HTML page that needs no network.
 

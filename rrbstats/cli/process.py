@@ -36,6 +36,8 @@ def process(input_glob: str, cohorts_by: str, skip_broken: bool) -> None:
     """
     matches = {path for pattern in _without_braces(input_glob) for path in glob.glob(pattern, recursive=True)}
     files = sorted(path for path in matches if os.path.isfile(path) and Path(path).name != OUTPUT.name)
+    if not files and OUTPUT.exists():
+        raise InputError(f"no file matches {input_glob}, so the earlier {OUTPUT} is kept")
     if not files:
         notice(f"No file matches {input_glob}.")
     loaded = load(files, on_error="skip" if skip_broken else "raise", progress=progress_bar) if files else Cohort(())

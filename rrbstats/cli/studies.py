@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from rrbstats import studies
-from rrbstats.cli.arguments import notice
+from rrbstats.cli.arguments import FOLDER, notice
 from rrbstats.errors import InputError, listing
 from rrbstats.report.files import write_atomically
 from rrbstats.runs.units import count
@@ -19,10 +19,11 @@ from rrbstats.studies.originals import cache_of
 from rrbstats.studies.schema import Upstream
 
 MISMATCH = 1
-FOLDER = click.Path(file_okay=False, path_type=Path)
 studies_argument = click.argument("names", metavar="[STUDY]...", nargs=-1)
 data_option = click.option(
-    "--data", type=FOLDER, help="Your checkout of rrb_datavis.  [default: $RRBSTATS_DATA, else what `fetch` brought]"
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Your checkout of rrb_datavis.  [default: $RRBSTATS_DATA, else what `fetch` brought]",
 )
 
 

@@ -9,7 +9,7 @@ from rrbstats.errors import InputError
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Write `content` to `path`, creating its folder."""
     # Hidden, so that loading the folder meanwhile passes over it.
-    partial = path.with_name(f".{os.urandom(6).hex()}.partial")
+    partial = path.parent / f".{os.urandom(6).hex()}.partial"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
