@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
+from datetime import timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -202,3 +204,26 @@ def test_percentiles_may_be_any_iterable(two_rubies):
 def test_small_and_nearly_whole_percentages_keep_their_digits():
     result = compare([1, 1.000001, 0.999999], [1.00003, 1.000031, 1.000029], metric="time", confidence=0.9999)
     assert "at +0.003% (99.99% interval +0.002% to +0.004%" in result.sentence
+
+
+@pytest.mark.parametrize(
+    "durations",
+    [
+        np.array([900, 1000, 1100], "timedelta64[ms]"),
+        np.array([9, 10, 11], "timedelta64[100ms]").astype("timedelta64[ns]"),
+        pd.Series(pd.to_timedelta([0.9, 1, 1.1], "s")),
+        [timedelta(seconds=each) for each in (0.9, 1, 1.1)],
+    ],
+)
+def test_durations_keep_their_unit(durations):
+    row = compare(durations, np.array([1, 2, 3], "timedelta64[s]"), metric="time").deciding
+    assert (row.baseline, row.candidate) == pytest.approx((1, 2))
+
+
+@pytest.mark.parametrize(
+    ("durations", "metric"),
+    [(np.array([1, 2], "timedelta64[s]"), "memory"), (np.array([1, "NaT"], "timedelta64[s]"), "time")],
+)
+def test_durations_that_are_no_measurement(durations, metric):
+    with pytest.raises(InputError, match=r"baseline\[\d\]"):
+        compare(durations, [1, 2], metric=metric)

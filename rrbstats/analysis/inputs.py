@@ -6,6 +6,7 @@ import numbers
 import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ from rrbstats.readers.fields import measurements
 from rrbstats.readers.loading import Source, is_frame, load
 from rrbstats.runs import Run
 from rrbstats.runs.metrics import Metric, metric_named, usual_metrics
+from rrbstats.runs.quantities import Quantity
 
 Side: TypeAlias = "Cohort | Run | Iterable[Run] | Source | Iterable[float]"
 
@@ -119,7 +121,17 @@ def _from_numbers(values: list[Any], role: str, metric: str | None) -> Cohort:
     if quantity.is_distribution:
         raise InputError(f"metric: {metric} needs each run's own samples. For one such time a run, use metric='time'")
     for index, value in enumerate(values):
-        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        if isinstance(value, timedelta | np.timedelta64):
+            values[index] = _seconds(value, quantity, f"{role}[{index}]")
+        elif isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise InputError(f"{role}[{index}]: {value!r} is not a number; give one number a run")
     runs = [Run(samples={quantity.name: np.array([value])}) for value in measurements(values, role)]
     return Cohort(tuple(runs))
+
+
+def _seconds(duration: timedelta | np.timedelta64, quantity: Quantity, place: str) -> float:
+    if quantity.unit != "s":
+        raise InputError(f"{place}: {duration!r} is a duration, which is no {quantity.noun}")
+    if isinstance(duration, np.timedelta64) and np.datetime_data(duration.dtype)[0] in ("generic", "Y", "M"):
+        raise InputError(f"{place}: {duration!r} has no fixed length in seconds")
+    return float(duration / np.timedelta64(1, "s"))
