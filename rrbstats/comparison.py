@@ -195,6 +195,7 @@ def _compare(baseline: Cohort, candidates: list[Cohort], options: Options) -> li
             candidates=len(candidates),
             more_runs=more_runs_to_settle(deciding, each.sides, options, len(candidates)),
             is_suite=each.suite is not None,
+            by_pass=each.suite is not None and each.suite.by_pass,
             unmatched=each.suite.unmatched if each.suite else [],
         )
         results.append(replace(result, caveats=diagnostics.of_comparison(result, each.suite)))

@@ -88,6 +88,8 @@ class Comparison(Outcome, _Exportable):
         For an inconclusive result, how many more runs a side would probably settle it, if that can be known.
     is_suite, unmatched
         Whether the rows are benchmarks, and those benchmarks that could not be compared.
+    by_pass
+        Whether a suite's verdict rests on one geometric mean a pass (a file or a round).
 
     Examples
     --------

@@ -177,7 +177,7 @@ def test_a_suite_on_paper():
     variances = np.array([sum((stats.sem(side[name]) / side[name].mean()) ** 2 for side in (old, new)) for name in old])
     dfs = [t_test(old[name], new[name]).df for name in old]
     means = [stats.gmean([times.mean() for times in side.values()]) for side in (old, new)]
-    df, error = variances.sum() ** 2 / (variances**2 / dfs).sum(), np.sqrt(variances.sum()) / 3
+    df, error = min(dfs), np.sqrt(variances).mean()
 
     row, log_ratio = result.deciding, np.log(means[1] / means[0])
     assert [row.baseline, row.candidate] == pytest.approx(means)

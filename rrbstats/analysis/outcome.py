@@ -133,6 +133,7 @@ class Outcome:
     more_runs: int | None = None
     is_suite: bool = False
     unmatched: list[str] = field(default_factory=list)
+    by_pass: bool = False
 
     @property
     def verdict(self) -> Verdict:

@@ -25,6 +25,11 @@ class Sides:
         return [*self.a, *self.b]
 
     @property
+    def rounds(self) -> int:
+        """The runs a side, with those of one round of a suite counted once."""
+        return min(len({run.round or run for run in side}) for side in (self.a, self.b))
+
+    @property
     def design(self) -> SequentialDesign | None:
         return next((run.design for run in self.runs if run.design), None)
 
@@ -32,7 +37,7 @@ class Sides:
         """Return the p-value that is significant at `alpha`, allowing for any looks taken while recording."""
         if self.design is None:
             return alpha
-        return self.design.level(min(len(self.a), len(self.b)), alpha)
+        return self.design.level(self.rounds, alpha)
 
     def having(self, quantity: str) -> "Sides":
         return self.without([run for run in self.runs if quantity not in run.samples])

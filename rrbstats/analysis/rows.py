@@ -16,6 +16,9 @@ from rrbstats.stats.intervals import Contrast, Estimate, confirmed, contrast
 
 # A rise in the error rate this large counts even when it might be chance.
 MATERIAL_ERROR_RISE = 0.01
+# Means of equal rates over different numbers of runs can differ by this.
+ROUNDING_ERROR = 1e-12
+NO_SPREAD = "the runs do not vary at all"
 
 
 class Tester:
@@ -76,7 +79,7 @@ def _obstacle(metric: Metric, found: Contrast, sides: Sides) -> str:
     if metric.is_extreme:
         return "a minimum or maximum has no interval"
     if found.no_spread:
-        return "the runs do not vary at all"
+        return NO_SPREAD
     if math.isnan(found.p_value):
         if len(sides.runs) == 2:
             return "one run a side supports no verdict"
@@ -92,10 +95,9 @@ def _obstacle(metric: Metric, found: Contrast, sides: Sides) -> str:
 def _mind_failures(rows: list[Row], options: Options) -> list[Row]:
     """Failing is an easy way to be fast, so a candidate that fails more earns no good verdict."""
     errors = next((row for row in rows if row.metric.is_failure_rate), None)
-    if errors is None or errors.difference <= 0:
+    if errors is None or errors.difference <= ROUNDING_ERROR:
         return rows
-    significant = errors.p_value < 1 - options.confidence
-    material = errors.difference > MATERIAL_ERROR_RISE
     # Runs that replay one request mix can all fail alike, which leaves no spread to test.
-    broken = material and (significant or errors.no_spread)
-    return [replace(row, fails_more=significant or material, broken=broken) for row in rows]
+    certain = errors.p_value < 1 - options.confidence or errors.no_spread
+    material = errors.difference > MATERIAL_ERROR_RISE
+    return [replace(row, fails_more=certain or material, broken=certain and material) for row in rows]

@@ -139,15 +139,17 @@ def geometric_mean(values: Sequence[float]) -> float:
 
 
 def overall_contrast(parts: Sequence[Contrast], confidence: float) -> Contrast:
-    """Return the geometric mean of independent ratios. Its interval covers run-to-run noise only."""
+    """Return the geometric mean of ratios that may be correlated in any way.
+
+    The standard error of a sum is at most the sum of the standard errors, which it reaches at a correlation of 1.
+    """
     log_ratio = math.fsum(math.log1p(part.change) for part in parts) / len(parts)
     plain = Contrast(_growth(log_ratio), nan)
     varying = [part for part in parts if not part.no_spread]
-    variances = [(part.log_error / len(parts)) ** 2 for part in varying]
-    if not sum(variances) > 0:
-        return replace(plain, no_spread=not math.isnan(sum(variances)))
-    df = satterthwaite(variances, [part.df for part in varying])
-    return _log_test(plain, log_ratio, math.sqrt(sum(variances)), df, confidence)
+    error = math.fsum(part.log_error for part in varying) / len(parts)
+    if not error > 0:
+        return replace(plain, no_spread=not math.isnan(error))
+    return _log_test(plain, log_ratio, error, min(part.df for part in varying), confidence)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

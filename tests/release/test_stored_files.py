@@ -7,6 +7,7 @@ and in loaded/ what it read from each recording. Never make them again with late
 import csv
 import io
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -109,7 +110,11 @@ def test_exports_keep_their_keys_and_numbers(name, form, monkeypatch):
     stored = Path("exports", f"{name}.{form}").read_text()
     result = cli("compare", *EXPORTS[name].split(), "--format", form)
     assert result.exit_code == 0, result.output
-    assert losses(parse(result.stdout, form), parse(stored, form)) == []
+    lost = losses(parse(result.stdout, form), parse(stored, form))
+    if name == "suite":  # The release took benchmarks as independent, so its overall interval was too narrow.
+        corrected = r"/(0|benchmarks/geometric mean)/(change_low|change_high|p_value|p_adjusted|t|df) was"
+        lost = [each for each in lost if not re.match(corrected, each)]
+    assert lost == []
 
 
 @pytest.mark.parametrize("name", INTERRUPTED)

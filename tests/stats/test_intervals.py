@@ -59,14 +59,14 @@ def test_geometric_mean_does_not_overflow():
     assert geometric_mean([1000] * 200) == pytest.approx(1000)
 
 
-def test_interval_of_the_geometric_mean_covers():
+def test_interval_of_the_geometric_mean_covers_even_when_benchmarks_move_as_one():
     rng, ratios = np.random.default_rng(0), [0.5, 1.0, 1.1, 3.0]
     covered = []
     for _ in range(1000):
-        parts = [means(rng.normal(1, 0.05, 5), ratio * rng.normal(1, 0.02, 8)) for ratio in ratios]
-        overall = overall_contrast(parts, 0.95)
+        a, b = rng.normal(1, 0.05, 5), rng.normal(1, 0.02, 8)
+        overall = overall_contrast([means(a, ratio * b) for ratio in ratios], 0.95)
         covered.append(overall.change_low < stats.gmean(ratios) - 1 < overall.change_high)
-    assert 0.93 < np.mean(covered) < 0.975
+    assert 0.93 < np.mean(covered) < 0.985
 
 
 def test_slope_equals_scipy():
