@@ -90,7 +90,7 @@ def gate(
 
     It passes when the interval rules out a larger regression, fails when the interval excludes no change
     and the estimate is beyond the limit, and is inconclusive otherwise. It also fails when `b` clearly
-    has more errors.
+    has more errors. It never passes if the sides did unlike work: see docs/ci.md.
 
     Parameters
     ----------

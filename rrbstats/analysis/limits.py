@@ -3,9 +3,9 @@
 import math
 from typing import Literal, NamedTuple
 
+from rrbstats.analysis.doubts import doubts
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.runs_needed import more_runs_to_clear
-from rrbstats.errors import listing
 
 Status = Literal["passed", "failed", "inconclusive"]
 
@@ -23,11 +23,10 @@ def rule(outcome: Outcome, limit: float) -> Ruling:
     clearly_beyond = _estimate_is_beyond(row, limit) and row.p_adjusted < alpha and not row.obstacle
     if row.broken or clearly_beyond:
         return Ruling("failed")
-    never_fails = row.metric.is_failure_rate and row.no_spread and row.candidate == 0
-    if never_fails:
-        return Ruling("passed")
-    if doubt := _doubt(outcome):
+    if doubt := next(doubts(outcome), ""):
         return Ruling("inconclusive", doubt)
+    if row.metric.is_failure_rate and row.no_spread:  # Without a doubt, this means no failures at all.
+        return Ruling("passed")
     if _worst_loss(row) <= limit:
         return Ruling("passed")
     return Ruling("inconclusive", more_runs=more_runs_to_clear(_gap(row, limit), row, outcome.sides, alpha))
@@ -57,13 +56,3 @@ def _gap(row: Row, limit: float) -> float:
     if _estimate_is_beyond(row, limit):
         return abs(effect)
     return abs(effect - math.log1p(_as_loss(row, limit)))
-
-
-def _doubt(outcome: Outcome) -> str:
-    """Return what keeps a change from passing, whatever its interval."""
-    if outcome.deciding.fails_more:
-        return f"{outcome.candidate.label} may fail more often"
-    lost = {run.benchmark for run in outcome.baseline} - {run.benchmark for run in outcome.candidate}
-    if outcome.is_suite and lost:
-        return f"{outcome.candidate.label} lacks {listing(sorted(map(str, lost)), 8)}"
-    return outcome.deciding.obstacle

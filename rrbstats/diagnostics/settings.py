@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.settings import causes_among, differences, known_values, one_per_cause, varying_keys
-from rrbstats.analysis.work import is_unequal, work_done
+from rrbstats.analysis.work import is_unequal, unexplained_counts, work_done
 from rrbstats.errors import listing
 from rrbstats.runs import ANY_CAUSE, Caveat, Run
 
@@ -68,6 +68,23 @@ def unequal_work(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
             f"The load threads made from {min(shares):,.0f} to {max(shares):,.0f} requests each, so thread times "
             "are not comparable. Rely on throughput, or give every run the same number of threads.",
         )
+    elif groups:
+        yield from _unexplained_counts(groups)
+
+
+def _unexplained_counts(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
+    baseline = next(iter(groups.values()))
+    for runs in groups.values():
+        counts = unexplained_counts(baseline, runs)
+        if counts and runs[0].workload == baseline[0].workload:
+            usual, other = counts
+            yield Caveat(
+                "unequal_work",
+                f"Runs made {other:,} requests against the usual {usual:,}, which their speed does not explain. "
+                "Give every run the same count or duration. If you did, requests were lost: hey, for one, leaves out "
+                "those that get no answer.",
+            )
+            return
 
 
 def _values(runs: Sequence[Run], key: str) -> str:

@@ -1,0 +1,76 @@
+"""What keeps a change from passing a gate, whatever its interval: no evidence that the same work was done."""
+
+from collections.abc import Iterator
+
+from rrbstats.analysis.outcome import Outcome
+from rrbstats.analysis.pairing import Sides
+from rrbstats.analysis.rows import MATERIAL_ERROR_RISE
+from rrbstats.analysis.suites import by_benchmark
+from rrbstats.analysis.work import share_without_a_page, unexplained_counts
+from rrbstats.errors import listing
+from rrbstats.runs import having
+from rrbstats.runs.estimates import own_values
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.quantities import ERROR_RATE
+
+NEARLY_ALL = 0.8
+
+
+def doubts(outcome: Outcome) -> Iterator[str]:
+    """Yield each reason, the weightiest first."""
+    yield from _failures(outcome)
+    yield from _missing_runs(outcome)
+    if outcome.is_suite:
+        yield from _lost_benchmarks(outcome)
+    row = outcome.deciding
+    never_fails = row.metric.is_failure_rate and row.no_spread and row.candidate == 0
+    if row.obstacle and not never_fails:
+        yield row.obstacle
+    if not row.metric.quantity.per_boot:
+        yield from _other_work(outcome)
+
+
+def _failures(outcome: Outcome) -> Iterator[str]:
+    baseline, candidate = outcome.baseline, outcome.candidate
+    if outcome.deciding.fails_more:
+        yield f"{candidate.label} may fail more often"
+    rates = own_values(having(candidate.runs, ERROR_RATE.name), Metric(ERROR_RATE))
+    if ERROR_RATE.name not in baseline.quantities and len(rates) and rates.mean() > MATERIAL_ERROR_RISE:
+        yield f"{candidate.label} has failures, and the files of {baseline.label} do not say whether it had any"
+
+
+def _missing_runs(outcome: Outcome) -> Iterator[str]:
+    skipped = dict([*outcome.baseline.skipped, *outcome.candidate.skipped])
+    if skipped:
+        yield f"files that look like results were left out: {listing((path.name for path in skipped), 3)}"
+    ours = {(run.path.resolve(), run.fingerprint) for run in outcome.baseline if run.path and run.fingerprint}
+    if any((run.path.resolve(), run.fingerprint) in ours for run in outcome.candidate if run.path):
+        yield "the same runs are on both sides"
+
+
+def _lost_benchmarks(outcome: Outcome) -> Iterator[str]:
+    ours, theirs = by_benchmark(outcome.baseline), by_benchmark(outcome.candidate)
+    lost = sorted(ours.keys() - theirs.keys())
+    if lost:
+        yield f"{outcome.candidate.label} lacks {listing(lost, 8)}"
+    metric = outcome.deciding.metric
+    for name in outcome.unmatched:
+        before = own_values(having(ours.get(name, []), metric.quantity.name), metric)
+        after = own_values(having(theirs.get(name, []), metric.quantity.name), metric)
+        stays_at_zero = len(after) > 0 and not before.any() and not after.any()
+        if len(before) and not stays_at_zero:
+            yield f"the {metric.noun} of {name} could not be compared"
+
+
+def _other_work(outcome: Outcome) -> Iterator[str]:
+    for cohort in (outcome.candidate, outcome.baseline):
+        if share_without_a_page(cohort.runs) >= NEARLY_ALL:
+            yield f"nearly all answers of {cohort.label} are redirects or failures, so its pages were not measured"
+    parts = [outcome.sides]
+    if outcome.is_suite:
+        ours, theirs = by_benchmark(outcome.baseline), by_benchmark(outcome.candidate)
+        parts = [Sides(ours[name], theirs[name]) for name in ours if name in theirs]
+    for sides in parts:
+        if counts := unexplained_counts(sides.a, sides.b):
+            usual, other = counts
+            yield f"the runs did unequal work, with {other:,} requests against the usual {usual:,}"
