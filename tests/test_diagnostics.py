@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from benchmarks import caveats
+from benchmarks import blind_spots, caveats
 from benchmarks.simulation import interleaved, request_times, run_of
 from rrbstats import Cohort, check, compare, load
 from rrbstats.runs import Round
-from tests.factories import cli, codes, message, rrb, write, write_runs
+from tests.factories import cli, codes, hyperfine, message, rrb, write, write_runs
 
 
 @pytest.mark.parametrize("runs", [3, 11])
@@ -150,3 +150,18 @@ def test_a_busy_client_is_a_caveat(tmp_path, share, warned):
 def test_a_folder_for_each_run_is_one_cohort(tmp_path):
     folders = [write_runs(tmp_path / str(seed), 1, seed=seed) for seed in range(4)]
     assert "(4 runs)" in cli("check", *folders).stdout
+
+
+def test_few_runs_against_many_with_skewed_noise():
+    alarms, _, unwarned = blind_spots.lopsided("one boot in ten is 50% slower", (5, 50), trials=200)
+    assert alarms > 0.2
+    assert unwarned < 0.02
+    assert blind_spots.lopsided("normal", (5, 50), trials=200)[1] < 0.1
+    assert blind_spots.lopsided("log-normal delays", (20, 50), trials=20)[1] == 0
+
+
+def test_ties_that_remain_without_the_outliers_leave_no_test(tmp_path):
+    path = write(tmp_path / "result.json", hyperfine(a=[10] * 9 + [11], b=[12] * 9 + [13]))
+    said = message(compare(*load(path).split("command").values()), "outlier_run")
+    assert "tie, which leaves no test; the change is +20.0%" in said
+    assert "survive" not in said

@@ -57,6 +57,7 @@ def _of_sides(result: Outcome, sides: Sides, row: Row) -> Iterator[Caveat]:
     yield from settings.confounded(sides.having(row.metric.quantity.name))
     yield from settings.other_benchmark(sides)
     yield from evidence.of_sides(sides, row)
+    yield from evidence.lopsided_sides(groups, row.metric)
     if outliers := timing.outlying(groups, row.metric):
         survival = _without(list(outliers), sides, row, result)
         yield Caveat("outlier_run", f"{'; '.join(outliers.values())}. {survival} {timing.OUTLIER_ADVICE}")
@@ -64,11 +65,13 @@ def _of_sides(result: Outcome, sides: Sides, row: Row) -> Iterator[Caveat]:
 
 def _without(outliers: list[Run], sides: Sides, row: Row, result: Outcome) -> str:
     [again] = Tester(result.options).rows(sides.without(outliers), [row.metric])
+    them = "it" if len(outliers) == 1 else "them"
+    if again.no_spread:
+        return f"Without {them} the runs of each side tie, which leaves no test; the change is {again.change:+.1%}."
     correction = row.p_adjusted / row.p_value if row.p_value else 1
     significant = again.p_value * correction < 1 - result.options.confidence
     verdict = verdict_of(replace(again, fails_more=row.fails_more), significant, result.options.margin)
     outcome = "survives" if verdict == row.verdict else "does not survive"
-    them = "it" if len(outliers) == 1 else "them"
     whose = "This benchmark's" if result.is_suite else "The"
     return f"{whose} verdict {outcome} without {them}: {verdict}, at {again.change:+.1%}."
 

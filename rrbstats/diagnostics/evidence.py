@@ -12,9 +12,11 @@ from rrbstats.runs.estimates import boots_are_units, is_pooled, own_values
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import ERROR_RATE, STARTUP, THROUGHPUT
 from rrbstats.runs.units import count
+from rrbstats.stats.patterns import is_skewed
 
 ENOUGH_RUNS = 3
 ENOUGH_TAIL_SAMPLES = 10
+LOPSIDED_RATIO = 3
 
 
 def loading(cohorts: Sequence[Cohort]) -> Iterator[Caveat]:
@@ -24,7 +26,8 @@ def loading(cohorts: Sequence[Cohort]) -> Iterator[Caveat]:
         names = listing((f"{path.name} ({reason})" for path, reason in skipped.items()), 3)
         yield Caveat(
             "skipped_files",
-            f"Broken files were left out: {names}. Find out why: if slow runs crash, those that remain look too good.",
+            f"Files that look like results could not be read, and were left out: {names}. "
+            "Find out why: if slow runs crash, those that remain look too good.",
         )
     loaded = {run.path for run in runs}
     originals = {copy: first for cohort in cohorts for copy, first in cohort.duplicates}
@@ -68,7 +71,8 @@ def redirects(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
         yield Caveat(
             "redirects",
             f"Some answers were redirects: {listing(f'{share:.0%} in {label}' for label, share in shares.items())}. "
-            "If they lead to a login page or to HTTPS, your pages were not measured; see the experiment's headers.",
+            "If they lead to a login page or to HTTPS, your pages were not measured: send the headers that the "
+            "app expects, or request the final address.",
         )
 
 
@@ -106,6 +110,21 @@ def of_sides(sides: Sides, deciding: Row) -> Iterator[Caveat]:
         )
     if deciding.no_spread and not deciding.metric.is_failure_rate:
         yield _no_spread([deciding.name])
+
+
+def lopsided_sides(groups: Mapping[str, Sequence[Run]], metric: Metric) -> Iterator[Caveat]:
+    """With skewed noise, few runs usually miss the rare extreme ones that many runs hold, and look steadier too."""
+    held = {label: having(runs, metric.quantity.name) for label, runs in groups.items()}
+    by_size = sorted(held, key=lambda label: len(held[label]))
+    few, many = held[by_size[0]], held[by_size[-1]]
+    if not 2 <= len(few) <= len(many) / LOPSIDED_RATIO or is_pooled(many, metric.quantity.name):
+        return
+    if is_skewed(own_values(many, metric)):
+        yield Caveat(
+            "unequal_runs",
+            f"{by_size[0]} has {len(few)} runs against {len(many)}, and the noise is skewed. Few runs tend to miss the "
+            "rare extreme ones, which raises false alarms several times over. Give both sides as many runs.",
+        )
 
 
 def of_rows(result: Outcome) -> Iterator[Caveat]:

@@ -1,4 +1,4 @@
-"""Trends and outliers in per-run values."""
+"""Trends, outliers and skew in per-run values."""
 
 import math
 from collections.abc import Sequence
@@ -59,3 +59,12 @@ def _stands_apart(value: float, rest: Floats, alpha: float) -> bool:
         return False
     error = rest.std(ddof=1) * math.sqrt(1 + 1 / len(rest))
     return bool(error == 0 or (len(rest) + 1) * two_sided_p(distance / error, len(rest) - 1) < alpha)
+
+
+def is_skewed(values: Floats) -> bool:
+    """Tell whether the skewness is beyond what normal values have about one time in twenty."""
+    deviations, n = values - values.mean(), len(values)
+    if deviations.std() <= 1e-12 * abs(values.mean()):
+        return False
+    skewness = np.mean((deviations / deviations.std()) ** 3)
+    return bool(abs(skewness) > 2 * math.sqrt(6 * (n - 2) / ((n + 1) * (n + 3))))

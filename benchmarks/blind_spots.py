@@ -1,0 +1,53 @@
+"""What few runs cannot show, on simulated times: python -m benchmarks.blind_spots"""
+
+import numpy as np
+
+import rrbstats
+from benchmarks.simulation import in_parallel, print_table
+
+TRIALS = 2000
+
+
+def steady(rng, runs):
+    return rng.normal(1, 0.01, runs)
+
+
+def long_tailed(rng, runs):
+    return 1 + 0.03 * rng.lognormal(0, 1, runs)
+
+
+def rarely_slow(rng, runs):
+    return steady(rng, runs) * np.where(rng.random(runs) < 0.1, 1.5, 1)
+
+
+NOISES = {"normal": steady, "log-normal delays": long_tailed, "one boot in ten is 50% slower": rarely_slow}
+
+
+def lopsided(noise, sizes, trials):
+    """Return, between identical programs, the shares of false alarms, of the caveat, and of alarms without it."""
+    rng, alarms, warned = np.random.default_rng(sizes), [], []
+    for _ in range(trials):
+        result = rrbstats.compare(*(NOISES[noise](rng, runs) for runs in sizes), metric="time")
+        alarms.append(result.deciding.p_value < 0.05)
+        warned.append(any(caveat.code == "unequal_runs" for caveat in result.caveats))
+    return np.mean(alarms), np.mean(warned), np.mean(np.array(alarms) & ~np.array(warned))
+
+
+def lopsided_row(case):
+    noise, sizes = case
+    return [noise, "{} v {}".format(*sizes), *(f"{share:.1%}" for share in lopsided(noise, sizes, TRIALS))]
+
+
+def passes_with_slow_boots(runs):
+    rng = np.random.default_rng(runs)
+    passed = [
+        bool(rrbstats.gate(steady(rng, runs), rarely_slow(rng, runs), 0.02, metric="time")) for _ in range(TRIALS)
+    ]
+    return [runs, f"{np.mean(passed):.1%}"]
+
+
+if __name__ == "__main__":
+    cases = [(noise, sizes) for noise in NOISES for sizes in ((5, 50), (10, 10))]
+    header = ["Noise", "Runs", "False alarms", "`unequal_runs`", "False alarms without it"]
+    print_table(header, in_parallel(lopsided_row, cases))
+    print_table(["Runs a side", "Passes a 2% gate"], in_parallel(passes_with_slow_boots, [5, 10, 20, 30]))
