@@ -26,27 +26,49 @@ def simulate(rng, trials, rounds, *, effect, drift):
     return np.where(swapped, second, first), np.where(swapped, first, second) * (1 + effect)
 
 
+def t_at(ratio, a, b):
+    """Return the paired t of b - ratio * a, for each trial and look. Fieller's interval ends where it is critical."""
+    n = np.arange(FIRST_LOOK, a.shape[1] + 1)
+    differences = b - ratio * a
+    sums, squares = (np.cumsum(each, axis=1)[:, FIRST_LOOK - 1 :] for each in (differences, differences**2))
+    return sums / np.sqrt(n * (squares - sums**2 / n) / (n - 1))
+
+
+def critical_values(levels):
+    return stats.t.isf(np.array(levels) / 2, np.arange(len(levels)) + FIRST_LOOK - 1)
+
+
+def at_first(stops, *outcomes):
+    """Return each outcome at the first look that stops, or else the last; and the rounds by then."""
+    look = np.where(stops.any(axis=1), stops.argmax(axis=1), stops.shape[1] - 1)
+    return *(each[np.arange(len(stops)), look] for each in outcomes), look + FIRST_LOOK
+
+
 def looks(a, b, levels):
     """Return, for each trial, whether it claims a difference and after how many rounds it stops."""
-    n = np.arange(1, a.shape[1] + 1)[FIRST_LOOK - 1 :]
-    critical = stats.t.isf(np.array(levels) / 2, n - 1)
-
-    def t_at(ratio):
-        differences = b - ratio * a
-        sums, squares = (np.cumsum(each, axis=1)[:, FIRST_LOOK - 1 :] for each in (differences, differences**2))
-        return sums / np.sqrt(n * (squares - sums**2 / n) / (n - 1))
-
-    # Fieller's interval lies inside the margin when the tests at both of its ends reject.
-    equivalent = (t_at(1 - MARGIN) > critical) & (t_at(1 + MARGIN) < -critical)
-    differs = (np.abs(t_at(1)) > critical) & ~equivalent
-    stops = differs | equivalent
-    stops[:, -1] = True
-    stop = stops.argmax(axis=1)
-    return differs[np.arange(len(a)), stop], n[stop]
+    critical = critical_values(levels)
+    equivalent = (t_at(1 - MARGIN, a, b) > critical) & (t_at(1 + MARGIN, a, b) < -critical)
+    differs = (np.abs(t_at(1, a, b)) > critical) & ~equivalent
+    return at_first(differs | equivalent, differs)
 
 
 def sequential(a, b):
     return looks(a, b, list(rrbstats.stopping_levels(a.shape[1]).values()))
+
+
+def sequential_gate(a, b, limit):
+    """Return, for each trial of times, whether it passes, whether it fails, and after how many rounds it stops."""
+    critical = critical_values(list(rrbstats.stopping_levels(a.shape[1]).values()))
+    passes = t_at(1 + limit, a, b) < -critical
+    fails = (t_at(1, a, b) > critical) & (t_at(1 + limit, a, b) > 0)
+    return at_first(passes | fails, passes, fails)
+
+
+def gate_outcomes(rng):
+    for effect in (0, 0.02, 0.03, 0.04, 0.05, 0.06, 0.1):
+        passes, fails, rounds = sequential_gate(*simulate(rng, 200_000, 30, effect=effect, drift=0), limit=0.05)
+        shares = (f"{each.mean():.1%}" for each in (passes, fails, ~passes & ~fails))
+        yield [f"{effect:.0%}", *shares, f"{rounds.mean():.1f}"]
 
 
 def fewest_rounds(claims, a, b):
@@ -96,3 +118,4 @@ if __name__ == "__main__":
     header = ["Noise", "Change", "Fixed, unpaired", "Fixed, paired", "Paired, until decided", "Share of unpaired"]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A resample can repeat one round.
         print_table([*header, "If the change is twice that"], [*simulated(generator), *recorded(generator)])
+    print_table(["True regression", "Passes", "Fails", "Inconclusive", "Mean rounds"], gate_outcomes(generator))

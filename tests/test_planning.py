@@ -138,3 +138,12 @@ def test_the_gate_fails_a_candidate_that_never_succeeds(tmp_path):
         results = [{"command": command, "times": [1, 2, 3], "exit_codes": [code] * 3} for command in "xy"]
         write(tmp_path / f"{name}.json", {"results": results})
     assert cli("gate", tmp_path / "a.json", tmp_path / "b.json", "--metric", "time").exit_code == 1
+
+
+def test_no_advice_asks_for_more_runs_than_can_be_recorded():
+    noisy = np.array([100, 130, 70, 115, 85.0])
+    for outcome in (compare(noisy, noisy + 0.3, metric="time"), gate(noisy, noisy + 1.5, metric="time")):
+        said = " ".join(str(outcome).split())
+        assert outcome.more_runs > 1000
+        assert ("afresh" in said, "even 1,000 runs a side" in said) == (False, True)
+    assert "`record` makes at most 1,000" in str(plan(noisy, metric="time"))

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rrbstats.analysis.outcome import Row, Verdict
+from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.pairing import Sides
 from rrbstats.errors import InputError
 from rrbstats.runs import Run
 from rrbstats.runs.estimates import is_pooled, own_values
-from rrbstats.runs.metrics import Metric
+from rrbstats.runs.metrics import Metric, usual_metrics
 from rrbstats.runs.options import Options
 from rrbstats.stats import Floats
 from rrbstats.stats.power import MOST_RUNS, power_of, runs_needed
@@ -86,6 +86,20 @@ def more_runs_to_clear(gap: float, row: Row, sides: Sides, alpha: float, power: 
     if total >= MOST_RUNS:
         return None
     return max(1, total - present)
+
+
+def resuming_would_help(outcome: Outcome, limit: float | None) -> bool:
+    """Tell whether these are the runs of a recording that still waits for the answer to this very question.
+
+    The question is that of a gate with `limit`, or without one that of the verdict. It must be open.
+    """
+    design, goal = outcome.sides.design, outcome.sides.a[0].goal
+    if design is None or outcome.sides.rounds >= design.max_rounds:
+        return False
+    awaited = goal.metric or usual_metrics(outcome.baseline.quantities)[0].name
+    if awaited != outcome.deciding.metric.name or goal.max_regression != limit:
+        return False
+    return limit is not None or goal.margin == outcome.options.margin
 
 
 def _logs(runs: Sequence[Run], metric: Metric) -> Floats:

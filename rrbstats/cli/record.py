@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 import rrbstats
 from rrbstats.cli import arguments
-from rrbstats.cli.arguments import notice
+from rrbstats.cli.arguments import Percentage, notice
 from rrbstats.errors import InputError
 from rrbstats.record.experiment import Experiment, read_experiment
 from rrbstats.record.process import RunFailed
@@ -18,8 +18,9 @@ from rrbstats.record.session import Session, StoppingRule, sole_recorder
 from rrbstats.record.signals import Interrupted, stop_signals_raise
 from rrbstats.report.document import one_line
 from rrbstats.report.inventory import summary
+from rrbstats.runs import Goal
 from rrbstats.runs.metrics import metric_named
-from rrbstats.runs.options import Options
+from rrbstats.runs.options import Options, check_fraction
 from rrbstats.runs.units import count
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
 
@@ -29,13 +30,23 @@ from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
 @click.option(
     "--runs", type=click.IntRange(1, MOST_ROUNDS), default=10, show_default=True, help="Runs of each variant."
 )
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="The folder for the runs.")
+@click.option("--out", type=arguments.FOLDER, required=True, help="The folder for the runs.")
 @click.option("--until-decided", is_flag=True, help="Stop early once there is a verdict; --runs is the cap.")
+@click.option(
+    "--max-regression", type=Percentage(), help="With --until-decided: stop once a gate with this limit is decided."
+)
 @arguments.metric_option
 @arguments.margin_option
 @click.option("--gzip", "compress", is_flag=True, help="Compress the files.")
 def record(
-    experiment_file: Path, runs: int, out: Path, until_decided: bool, metric: str | None, margin: float, compress: bool
+    experiment_file: Path,
+    runs: int,
+    out: Path,
+    until_decided: bool,
+    max_regression: float | None,
+    metric: str | None,
+    margin: float,
+    compress: bool,
 ) -> None:
     """Measure an application into RRB files, and compare its variants.
 
@@ -55,14 +66,20 @@ def record(
     \b
       rrbstats record experiment.toml --runs 10 --out results/
       rrbstats record experiment.toml --runs 40 --until-decided --out results/
+      rrbstats record experiment.toml --runs 40 --until-decided --max-regression 5% --out results/
     """
     experiment = read_experiment(experiment_file)
     _check_before_starting(experiment, Options(metric=metric, margin=margin))
+    if max_regression is not None:
+        check_fraction("--max-regression", max_regression, example=0.02, least=0)
+        if not until_decided:
+            raise click.UsageError("--max-regression goes with --until-decided. For other runs, give it to `gate`.")
+    goal = Goal(metric, margin, max_regression)
     rule = None
     if until_decided:
         if runs < FIRST_LOOK or len(experiment.variants) < 2:
             raise click.UsageError(f"--until-decided needs two variants, and --runs of {FIRST_LOOK} or more.")
-        rule = StoppingRule(SequentialDesign(runs), metric, margin)
+        rule = StoppingRule(SequentialDesign(runs), goal)
 
     with sole_recorder(out):
         session = Session(experiment, out, rule, compress)
@@ -87,7 +104,9 @@ def record(
         notice(f"Decided after {rounds} of {runs} rounds.")
     else:
         notice(f"Recorded {count(rounds, 'round')} in {out}.")
-    if len(experiment.variants) > 1:
+    if max_regression is not None:
+        click.echo("\n\n".join(map(str, session.gates(max_regression, goal))))
+    elif len(experiment.variants) > 1:
         click.echo(session.compare(metric=metric, margin=margin))
     else:
         [cohort] = session.cohorts().values()

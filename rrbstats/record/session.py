@@ -7,7 +7,7 @@ import random
 import time
 import uuid
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare_all
 from rrbstats.errors import InputError
+from rrbstats.gating import Gate, gate
 from rrbstats.readers.content import parse_json, read_content
 from rrbstats.readers.loading import load
 from rrbstats.record.experiment import Experiment
@@ -22,19 +23,22 @@ from rrbstats.record.measure import measure
 from rrbstats.record.output import run_document, write_run
 from rrbstats.record.process import RunFailed
 from rrbstats.results import Comparisons, Verdict
+from rrbstats.runs import Goal
 from rrbstats.stats.sequential import FIRST_LOOK, SequentialDesign
 
 
 @dataclass(frozen=True)
 class StoppingRule:
-    """Stop when every candidate has a verdict on `metric`, at the levels of `design`."""
+    """Stop when `goal` is reached for every candidate, at the levels of `design`."""
 
     design: SequentialDesign
-    metric: str | None
-    margin: float
+    goal: Goal
 
     def stored(self) -> dict[str, Any]:
-        return asdict(self.design) | {"metric": self.metric, "margin": self.margin}
+        keys = asdict(self.design) | self.goal._asdict()
+        if self.goal.max_regression is None:
+            del keys["max_regression"]  # Recordings of release 0.1 lack the key, and must resume.
+        return keys
 
 
 class Session:
@@ -82,10 +86,15 @@ class Session:
 
     def cohorts(self) -> dict[str, Cohort]:
         """Return the runs so far, by variant in the experiment's order."""
-        return {name: load(self._files_of(name)) for name in self._experiment.variants}
+        return {name: replace(load(self._files_of(name)), label=name) for name in self._experiment.variants}
 
     def compare(self, **options: Any) -> Comparisons:
         return compare_all(self.cohorts(), **options)
+
+    def gates(self, limit: float, goal: Goal) -> list[Gate]:
+        """Rule on each candidate, as `rrbstats gate` will."""
+        baseline, *candidates = self.cohorts().values()
+        return [gate(baseline, candidate, limit, metric=goal.metric, margin=goal.margin) for candidate in candidates]
 
     def _files_of(self, name: str) -> list[Path]:
         return [path for (_, variant), path in sorted(self.finished.items()) if variant == name]
@@ -98,7 +107,10 @@ class Session:
     def _decided(self, rounds: int) -> bool:
         if self._rule is None or rounds < FIRST_LOOK:
             return False
-        results = self.compare(metric=self._rule.metric, margin=self._rule.margin)
+        goal = self._rule.goal
+        if goal.max_regression is not None:
+            return all(each.status != "inconclusive" for each in self.gates(goal.max_regression, goal))
+        results = self.compare(metric=goal.metric, margin=goal.margin)
         return all(result.verdict != Verdict.INCONCLUSIVE for result in results.values())
 
     def _resume_with(self, path: Path) -> None:
@@ -121,7 +133,7 @@ class Session:
 
 
 def _describe_rule(stored: dict[str, Any]) -> str:
-    parts = [f"{key} {value}" for key, value in stored.items() if value]
+    parts = [f"{key} {value}" for key, value in stored.items() if value is not None]
     return ", ".join(parts) or "none"
 
 

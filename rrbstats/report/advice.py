@@ -13,6 +13,7 @@ from rrbstats.runs import Caveat
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.units import count, duration, percent
 from rrbstats.stats.power import MOST_RUNS
+from rrbstats.stats.sequential import MOST_ROUNDS
 
 
 def check_document(cohorts: Mapping[str, Cohort], metric: Metric, caveats: Sequence[Caveat]) -> Document:
@@ -24,6 +25,8 @@ def check_document(cohorts: Mapping[str, Cohort], metric: Metric, caveats: Seque
 def plan_document(plan: RunsNeeded) -> Document:
     runs, low, high = map(_planned, (plan.runs, plan.runs_low, plan.runs_high))
     cost = f"That is at least {duration(plan.seconds)} of machine time for both sides. " if plan.seconds else ""
+    if plan.runs > MOST_ROUNDS:
+        cost += f"`record` makes at most {MOST_ROUNDS:,}, so aim at a larger change, or make the runs steadier. "
     design = "for runs recorded in rounds and compared in pairs" if plan.paired else "for an unpaired comparison"
     return Document(
         Paragraph(
@@ -51,7 +54,7 @@ def gate_document(ruling: Ruling, limit: float, result: Outcome) -> Document:
         Paragraph(_headline(ruling, percent(limit), result), strong=True),
         Paragraph(finding),
         comparisons.table(result, notable),
-        Paragraph(wording.next_step(result, ruling.more_runs, "it")) if ruling.more_runs else None,
+        Paragraph(wording.next_step(result, ruling.more_runs, "it", limit)) if ruling.more_runs else None,
         comparisons.caveats([result]),
     )
 

@@ -3,7 +3,9 @@
 import math
 
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
+from rrbstats.analysis.runs_needed import resuming_would_help
 from rrbstats.runs.units import amount, count, percent
+from rrbstats.stats.sequential import MOST_ROUNDS
 
 
 def sentence(result: Outcome) -> str:
@@ -17,12 +19,22 @@ def sentence(result: Outcome) -> str:
     return f"Inconclusive: in these runs {_claim(result)}, but {_doubt(result)} ({evidence})."
 
 
-def next_step(result: Outcome, more_runs: int, what: str) -> str:
+def next_step(result: Outcome, more_runs: int, what: str, limit: float | None = None) -> str:
+    """Say how to settle an inconclusive comparison or, given its `limit`, an inconclusive gate."""
     total = min(result.deciding.baseline_runs, result.deciding.candidate_runs) + more_runs
+    if total > MOST_ROUNDS:
+        remedy = "a wider margin" if limit is None else "a wider limit"
+        return (
+            f"If the change seen so far is the true one, even {MOST_ROUNDS:,} runs a side would probably not settle "
+            f"{what}. It takes steadier runs, or {remedy}."
+        )
     design = result.sides.design
-    how = f"Record all {total:,} afresh: topping up after a look raises the false alarms."
-    if design and total <= design.max_rounds:
+    if design and total <= design.max_rounds and resuming_would_help(result, limit):
         how = "Resume the recording."
+    elif design and limit is not None:
+        how = f"Record afresh, with --until-decided --max-regression {percent(limit)} and --runs {total} or more."
+    else:
+        how = f"Record all {total:,} afresh: topping up after a look raises the false alarms."
     more = f"{count(more_runs, 'more run')} a side"
     return f"About {more} would probably settle {what}, if the change seen so far is the true one. {how}"
 
@@ -42,6 +54,13 @@ def method(result: Outcome) -> str:
     parts = [f"Means: {means}."]
     if any(row.metric.percentile is not None for row in result.rows):
         parts.append(f"Percentiles: {bootstrap}.")
+    if result.by_pass:
+        parts.append("Overall: one geometric mean a pass (a file or a round), since its benchmarks share its luck.")
+    elif result.is_suite:
+        parts.append(
+            "Overall: the runs do not form several whole passes a side, so the interval allows for any correlation "
+            "between benchmarks, but not for the luck of a whole file. Several files a side cover that too."
+        )
     if design:
         level = result.sides.level(1 - options.confidence)
         parts.append(

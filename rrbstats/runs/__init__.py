@@ -1,6 +1,6 @@
 """A run, what it measures, and the estimates that several runs give."""
 
 from rrbstats.runs.requests import Requests
-from rrbstats.runs.run import ANY_CAUSE, Caveat, Round, Run, Value, clock, having, pool
+from rrbstats.runs.run import ANY_CAUSE, Caveat, Goal, Round, Run, Value, clock, having, pool
 
-__all__ = ["ANY_CAUSE", "Caveat", "Requests", "Round", "Run", "Value", "clock", "having", "pool"]
+__all__ = ["ANY_CAUSE", "Caveat", "Goal", "Requests", "Round", "Run", "Value", "clock", "having", "pool"]

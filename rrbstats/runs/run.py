@@ -51,6 +51,14 @@ class Round(NamedTuple):
     number: int
 
 
+class Goal(NamedTuple):
+    """What a recording that stops early waits for: a gate's ruling if there is a limit, otherwise a verdict."""
+
+    metric: str | None = None
+    margin: float = 0.01
+    max_regression: float | None = None
+
+
 def _taking_parts_of_requests(cls: Class) -> Class:
     """Keep `Run(request_counts=..., thread_sizes=...)` working, which release 0.1 has for `requests`."""
     plain_init = cls.__init__
@@ -104,7 +112,7 @@ class Run:
         Where a file holds several benchmarks, which run of its own benchmark it is, from 1.
     seconds
         Machine time that the run took, where known.
-    round, design
+    round, design, goal
         For the recorder's runs: the round that pairs it with others, and any rule for stopping early.
 
     Examples
@@ -137,6 +145,7 @@ class Run:
     seconds: float | None = None
     round: Round | None = None
     design: SequentialDesign | None = None
+    goal: Goal = field(default_factory=Goal)
 
     def __post_init__(self) -> None:
         times = self.samples.get(REQUEST.name)

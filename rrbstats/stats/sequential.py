@@ -51,7 +51,9 @@ def _levels(design: SequentialDesign, alpha: float) -> list[float]:
         bound = step.bound_for(design.spent(rounds, alpha) - design.spent(rounds - 1, alpha))
         edges = np.linspace(0, bound, _BINS + 1)
         mass = -np.diff(step.chance_above(edges))
-        levels.append(two_sided_p(float(_t_of(edges, rounds)[-1]), rounds - 1))
+        level = two_sided_p(float(_t_of(edges, rounds)[-1]), rounds - 1)
+        # The grid is too coarse for the tiny first levels of a long design, which must not exceed what is spent.
+        levels.append(min(level, design.spent(rounds, alpha)))
     return levels
 
 

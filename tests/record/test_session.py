@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.fewer_runs import sequential
+from benchmarks.fewer_runs import sequential, sequential_gate
 from rrbstats import compare, load
 from rrbstats.record.measurement import Measurement
 from tests.factories import cli, write
@@ -51,3 +51,40 @@ def test_rounds_are_shuffled_and_the_first_variant_is_the_baseline(record, tmp_p
     record(range(1, 31), range(31, 61), "--runs", 30)
     assert 0 < len(list((tmp_path / "out").glob("*_1_old.json"))) < 30
     assert "more time than old" in cli("compare", tmp_path / "out").stdout
+
+
+def planted(effect, noise=0.02, seed=1):
+    return (np.random.default_rng(seed).lognormal(0, noise, (2, 20)) * [[1], [1 + effect]]).round(6)
+
+
+@pytest.mark.parametrize(("effect", "noise"), [(0, 0.02), (0.03, 0.02), (0.1, 0.02), (0.04, 0.1)])
+def test_with_a_limit_it_stops_when_the_gate_is_decided(record, tmp_path, effect, noise):
+    old, new = planted(effect, noise)
+    outcome, cohorts = record(old.tolist(), new.tolist(), "--runs", 20, "--until-decided", "--max-regression", "5%")
+    [passes], [fails], [rounds] = sequential_gate(old[None], new[None], 0.05)
+    later = cli("gate", tmp_path / "out", "--max-regression", "5%")
+    assert len(cohorts["new"]) == rounds
+    assert later.exit_code == (0 if passes else 1 if fails else 3)
+    assert outcome.stdout.splitlines()[0] == later.stdout.splitlines()[0].strip("*")
+    assert "Resume" not in later.stdout
+
+
+def test_a_complete_recording_is_never_to_be_resumed(record, tmp_path):
+    old, new = planted(0.03, 0.01)
+    _, cohorts = record(old.tolist(), new.tolist(), "--runs", 20, "--until-decided")
+    limit = compare(cohorts["old"], cohorts["new"]).deciding.change_high - 0.001
+    later = cli("gate", tmp_path / "out", "--max-regression", f"{limit:.3%}")
+    assert (later.exit_code, "Resume" in later.stdout) == (3, False)
+    assert "Record afresh, with --until-decided --max-regression" in later.stdout
+
+
+def test_an_interrupted_recording_with_a_limit_is_to_be_resumed_with_it(record, tmp_path):
+    old, new = planted(0.01)
+    arguments = ("--runs", 20, "--until-decided", "--max-regression")
+    _, cohorts = record(old.tolist(), new.tolist(), *arguments, "5%")
+    for run in (*cohorts["old"], *cohorts["new"]):
+        if run.round.number > 4:
+            run.path.unlink()
+    assert "Resume the recording" in cli("gate", tmp_path / "out", "--max-regression", "5%").stdout
+    assert "another stopping rule" in record([], [], *arguments, "6%")[0].stderr
+    assert "goes with --until-decided" in record([], [], "--max-regression", "5%")[0].stderr

@@ -20,3 +20,8 @@ def test_false_alarms_are_spent_as_promised_by_brute_force(cap, alpha):
 def test_every_look_is_stricter_than_a_single_test():
     levels = [SequentialDesign(200).level(n, 0.05) for n in range(1, 210)]
     assert 0 < min(levels) <= max(levels) < 0.05
+
+
+def test_no_look_of_a_long_design_spends_more_than_is_allowed_by_then():
+    design = SequentialDesign(100)
+    assert all(design.level(n, 0.05) <= 0.05 * (n / 100) ** 2 for n in range(3, 101))

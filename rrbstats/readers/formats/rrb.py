@@ -12,7 +12,7 @@ from rrbstats.readers.fields import flat_keys, measurement_lists, measurements, 
 from rrbstats.readers.file import File
 from rrbstats.readers.formats import rsb
 from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
-from rrbstats.runs import Caveat, Requests, Round, Run, Value
+from rrbstats.runs import Caveat, Goal, Requests, Round, Run, Value
 from rrbstats.stats import Floats
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
 
@@ -42,6 +42,9 @@ class _Startup(Struct):
 class _Design(Struct):
     max_rounds: Annotated[int, Meta(ge=FIRST_LOOK, le=MOST_ROUNDS)]
     exponent: Annotated[float, Meta(ge=0.5, le=3)]
+    metric: str | None = None
+    margin: float = 0.01
+    max_regression: float | None = None
 
 
 class _Recorder(Struct):
@@ -136,6 +139,7 @@ def read(file: File) -> list[Run]:
         seconds=recorder.seconds or measured_seconds,
         round=Round(recorder.recording, number) if isinstance(number, int) else None,
         design=SequentialDesign(design.max_rounds, design.exponent) if design else None,
+        goal=Goal(design.metric, design.margin, design.max_regression) if design else Goal(),
     )
     return [run]
 
