@@ -1,7 +1,7 @@
 """What every reader is given."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,10 @@ class NotAResult(InputError):
     """The file is something else, which a folder may well hold."""
 
 
+class LostResult(NotAResult):
+    """The file was meant to be a result, but gives no run. In a folder it is skipped, not ignored."""
+
+
 @dataclass(frozen=True)
 class File:
     """A file to read. Each view of its content is made when a reader first asks for it.
@@ -27,11 +31,18 @@ class File:
         What the user said of a table's columns.
     named
         Whether the user named it by itself, as opposed to its being found in a folder.
+    left_out
+        What its reader found that should have given a run and did not.
     """
 
     path: Path
     roles: Roles
     named: bool
+    left_out: list[str] = field(default_factory=list)
+
+    def leave_out(self, reason: str) -> None:
+        """Report a benchmark without a run, while the rest of the file is read."""
+        self.left_out.append(reason)
 
     @property
     def has_json_name(self) -> bool:

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rrbstats.cohort import Cohort, natural_order
 from rrbstats.errors import InputError, listing, suggest
-from rrbstats.readers.file import File, NotAResult
+from rrbstats.readers.file import File, LostResult, NotAResult
+from rrbstats.readers.lost import Results
 from rrbstats.readers.recognise import READERS, read_runs
 from rrbstats.readers.tables.columns import Columns, Roles, checked_roles, columns_of
 from rrbstats.runs import Run
@@ -46,8 +47,9 @@ def load(
     source : str, path, list of these, or pandas.DataFrame
         A file, a folder (searched recursively) or a glob; or a table with a row for each request.
     on_error : {"raise", "skip"}, default "raise"
-        "raise" stops at a broken result file; "skip" lists it in `Cohort.skipped`. Either way, files in a
-        folder that are not results go to `Cohort.ignored`, and copies of a run count once.
+        "raise" stops at a broken result file; "skip" lists it in `Cohort.skipped`. Either way, a file in a
+        folder that is only likely a result (an empty `run3.csv` beside `run2.csv`) goes to `Cohort.skipped`, as does
+        one in which a benchmark has no run. Other files go to `Cohort.ignored`, and copies of a run count once.
     columns : dict, optional
         For a table of your own, which column plays which role:
         ``{"latency": "elapsed", "unit": "ms", "run": "boot"}``. docs/formats.md lists the roles.
@@ -84,17 +86,20 @@ def load(
         return _load_frame(source, roles)  # type: ignore[arg-type]
 
     locations = _locations(source)
-    files = _files(locations)
+    files, unread = _files(locations)
     runs: list[Run] = []
     first_copies: dict[str | None, Path] = {}
     skipped, ignored, duplicates = [], [], []
     for path in progress(list(files)):
+        file = File(path, roles, named=files[path])
         try:
-            found = read_runs(File(path, roles, named=files[path]))
+            found = read_runs(file)
         except MemoryError:
             raise InputError(f"{path}: there is not enough memory to read it") from None
         except InputError as error:
-            if isinstance(error, NotAResult) and not files[path]:
+            if isinstance(error, LostResult) and not file.named:
+                skipped.append((path, str(error)))
+            elif isinstance(error, NotAResult) and not file.named:
                 ignored.append((path, str(error)))
             elif on_error == "skip":
                 skipped.append((path, str(error)))
@@ -106,8 +111,15 @@ def load(
         first = first_copies.setdefault(found[0].fingerprint, path)
         if first == path:
             runs += found
+            if file.left_out:
+                skipped.append((path, listing(file.left_out, most=3)))
         else:
             duplicates.append((path, first))
+
+    results = Results([*first_copies.values(), *dict(duplicates)])
+    lost = results.lost_among([*dict(ignored), *unread])
+    skipped += lost.items()
+    ignored = [(path, reason) for path, reason in ignored if path not in lost]
     if not runs:
         problem = f"{listing(locations, most=3)}: no runs found"
         others = [f"{path.name} ({reason})" for path, reason in skipped + ignored]
@@ -135,9 +147,10 @@ def _locations(source: object) -> list[str]:
     return [os.path.expanduser(item) for item in items]
 
 
-def _files(locations: list[str]) -> dict[Path, bool]:
-    """Return each file, and whether it was named by itself rather than found."""
+def _files(locations: list[str]) -> tuple[dict[Path, bool], list[Path]]:
+    """Return the files to read, each with whether it was named by itself rather than found; and those not to read."""
     files: dict[Path, bool] = {}
+    unread: list[Path] = []
     # A shell expands *.json to results and their neighbours alike.
     siblings = Counter(os.path.dirname(location) for location in locations)
     for location in locations:
@@ -150,14 +163,29 @@ def _files(locations: list[str]) -> dict[Path, bool]:
             raise NoRuns(f"{location}: no such file or folder")
         found: list[str] = []
         for match in matches:
-            found += _walk(match) if os.path.isdir(match) else [match]
+            if not os.path.isdir(match):
+                found.append(match)
+                continue
+            for path in _walk(match):
+                if _is_to_be_read(path):
+                    found.append(path)
+                elif not os.path.exists(path) or os.path.isfile(path):
+                    unread.append(Path(path))
         for path in sorted(found, key=lambda path: (natural_order(path), path)):
             files.setdefault(Path(path), False)
-    return files
+    return files, sorted(unread)
+
+
+def _is_to_be_read(path: str) -> bool:
+    name = os.path.basename(path)
+    if name.startswith("."):
+        return False
+    # A pipe would block, but a dangling link to JSON is a broken result.
+    return os.path.isfile(path) or (".json" in name and not os.path.exists(path))
 
 
 def _walk(folder: str) -> Iterator[str]:
-    """Yield the files below `folder`, apart from hidden ones, following each link once."""
+    """Yield the files below `folder`, apart from those in hidden folders, following each link once."""
 
     def unreadable(error: OSError) -> None:
         raise InputError(f"{error.filename}: cannot read it: {error.strerror}")
@@ -171,12 +199,7 @@ def _walk(folder: str) -> Iterator[str]:
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in names:
-            if name.startswith("."):
-                continue
-            path = os.path.join(parent, name)
-            # A pipe would block, but a dangling link to a result must be reported.
-            if os.path.isfile(path) or (".json" in name and not os.path.exists(path)):
-                yield path
+            yield os.path.join(parent, name)
 
 
 def _load_frame(frame: pd.DataFrame, roles: Roles) -> Cohort:

@@ -1,16 +1,15 @@
 """The list of readers, and handing a file to the first that recognises it."""
 
 import hashlib
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rrbstats.errors import InputError
+from rrbstats.errors import InputError, listing
 from rrbstats.readers.content import parse_json
-from rrbstats.readers.file import File, NotAResult
+from rrbstats.readers.file import File, LostResult, NotAResult
 from rrbstats.readers.formats import (
     hey,
     hyperfine,
@@ -24,6 +23,7 @@ from rrbstats.readers.formats import (
     rsb,
     ruby_bench,
 )
+from rrbstats.readers.lost import ARCHIVE_NAME
 from rrbstats.readers.tables.columns import Columns
 from rrbstats.runs import Run
 
@@ -52,20 +52,34 @@ READERS = (
     Reader("psrecord", psrecord.recognises, psrecord.read, psrecord.PRESET),
     Reader(None, own_table.recognises, own_table.read, own_table.PRESET),
 )
-_ARCHIVE_NAME = re.compile(r"\.(tar|tar\.gz|tgz|zip)$", re.IGNORECASE)
+# Keys that stand together near the beginning of a format's JSON.
+_OPENING_KEYS = (
+    (b'"settings"', b'"environment"'),
+    (b'"settings"', b'"worker_iterations"'),
+    (b'"wrk:2"',),
+    (b'"metadata"', b'"raw_data"'),
+    (b'"RUBY_DESCRIPTION"', b'"bench"'),
+    (b'"results"', b'"command"'),
+    (b'"hyperfine_version"',),
+    (b'"benchmarks"', b'"runs"'),
+)
+# Two runs may agree in fewer values than this by chance, as when every request of both failed.
+_TELLING_VALUES = 10
 
 
 def read_runs(file: File) -> list[Run]:
     """Return a file's runs. Raises `NotAResult` if it is something else, and `InputError` if it is broken."""
     if not file.named and file.path.name == process_output.FILE_NAME:
         raise NotAResult(process_output.ONLY_WHEN_NAMED)
-    if not file.named and _ARCHIVE_NAME.search(file.path.name):
+    if not file.named and ARCHIVE_NAME.search(file.path.name):
         raise NotAResult("an archive; unpack it to read what it holds")
     reader = next((each for each in READERS if each.recognises(file)), None)
     if reader is None:
         is_json = file.opens_an_object or file.has_json_name
         raise _unknown_json(file) if is_json else _unknown_text(file)
     runs = reader.read(file)
+    if not runs and file.left_out:
+        raise LostResult(listing(file.left_out, most=3))
     if not runs:
         raise InputError("it holds no run")
     digest = _digest(file, runs)
@@ -74,15 +88,24 @@ def read_runs(file: File) -> list[Run]:
 
 def _digest(file: File, runs: list[Run]) -> str:
     """A copy is still a copy when it is indented, or its table is spelled, differently."""
-    if file.json is not None:
-        return hashlib.sha256(file.data.translate(None, b" \t\r\n")).hexdigest()
     digest = hashlib.sha256()
     for run in runs:
-        digest.update(repr((run.settings, run.started, run.failures)).encode())
+        digest.update(repr((run.settings, run.started, run.failures, list(run.samples))).encode())
+    if file.json is not None or not _are_telling(runs):
+        digest.update(file.data.translate(None, b" \t\r\n"))
+        return digest.hexdigest()
+    for run in runs:
         for values in (*run.samples.values(), run.memory_trace):
             if values is not None:
                 digest.update(np.ascontiguousarray(values).data)
     return digest.hexdigest()
+
+
+def _are_telling(runs: list[Run]) -> bool:
+    """Tell whether only a copy would give the same runs."""
+    if runs[0].started is not None:
+        return True
+    return sum(len(values) for run in runs for values in run.samples.values()) >= _TELLING_VALUES
 
 
 def _unknown_json(file: File) -> InputError:
@@ -92,10 +115,19 @@ def _unknown_json(file: File) -> InputError:
         try:
             parse_json(file.data)
         except InputError as error:
-            return error if file.named or file.has_json_name else NotAResult("not a result file")
+            if file.named or file.has_json_name:
+                return error
+            if _opens_like_a_result(file):
+                return LostResult(str(error))
+            return NotAResult("not a result file")
     if rrb.is_named_like_a_run(file):
         return InputError("it is named like a run but has no `settings` and `requests.times`")
     return NotAResult(f"JSON, but not a result of {_tools()}")
+
+
+def _opens_like_a_result(file: File) -> bool:
+    opening = file.head[:4096]
+    return any(all(key in opening for key in keys) for keys in _OPENING_KEYS)
 
 
 def _unknown_text(file: File) -> InputError:
