@@ -1,5 +1,6 @@
 """pyperf's JSON. Each worker process is a run; its values are already per loop."""
 
+from itertools import count
 from typing import Any
 
 from msgspec import Struct
@@ -47,13 +48,19 @@ def read(file: File) -> list[Run]:
     if content.version not in ("1.0", 6, 5):
         raise InputError(f"version: {content.version!r} is unknown; pyperf wrote 5, 6 or '1.0'")
     runs: list[Run] = []
+    # Runs are numbered as `pyperf dump` lists them, so those that only calibrate count too.
+    positions = count()
     for index, benchmark in enumerate(content.benchmarks):
+        common = content.metadata | benchmark.common_metadata | benchmark.metadata
+        if not any(run.values or run.samples for run in benchmark.runs):
+            file.leave_out(f"the benchmark {common.get('name', index + 1)!r} has no run")
         for place, run in enumerate(benchmark.runs):
             field = f"benchmarks[{index}].runs[{place}]"
+            position = next(positions)
             values = run.values or run.samples
             if not values:
                 continue  # It only calibrated the loop count.
-            metadata = flat_keys(content.metadata | benchmark.common_metadata | benchmark.metadata | run.metadata)
+            metadata = flat_keys(common | run.metadata)
             unit = str(metadata.get("unit", "second"))
             name = str(metadata.get("name", f"benchmark {index + 1}"))
             if unit not in _QUANTITY_OF_UNIT:
@@ -67,7 +74,8 @@ def read(file: File) -> list[Run]:
                     causes=_CAUSES,
                     benchmark=name,
                     started=unix_seconds(metadata.get("date")),
-                    position=len(runs),
+                    position=position,
+                    number=place + 1 if len(content.benchmarks) > 1 else None,
                     seconds=duration if isinstance(duration, float) and 0 < duration < 1e9 else None,
                 )
             )
