@@ -54,7 +54,7 @@ RSB_WRK = {
     "environment": {"env-LD_PRELOAD": None},
     "requests": {"warmup": {}, "benchmark": {"latencies": [100, 3 * 10**9, 500, 10**9], "errors": {"status": 0}}},
 }
-RSB_AB = {"version": 1, "settings": {}, "requests": {"benchmark": [1, 2, 6], "min_starttime": 10, "max_starttime": 12}}
+RSB_AB = {"version": 1, "settings": {}, "requests": {"benchmark": [1, 2, 6], "min_starttime": 10, "max_starttime": 30}}
 RUBY_BENCH = {
     "metadata": {"interp": "ruby 3.3"},
     "raw_data": {
@@ -79,7 +79,7 @@ PROCESS_OUTPUT = {
 DOCUMENTS = {
     "rrb": (rrb(startup=[5]), {"throughput": 4 / 0.7, "request_p50": 0.25, "startup": 5}),
     "rsb_wrk": (RSB_WRK, {"throughput": 4e8, "request_mean": 2e-4, "request_p50": 1e-4, "request_p90": 5e-4}),
-    "rsb_ab": (RSB_AB, {"throughput": 1.5, "request_mean": 0.003}),
+    "rsb_ab": (RSB_AB, {"throughput": 0.15, "request_mean": 0.003}),
     "ruby_bench": (RUBY_BENCH, {"time": 1.5, "memory": 64}),
     "ruby_bench_record": (RUBY_BENCH["raw_data"]["interp"]["railsbench"], {"time": 1.5}),
     "pyperf": (PYPERF, {"time": 3}),

@@ -29,8 +29,11 @@ def read(file: File) -> list[Run]:
         raise NotAResult(ONLY_WHEN_NAMED)
     content = shaped(file.fields, _File)
     runs = []
-    for cohort in content.run_by_cohort or content.throughput_by_cohort:
-        runs += _cohort(content, cohort)
+    for cohort in content.run_by_cohort | content.throughput_by_cohort:
+        found = _cohort(content, cohort)
+        if not found:
+            file.leave_out(f"the cohort {cohort!r} has no run")
+        runs += found
     return runs
 
 

@@ -13,12 +13,19 @@ from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
 from rrbstats.runs import ANY_CAUSE, Caveat, Requests, Run
 
 MOST_REQUESTS = 10**11
+# ApacheBench stamps whole seconds, so a shorter span can be out by more than a tenth.
+SHORTEST_SPAN = 10
 
 SYNTHETIC = Caveat(
     "synthetic_samples",
     "wrk adds synthetic samples to its histogram to correct for coordinated omission, so request counts and "
     "throughput can be too high, and failed responses cannot be taken out of the times. Compare them only with "
     "other wrk results.",
+)
+COARSE_CLOCK = Caveat(
+    "coarse_clock",
+    "ApacheBench stamps whole seconds and a run spans under 100 of them, so its throughput may be off by over 1%. "
+    "Run for longer, or use --metric request_mean.",
 )
 Whole = Annotated[int, Meta(ge=0, le=MOST_REQUESTS)]
 
@@ -92,9 +99,10 @@ def _wrk(phase: _Wrk, content: _File) -> dict[str, Any]:
 
 def _apache(milliseconds: list[float], requests: _Requests) -> dict[str, Any]:
     times = measurements(milliseconds, "requests.benchmark") / 1e3
-    throughput = None
+    span = 0.0
     if requests.min_starttime and requests.max_starttime is not None:
         span = requests.max_starttime - requests.min_starttime
-        if span > 0:
-            throughput = len(times) / span
-    return {"samples": present(throughput=throughput, request=times)}
+    if span < SHORTEST_SPAN:
+        return {"samples": present(request=times)}
+    caveats = (COARSE_CLOCK,) if span < 100 else ()
+    return {"samples": present(throughput=len(times) / span, request=times), "caveats": caveats}

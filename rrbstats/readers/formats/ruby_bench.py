@@ -4,10 +4,17 @@ from typing import Any
 
 from msgspec import Struct
 
-from rrbstats.errors import InputError
+from rrbstats.errors import InputError, listing
 from rrbstats.readers.fields import flat_keys, measurements, present, shaped
 from rrbstats.readers.file import File
 from rrbstats.runs import ANY_CAUSE, Run
+
+# What harness-bips stores in place of times.
+PLACEHOLDER = [1.0]
+
+
+class _Process(Struct):
+    rss: float | None = None
 
 
 class _Record(Struct):
@@ -15,6 +22,9 @@ class _Record(Struct):
     warmup: list[float] = []
     rss: float | None = None
     RUBY_DESCRIPTION: str | None = None
+    bench_by_ractors: dict[str, list[float]] = {}
+    warmup_by_ractors: dict[str, list[float]] = {}
+    results_by_ractors: dict[str, _Process] = {}
 
 
 def recognises(file: File) -> bool:
@@ -25,22 +35,56 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> list[Run]:
     if "raw_data" not in file.fields:
-        return [_run(file.fields, "", {})]
+        return _runs(file, file.fields, "", {})
     executables = shaped(file.fields["raw_data"], dict[str, dict[str, Any]], "raw_data")
+    every_name = set().union(*executables.values())
     runs = []
     for place, (executable, benchmarks) in enumerate(executables.items()):
+        # Every executable is given every benchmark, and one that fails leaves no record.
+        failed = sorted(every_name - benchmarks.keys())
+        if failed:
+            file.leave_out(f"{executable!r} has no run of {listing(map(repr, failed), most=3)}")
         for name, record in benchmarks.items():
             keys = {"executable": executable, "benchmark": name}
-            runs.append(_run(record, f"raw_data.{executable}.{name}.", keys, first=place == 0))
+            runs += _runs(file, record, f"raw_data.{executable}.{name}.", keys, first=place == 0)
     return runs
 
 
-def _run(content: Any, prefix: str, keys: dict[str, str], first: bool = False) -> Run:
+def _runs(file: File, content: Any, prefix: str, keys: dict[str, str], first: bool = False) -> list[Run]:
+    """Return a record's run, or one for each count of Ractors, whose times `bench` mixes."""
     record = shaped(content, _Record, prefix.rstrip("."))
-    times = measurements(record.bench, f"{prefix}bench")
-    warmup = measurements(record.warmup, f"{prefix}warmup")
+    if not record.bench_by_ractors:
+        if record.bench == PLACEHOLDER:
+            file.leave_out(f"{prefix}bench: [1.0] is a placeholder, from a harness that stores no times")
+            return []
+        return [_run(record, f"{prefix}bench", f"{prefix}warmup", keys, first)]
+    runs = []
+    for count in record.bench_by_ractors:
+        ractors = "1 Ractor" if count == "1" else f"{count} Ractors"
+        name = f"{keys['benchmark']} ({ractors})" if keys else ractors
+        fields = f"{prefix}bench_by_ractors.{count}", f"{prefix}warmup_by_ractors.{count}"
+        runs.append(_run(_part(record, count), *fields, keys | {"benchmark": name, "ractors": count}, first))
+    return runs
+
+
+def _part(record: _Record, count: str) -> _Record:
+    """Return what belongs to one count of Ractors. Where one process ran several, its memory is that of none."""
+    rss = record.rss if len(record.bench_by_ractors) == 1 else None
+    if count in record.results_by_ractors:
+        rss = record.results_by_ractors[count].rss
+    return _Record(
+        bench=record.bench_by_ractors[count],
+        warmup=record.warmup_by_ractors.get(count, []),
+        rss=rss,
+        RUBY_DESCRIPTION=record.RUBY_DESCRIPTION,
+    )
+
+
+def _run(record: _Record, times_field: str, warmup_field: str, keys: dict[str, str], first: bool) -> Run:
+    times = measurements(record.bench, times_field)
+    warmup = measurements(record.warmup, warmup_field)
     if not len(times):
-        raise InputError(f"{prefix}bench: it holds no time")
+        raise InputError(f"{times_field}: it holds no time")
     settings = flat_keys(keys)
     return Run(
         samples=present(time=times, memory=record.rss),
