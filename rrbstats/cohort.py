@@ -65,7 +65,7 @@ class Cohort:
     label
         Its name in results and plots.
     skipped
-        (path, reason) of each broken result file, with ``on_error="skip"``.
+        (path, reason) of each likely result that was left out, and with ``on_error="skip"`` of each broken one.
     ignored
         (path, reason) of each file in the folder that is not a result.
     duplicates

@@ -26,7 +26,7 @@ def loading(cohorts: Sequence[Cohort]) -> Iterator[Caveat]:
         names = listing((f"{path.name} ({reason})" for path, reason in skipped.items()), 3)
         yield Caveat(
             "skipped_files",
-            f"Files that look like results could not be read, and were left out: {names}. "
+            f"What look like results were left out: {names}. "
             "Find out why: if slow runs crash, those that remain look too good.",
         )
     loaded = {run.path for run in runs}
