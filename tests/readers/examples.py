@@ -15,7 +15,7 @@ http_reqs,1700000001,1.000000,true,200
 http_req_duration,1700000001,1000.000000,true,200
 vus,1700000001,1.000000,,
 http_req_duration,1700000002,500.500000,true,404
-http_req_duration,1700000004,0.000000,false,0
+http_req_duration,1700000020,0.000000,false,0
 """
 HEY = """response-time,DNS+dialup,DNS,Request-write,Response-delay,Response-read,status-code,offset
 0.2500,0.0001,0.0001,0.0001,0.1,0.1,200,0.0000
@@ -43,7 +43,7 @@ K6_JSON = "".join(
 )
 TABLES = {
     "jmeter": (JMETER, {"request_mean": 0.2, "throughput": 6, "error_rate": 0.25, "thread_p50": 0.3}),
-    "k6": (K6, {"request_mean": 0.75025, "throughput": 0.5, "error_rate": 1 / 3}),
+    "k6": (K6, {"request_mean": 0.75025, "throughput": 0.1, "error_rate": 1 / 3}),
     "hey": (HEY, {"request_mean": 0.75, "throughput": 1, "error_rate": 1 / 3}),
     "psrecord": (PSRECORD_CSV, {"memory": 20.25 * 2**20}),
 }

@@ -1,13 +1,30 @@
 """hey's `-o csv`. A file is a run."""
 
+from typing import TYPE_CHECKING
+
 from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns
 from rrbstats.readers.tables.reading import has_table, read_csv
-from rrbstats.runs import Run
+from rrbstats.runs import Caveat, Run
+
+if TYPE_CHECKING:
+    from rrbstats.readers.tables.sheet import Sheet
+
+MOST_ROWS = 1_000_000
+STOPPED_RECORDING = Caveat(
+    "missing_requests",
+    f"hey records only its first {MOST_ROWS:,} answers, so the rest of a run is missing. Make runs shorter.",
+)
+
+
+def _select_requests(sheet: "Sheet") -> "Sheet":
+    return sheet.noting(STOPPED_RECORDING) if len(sheet) == MOST_ROWS else sheet
+
 
 PRESET = Columns(
     tool="hey",
     required=("response-time", "dns+dialup"),
+    select_requests=_select_requests,
     latency="response-time",
     status="status-code",
     start="offset",

@@ -2,26 +2,56 @@
 
 import io
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rrbstats.errors import InputError
 from rrbstats.readers.content import parse_json
 from rrbstats.readers.file import File
-from rrbstats.readers.tables.columns import Columns, column_name, columns_of
+from rrbstats.readers.tables.columns import Columns, Mask, column_name, columns_of
 from rrbstats.readers.tables.reading import has_table, read_csv, read_rows
-from rrbstats.runs import Run
+from rrbstats.runs import Caveat, Run
+
+if TYPE_CHECKING:
+    from rrbstats.readers.tables.sheet import Sheet
+
+REQUEST, DROPPED = "http_req_duration", "dropped_iterations"
+DROPPED_ITERATIONS = Caveat(
+    "missing_requests",
+    "k6 dropped iterations for want of VUs or time, so requests that the test calls for were never sent. "
+    "Raise maxVUs or maxDuration, or lower the rate.",
+)
+
+
+def _select_requests(sheet: "Sheet") -> "Sheet":
+    if sheet.matches("metric_name", DROPPED).any():
+        sheet = sheet.noting(DROPPED_ITERATIONS)
+    sheet = sheet.without(~sheet.matches("metric_name", REQUEST))
+    if not sheet:
+        raise InputError(f"the table has no {REQUEST} rows")
+    return sheet.without(_setup_and_teardown(sheet))
+
+
+def _setup_and_teardown(sheet: "Sheet") -> Mask:
+    """They run outside any scenario, which tells them from a group that the script itself calls "setup"."""
+    no_scenario = sheet.matches("scenario", "")
+    if "group" not in sheet and not no_scenario.all():
+        return no_scenario
+    return no_scenario & sheet.matches("group", "::(setup|teardown)(::.*)?")
+
 
 PRESET = Columns(
     tool="k6",
     required=("metric_name", "timestamp", "metric_value"),
-    only_rows=("metric_name", "http_req_duration"),
+    select_requests=_select_requests,
     latency="metric_value",
     unit="ms",
     success="expected_response",
+    success_may_be_empty=True,  # It is, for a request without a response callback.
     status="status",
     end="timestamp",
     time_unit="s",
 )
+_WANTED_METRIC = re.compile(f'"({REQUEST}|{DROPPED})"'.encode())
 _JSON_LINE = re.compile(rb'\s*\{(?=.*"metric":)(?=.*"data":).*"type":\s*"(Metric|Point)"')
 
 
@@ -39,20 +69,20 @@ def recognises_json_lines(file: File) -> bool:
 
 def read_json_lines(file: File) -> list[Run]:
     columns = columns_of(PRESET.required, PRESET, file.roles) or PRESET
-    wanted_tags = {"expected_response", "status", *columns.required}
+    wanted_tags = {"expected_response", "status", "group", "scenario", *columns.required}
     rows = {}
     for number, line in enumerate(io.BytesIO(file.data), 1):
         # An unfinished last line is parsed whatever its metric, to tell whether the file was cut short.
-        if b'"http_req_duration"' not in line and line.endswith(b"\n"):
+        if not _WANTED_METRIC.search(line) and line.endswith(b"\n"):
             continue
         try:
             entry = parse_json(line)
-            if entry["type"] == "Point" and entry["metric"] == "http_req_duration":
+            if entry["type"] == "Point" and entry["metric"] in (REQUEST, DROPPED):
                 rows[number] = _row(entry, wanted_tags)
         except (InputError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"line {number}: not a whole k6 sample ({error})") from error
     if not rows:
-        raise InputError("it has no http_req_duration samples")
+        raise InputError(f"it has no {REQUEST} samples")
     return read_rows(rows, columns)
 
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import LARGEST_VALUE
-from rrbstats.readers.tables.columns import SECONDS_PER, Columns
+from rrbstats.readers.formats.rrb import REDIRECTS
+from rrbstats.readers.tables.columns import SECONDS_PER, Columns, Mask
 from rrbstats.stats import Floats
 
 # With the words that spreadsheets write in German, French, Spanish, Italian and Dutch.
@@ -19,16 +20,34 @@ _FALSE = {"false", "f", "0", "0.0", "no", "n", "ko", "error", "failure", "falsch
 EARLIEST, LATEST = 1e9, 1e10
 
 
-def refuse(column: pd.Series, wrong: NDArray[np.bool_], problem: str) -> NoReturn:
+def refuse(column: pd.Series, wrong: Mask, problem: str) -> NoReturn:
     place = int(np.argmax(wrong))
     cell = column.iloc[place]
     shown = "an empty cell" if pd.isna(cell) is True else repr(str(cell)[:60])
     raise InputError(f"column {column.name!r}, row {column.index[place]}: {shown} {problem}")
 
 
+def is_blank(column: pd.Series) -> Mask:
+    if column.dtype.kind != "O":
+        return np.array(column.isna())
+    codes, distinct = texts(column)
+    return np.array([not text for text in distinct], dtype=bool)[codes]
+
+
+def texts(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
+    """Return each cell's index into the column's texts, stripped and in lower case. The last is the empty one."""
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:  # A data frame's cells may be lists.
+        codes, distinct = pd.factorize(column.astype(str))
+    return codes, [*(str(each).strip().casefold() for each in distinct.tolist()), ""]
+
+
 def numbers(column: pd.Series, columns: Columns, largest: float = LARGEST_VALUE) -> Floats:
     parsed = column
-    if column.dtype.kind not in "iuf":
+    if column.dtype.kind == "m":
+        parsed = column.dt.total_seconds()
+    elif column.dtype.kind not in "iuf":
         parsed = pd.to_numeric(_with_decimal_points(column, columns), errors="coerce")
     values = parsed.to_numpy(dtype=float, na_value=np.nan)
     wrong = ~((values >= 0) & (values <= largest))
@@ -39,7 +58,7 @@ def numbers(column: pd.Series, columns: Columns, largest: float = LARGEST_VALUE)
 
 def latencies(column: pd.Series, columns: Columns) -> Floats:
     if column.dtype.kind == "m":
-        return numbers(column.dt.total_seconds(), columns)
+        return numbers(column, columns)
     values = numbers(column, columns)
     if columns.whole_numbers:
         wrong = values != np.floor(values)
@@ -53,36 +72,45 @@ def labels(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     codes, distinct = pd.factorize(column)
     if (codes < 0).any():
         refuse(column, codes < 0, "stands where a value is needed; the file may be cut short")
-    merged, texts = pd.factorize(np.array([str(each).strip() for each in distinct], dtype=object))
-    return merged[codes], list(texts)
+    merged, names = pd.factorize(np.array([str(each).strip() for each in distinct], dtype=object))
+    return merged[codes], list(names)
 
 
-def successes(column: pd.Series) -> NDArray[np.bool_]:
+def successes(column: pd.Series) -> Mask:
     if column.dtype == bool:
         return column.to_numpy()
-    codes, texts = labels(column)
-    unknown = np.array([text.casefold() not in _TRUE | _FALSE for text in texts])[codes]
+    codes, words = labels(column)
+    unknown = np.array([word.casefold() not in _TRUE | _FALSE for word in words], dtype=bool)[codes]
     if unknown.any():
         refuse(column, unknown, "is neither true nor false; name a column of HTTP codes as `status`")
-    return np.array([text.casefold() in _TRUE for text in texts])[codes]
+    return np.array([word.casefold() in _TRUE for word in words], dtype=bool)[codes]
 
 
-def good_statuses(column: pd.Series) -> NDArray[np.bool_]:
+def good_statuses(column: pd.Series) -> Mask:
     """Zero, an empty cell and text such as "Non HTTP response code" stand for errors of transport."""
     if column.isna().all():
         refuse(column, np.array([True]), "stands where a status is needed, as in every row")
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    texts = [str(each).strip().casefold() for each in distinct]
-    flags = np.array([text in _TRUE for text in texts])[codes]
+    codes, statuses = texts(column)
+    flags = np.array([status in _TRUE for status in statuses])[codes]
     if flags.any():
         refuse(column, flags, "is not an HTTP code; name a column of true and false as `success`")
-    return np.array([bool(re.match(r"(http\S* )?[123]\d\d\b", text)) for text in texts])[codes]
+    return np.array([100 <= _http_code(status) < 400 for status in statuses])[codes]
+
+
+def redirects(column: pd.Series) -> Mask:
+    codes, statuses = texts(column)
+    return np.array([_http_code(status) in REDIRECTS for status in statuses])[codes]
+
+
+def _http_code(status: str) -> int:
+    code = re.match(r"(?:http\S* )?(\d\d\d)\b", status)
+    return int(code[1]) if code else 0
 
 
 def seconds(column: pd.Series, columns: Columns) -> Floats:
     """Return timestamps, which are numbers in `columns.time_unit` or dates that begin with the year."""
     if column.dtype.kind == "m":
-        return numbers(column.dt.total_seconds(), columns)
+        return numbers(column, columns)
     first = str(column.iloc[0]).strip()
     if column.dtype.kind == "M" or re.search(r"[:/]|\d-\d", first):
         return _dates(column)
@@ -93,9 +121,9 @@ def seconds(column: pd.Series, columns: Columns) -> Floats:
         problem = "has lost its last digits, as spreadsheets do to long numbers; use the original"
         refuse(column, np.array([True]), problem)
     if columns.tool:  # The tools can write Unix time in several units, which its size gives away.
-        latest = values.max()
+        usual = np.median(values[values > 0]) if values.any() else 0
         for scale in SECONDS_PER.values():
-            if EARLIEST < latest * scale < LATEST:
+            if EARLIEST < usual * scale < LATEST:
                 return values * scale
     return values * SECONDS_PER[columns.time_unit]
 

@@ -1,15 +1,23 @@
 """What a table's columns mean: a tool's preset, with the user's roles laid over it."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rrbstats.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from rrbstats.readers.tables.sheet import Sheet
 
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 # The fields of `Columns` that a user has set.
 Roles: TypeAlias = Mapping[str, Any]
+# True or false for each row.
+Mask: TypeAlias = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +40,8 @@ class Columns:
     # The rest serves presets alone.
     tool: str | None = None
     one_of: tuple[str, ...] = ()
-    only_rows: tuple[str, str] | None = None
+    select_requests: Callable[["Sheet"], "Sheet"] | None = None
+    success_may_be_empty: bool = False
     whole_numbers: bool = False
     memory_mib: str | None = None
 
@@ -98,9 +107,9 @@ def columns_of(header: Iterable[object], preset: Columns, roles: Roles) -> Colum
     elif not preset.tool:
         return None
 
-    # Naming either of two alternatives sets aside what the preset says of both.
+    # What the user names sets aside the preset's alternative, though its statuses still tell the redirects.
     if "success" in roles or "status" in roles:
-        preset = replace(preset, success=None, status=None)
+        preset = replace(preset, success=None, success_may_be_empty=False)
     if "start" in roles or "end" in roles:
         preset = replace(preset, start=None, end=None, time_unit=None)
     named = [roles[role] for role in _COLUMN_ROLES if role in roles]

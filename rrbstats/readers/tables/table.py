@@ -1,59 +1,55 @@
 """From a table with one row a request, or a memory sample, to runs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from rrbstats.cohort import as_text
-from rrbstats.errors import InputError, suggest
+from rrbstats.errors import InputError
 from rrbstats.readers.fields import present
-from rrbstats.readers.tables import cells
-from rrbstats.readers.tables.columns import Columns, column_name
-from rrbstats.runs import Caveat, Requests, Run, Value
+from rrbstats.readers.tables import cells, clock
+from rrbstats.readers.tables.columns import SECONDS_PER, Columns, Mask, column_name
+from rrbstats.readers.tables.sheet import Sheet, rows_that_count
+from rrbstats.runs import Requests, Run, Value
 from rrbstats.stats import Floats, Integers
 
 MOST_RUNS = 100_000
 
-COARSE_CLOCK = Caveat(
-    "coarse_clock",
-    "Timestamps are whole seconds and a run spans under 100 of them, so its throughput may be off by over 1%. "
-    "Run for longer, or save finer timestamps (k6: K6_CSV_TIME_FORMAT=unix_milli).",
-)
-IDLE_GAP = Caveat(
-    "idle_gap",
-    "The timestamps have a long gap with no request under way, which lowers throughput. If a file holds several "
-    "tests (JMeter appends to one that exists), save each by itself; otherwise use --metric request_mean.",
-)
+# Fewer requests may have round times by chance.
+_FEWEST_TO_SHOW_ROUNDING = 20
 
 
 @dataclass(frozen=True)
 class _Rows:
     """A table's columns as arrays; None where it has no such column."""
 
+    place: Integers
     latency: Floats
-    good: NDArray[np.bool_] | None
+    good: Mask | None
+    redirected: Mask | None
     thread: Integers | None
+    # NaN where a request failed before it began.
     start: Floats | None
-    whole_seconds: bool
+    # The seconds by which timestamps and request times move; 0 where they are fine.
+    clock_step: float
+    latency_step: float
 
-    def __getitem__(self, rows: Integers | NDArray[np.bool_]) -> "_Rows":
+    def __getitem__(self, rows: Integers | Mask) -> "_Rows":
         arrays = {name: each[rows] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
         return replace(self, **arrays)  # type: ignore[arg-type]
 
 
 def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
     """Return a run for each value of the run columns; without any, the table is one run."""
-    table = _Table(frame, columns)
+    table = rows_that_count(frame, columns)
     if columns.memory_mib:
         return [_memory_run(table, columns)]
     requests = _requests(table, columns)
     if not columns.run:
-        return [_run(requests, {}, columns)]
+        return [_run(requests, {}, table)]
 
     group = _run_of_each_row(table, columns)
     order = np.argsort(group, kind="stable")
@@ -62,51 +58,11 @@ def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
     runs = []
     for index, (begin, end) in enumerate(pairwise(bounds)):
         settings: dict[str, Value] = {name: values[index] for name, values in keys.items()}
-        runs.append(_run(requests[order[begin:end]], settings, columns))
+        runs.append(_run(requests[order[begin:end]], settings, table))
     return runs
 
 
-class _Table:
-    """The rows that matter, with columns found in any letter case."""
-
-    def __init__(self, frame: pd.DataFrame, columns: Columns) -> None:
-        self.frame = frame
-        self._names = [column_name(name) for name in frame.columns]
-        for name in columns.required:
-            if name not in self._names:
-                raise InputError(f"no column {name!r}. {suggest(name, self._names)}")
-        # Checking one column first spares a look at every cell.
-        blank = _is_blank(self[columns.required[0]])
-        if blank.any():
-            blank[blank] = np.all([_is_blank(column) for _, column in frame[blank].items()], axis=0)
-            self.frame = frame[~blank]
-        if columns.only_rows:
-            name, wanted = columns.only_rows
-            codes, texts = cells.labels(self[name])
-            is_wanted = np.array([text.casefold() == wanted for text in texts], dtype=bool)
-            self.frame = self.frame[is_wanted[codes]]
-            if self.frame.empty:
-                raise InputError(f"the table has no {wanted} rows")
-        if self.frame.empty:
-            raise InputError("the table has no rows")
-
-    def __contains__(self, name: str | None) -> bool:
-        return name in self._names
-
-    def __getitem__(self, name: str | None) -> pd.Series:
-        if self._names.count(str(name)) > 1:
-            raise InputError(f"two columns are named {name!r}")
-        return self.frame.iloc[:, self._names.index(str(name))]
-
-
-def _is_blank(column: pd.Series) -> NDArray[np.bool_]:
-    if column.dtype.kind != "O":
-        return np.array(column.isna())
-    blanks = [cell for cell in column.unique() if not str(cell).strip()]
-    return np.array(column.isna() | column.isin(blanks))
-
-
-def _run_of_each_row(table: _Table, columns: Columns) -> Integers:
+def _run_of_each_row(table: Sheet, columns: Columns) -> Integers:
     """Number the runs from 0, in order of first appearance."""
     group = cells.labels(table[columns.run[0]])[0]
     for name in columns.run[1:]:
@@ -117,57 +73,63 @@ def _run_of_each_row(table: _Table, columns: Columns) -> Integers:
     return group
 
 
-def _requests(table: _Table, columns: Columns) -> _Rows:
+def _requests(table: Sheet, columns: Columns) -> _Rows:
     good = _successes(table, columns)
     times = table[columns.latency]
     if good is not None and times.hasnans:  # A request that timed out may have no time.
-        timed = good | ~_is_blank(times)
+        timed = good | ~cells.is_blank(times)
         latency = np.zeros(len(times))
         latency[timed] = cells.latencies(times[timed], columns)
     else:
         latency = cells.latencies(times, columns)
 
-    start = moments = None
-    if columns.start in table:
-        start = moments = cells.seconds(table[columns.start], columns)
-    elif columns.end in table:
-        moments = cells.seconds(table[columns.end], columns)
-        start = moments - latency
-    whole_seconds = moments is not None and len(moments) > 1 and not (moments[:1000] % 1).any()
-    thread = cells.labels(table[columns.thread])[0] if columns.thread in table else None
-    return _Rows(latency, good, thread, start, whole_seconds)
+    start, clock_step = None, 0.0
+    stamps = columns.start or columns.end
+    if stamps in table:
+        moments = cells.seconds(table[stamps], columns)
+        clock_step = clock.step_of_timestamps(moments)
+        start = moments if columns.start else moments - latency
+        if good is not None:
+            start = np.where(~good & clock.never_set(moments), np.nan, start)
+    return _Rows(
+        place=np.arange(len(table)),
+        latency=latency,
+        good=good,
+        redirected=cells.redirects(table[columns.status]) if columns.status in table else None,
+        thread=cells.labels(table[columns.thread])[0] if columns.thread in table else None,
+        start=start,
+        clock_step=clock_step,
+        latency_step=clock.step_of_times(latency, SECONDS_PER[columns.unit]),
+    )
 
 
-def _successes(table: _Table, columns: Columns) -> NDArray[np.bool_] | None:
-    has_status = columns.status in table
-    if columns.success in table:
-        flags = table[columns.success]
-        # k6 keeps the column of a tag that it was told not to fill.
-        if not has_status or flags.notna().any():
-            return cells.successes(flags)
-    if has_status:
-        return cells.good_statuses(table[columns.status])
-    return None
+def _successes(table: Sheet, columns: Columns) -> Mask | None:
+    if columns.success not in table:
+        return cells.good_statuses(table[columns.status]) if columns.status in table else None
+    flags = table[columns.success]
+    empty = cells.is_blank(flags)
+    may_be_empty = columns.success_may_be_empty or empty.all()
+    if not (empty.any() and may_be_empty and columns.status in table):
+        return cells.successes(flags)
+    good = cells.good_statuses(table[columns.status])
+    good[~empty] = cells.successes(flags[~empty])
+    return good
 
 
-def _run(requests: _Rows, settings: dict[str, Value], columns: Columns) -> Run:
-    span = started = None
-    caveats: tuple[Caveat, ...] = ()
+def _run(requests: _Rows, settings: dict[str, Value], table: Sheet) -> Run:
     if requests.start is not None:
         requests = requests[np.argsort(requests.start, kind="stable")]
-    if requests.start is not None:
-        first_start = float(requests.start[0])
-        if cells.EARLIEST < first_start < cells.LATEST:
-            started = first_start
-        begins = requests.start - first_start
-        busy_until = np.maximum.accumulate(begins + requests.latency)
-        span = float(busy_until[-1])
-        caveats = tuple(_clock_caveats(begins, busy_until, requests.whole_seconds))
-    elif requests.thread is not None:
-        span = float(np.bincount(requests.thread, requests.latency).max())
-
-    good = requests if requests.good is None else requests[requests.good]
+    span = _span(requests, table)
+    good = requests if requests.good is None or requests.good.all() else requests[requests.good]
     times = good.latency
+    caveats = table.caveats + span.caveats
+    if _mostly_under(times, 2.5 * requests.latency_step):
+        caveats += (clock.ROUGH_TIMES,)
+        has_clock = requests.start is not None and span.seconds
+        if _mostly_under(times, requests.latency_step / 2) and not has_clock:
+            problem = "most times are rounded to 0, and no timestamps give a throughput; save finer times"
+            raise InputError(f"column {table[table.columns.latency].name!r}: {problem}")
+
     sizes = np.array([len(times)])
     thread_times = None
     if good.thread is not None:
@@ -177,29 +139,42 @@ def _run(requests: _Rows, settings: dict[str, Value], columns: Columns) -> Run:
     failures = len(requests.latency) - len(times)
     return Run(
         samples=present(
-            throughput=len(times) / span if span else None,
+            throughput=len(times) / span.seconds if span.seconds else None,
             request=times,
             thread=thread_times,
             error_rate=None if requests.good is None else failures / len(requests.latency),
         ),
         requests=Requests(times, thread_sizes=tuple(sizes[sizes > 0].tolist())),
         failures=failures,
+        redirects=0 if good.redirected is None else int(good.redirected.sum()),
         settings=settings,
-        started=started,
-        seconds=span,
-        causes={key: (key,) for key in settings if column_name(key) not in columns.run},
+        started=span.started,
+        seconds=span.seconds,
+        causes={key: (key,) for key in settings if column_name(key) not in table.columns.run},
         caveats=caveats,
     )
 
 
-def _clock_caveats(begins: Floats, busy_until: Floats, whole_seconds: bool) -> Iterator[Caveat]:
-    span = busy_until[-1]
-    gap = (begins[1:] - busy_until[:-1]).max(initial=0)
-    if whole_seconds and 0 < span < 100:
-        yield COARSE_CLOCK
-    # Pauses that are part of the test's pace are no gap.
-    if gap > max(5, 0.01 * span, 20 * (span - gap) / len(begins)):
-        yield IDLE_GAP
+def _span(requests: _Rows, table: Sheet) -> clock.Span:
+    """Measure `requests`, which are in order of their start."""
+    if requests.start is None:
+        if requests.thread is None:
+            return clock.Span()
+        return clock.Span(seconds=float(np.bincount(requests.thread, requests.latency).max()))
+
+    begun = np.count_nonzero(~np.isnan(requests.start))  # NaN sorts last.
+    if not begun:
+        return clock.Span()
+    starts = requests.start[:begun]
+    strays = clock.strays(starts)
+    if strays.any():
+        stamps = table[table.columns.start or table.columns.end].iloc[requests.place[:begun]]
+        cells.refuse(stamps, strays, "puts this request far from the rest of its run; mend or remove the row")
+    return clock.span_of(starts, requests.latency[:begun], requests.clock_step)
+
+
+def _mostly_under(times: Floats, limit: float) -> bool:
+    return len(times) >= _FEWEST_TO_SHOW_ROUNDING and bool(np.mean(times < limit) > 0.5)
 
 
 def _constant_columns(frame: pd.DataFrame, columns: Columns, group: Integers, firsts: Integers) -> dict[str, list[str]]:
@@ -222,7 +197,7 @@ def _setting(cell: Any) -> str:
     return "" if pd.isna(cell) is True else as_text(cell)
 
 
-def _memory_run(table: _Table, columns: Columns) -> Run:
+def _memory_run(table: Sheet, columns: Columns) -> Run:
     moments = cells.seconds(table[columns.start], columns)
     sizes = cells.numbers(table[columns.memory_mib], columns) * 2**20
     return Run(
