@@ -1,48 +1,20 @@
 """The load client: a seeded mix of GET requests to 127.0.0.1, from several threads."""
 
-import http.client
 import random
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from urllib.parse import quote
 
+from rrbstats.record.exchange import Outcome, fetch, succeeded
 from rrbstats.record.experiment import Variant
 
-LOOPBACK = "127.0.0.1"
 WATCH_SECONDS = 0.25
 
-# An HTTP status, or the name of the error that came in its place.
-Outcome = int | str
 
-
-def fetch(port: int, path: str, headers: dict[str, str], timeout: float) -> Outcome:
-    """Request `path` on a new connection, as RRB does."""
-    connection = http.client.HTTPConnection(LOOPBACK, port, timeout=timeout)
-    try:
-        target = quote(path, safe="%/?:@!$&'()*+,;=[]")
-        connection.request("GET", target, headers={"Connection": "close"} | headers)
-        response = connection.getresponse()
-        response.read()
-        return response.status
-    except (OSError, http.client.HTTPException) as error:
-        return type(error).__name__
-    finally:
-        connection.close()
-
-
-def succeeded(outcome: Outcome) -> bool:
-    return isinstance(outcome, int) and outcome < 400
-
-
-def describe(outcome: Outcome) -> str:
-    return f"HTTP {outcome}" if isinstance(outcome, int) else outcome
-
-
-def tally(outcomes: Counter[Outcome]) -> str:
-    return ", ".join(f"{count} x {describe(outcome)}" for outcome, count in outcomes.most_common())
+class ClientFailed(Exception):
+    """The load client, and not the server, could not go on."""
 
 
 def request_mix(variant: Variant, phase: str, count: int) -> list[list[str]]:
@@ -77,10 +49,12 @@ class Phase:
 def send_load(variant: Variant, port: int, mix: list[list[str]], watch: Callable[[], None]) -> Phase:
     """Send `mix`, calling `watch` a few times a second and at the end; it may raise to abort.
 
-    Raises TimeoutError when a request outlasts the variant's `request_timeout`.
+    Raises TimeoutError when a request outlasts the variant's `request_timeout`, and ClientFailed
+    when a load thread dies.
     """
     logs = [ThreadLog() for _ in mix]
     go, abort = threading.Event(), threading.Event()
+    deaths: list[BaseException] = []
 
     def work(paths: list[str], log: ThreadLog) -> None:
         go.wait()
@@ -99,10 +73,17 @@ def send_load(variant: Variant, port: int, mix: list[list[str]], watch: Callable
             else:
                 log.failed_times.append(elapsed)
 
-    threads = [threading.Thread(target=work, args=job, daemon=True) for job in zip(mix, logs, strict=True)]
+    def work_or_abort(paths: list[str], log: ThreadLog) -> None:
+        try:
+            work(paths, log)
+        except BaseException as error:
+            deaths.append(error)
+            abort.set()
+
+    threads = [threading.Thread(target=work_or_abort, args=job, daemon=True) for job in zip(mix, logs, strict=True)]
     try:
         for thread in threads:
-            thread.start()
+            _start(thread)
         wall, cpu = time.perf_counter(), time.process_time()
         go.set()
         for thread in threads:
@@ -115,8 +96,17 @@ def send_load(variant: Variant, port: int, mix: list[list[str]], watch: Callable
     finally:
         abort.set()
         go.set()
+    if deaths:
+        raise ClientFailed(f"a load thread died of {deaths[0]!r}") from deaths[0]
     watch()
     return Phase(logs, cpu_share)
+
+
+def _start(thread: threading.Thread) -> None:
+    try:
+        thread.start()
+    except RuntimeError as error:
+        raise ClientFailed(f"{error}; lower `load_threads`") from error
 
 
 def _check_not_hung(logs: list[ThreadLog], timeout: float) -> None:

@@ -3,7 +3,7 @@
 import threading
 from pathlib import Path
 
-from rrbstats.record import environment
+from rrbstats.record import arrival, environment
 from rrbstats.record.experiment import Variant
 from rrbstats.record.measurement import Measurement
 from rrbstats.record.process import ProcessTree, RunFailed
@@ -11,9 +11,13 @@ from rrbstats.record.process import ProcessTree, RunFailed
 
 def measure_command(variant: Variant, folder: Path) -> Measurement:
     """Make one run of a variant that has no paths."""
+    tuning = arrival.applied_tuning(variant, processes=[])  # A command may end before it can be inspected.
+    complaint = arrival.lost_setting(variant, tuning)
+    if complaint:
+        raise RunFailed(complaint, tree=None)
     seconds = time_command(variant.command, variant, folder)
     interpreter = environment.ruby_named_in(variant, folder)
-    return Measurement(seconds, environment.describe_ruby(interpreter, variant, folder))
+    return Measurement(seconds, environment.describe_ruby(interpreter, variant, folder), tuning=tuning)
 
 
 def time_command(command: str, variant: Variant, folder: Path) -> float:

@@ -15,7 +15,8 @@ from rrbstats.record.experiment import Variant
 # Only variables known to tune Ruby, its allocator or its server are stored: any other may be a secret.
 _TUNING = re.compile(
     r"RUBYOPT|RUBY_(GC|YJIT|ZJIT|THREAD|FIBER|GLOBAL_METHOD|HEAP|MN|MAX_CPU)\w*|MALLOC_\w+|TCMALLOC_\w+"
-    r"|GLIBC_TUNABLES|LD_PRELOAD|DYLD_INSERT_LIBRARIES|RAILS_ENV|RACK_ENV|RAILS_M(AX|IN)_THREADS|WEB_CONCURRENCY"
+    r"|GLIBC_TUNABLES|LD_PRELOAD|DYLD_\w+|RAILS_ENV|RACK_ENV|RAILS_M(AX|IN)_THREADS|WEB_CONCURRENCY",
+    re.ASCII,
 )
 _SECRET = re.compile(r"SECRET|TOKEN|PASSWORD|KEY|CREDENTIAL", re.IGNORECASE)
 _FOLDER_OPTION = re.compile(r"""(?<!\S)(-[dvw]*[CIX])\s*["']?[~/]\S*""")
@@ -26,11 +27,15 @@ _RUBY = re.compile(r"ruby[\d.]*")
 _IGNORED_SETTING = re.compile(r"^.*(cannot be preloaded|built without [YZ]JIT).*", re.MULTILINE)
 
 
+def is_tuning(name: str) -> bool:
+    return bool(_TUNING.fullmatch(name)) and not _SECRET.search(name)
+
+
 def tuning_variables(environment: dict[str, str]) -> dict[str, str | None]:
     """Return RRB's `env-NAME` entries, each path cut down to its file name."""
     entries: dict[str, str | None] = {"env-LD_PRELOAD": None}
     for name, value in sorted(environment.items()):
-        if _TUNING.fullmatch(name) and not _SECRET.search(name):
+        if is_tuning(name):
             entries[f"env-{name}"] = _without_folders(value)
     return entries
 
@@ -52,9 +57,13 @@ def ruby_among(processes: list[psutil.Process]) -> str | None:
     """Return the interpreter that the server really runs on, which need not be the one on PATH."""
     for process in reversed(processes):
         with contextlib.suppress(psutil.Error):
-            if _RUBY.fullmatch(os.path.basename(process.exe())):
+            if is_ruby(process):
                 return process.exe()
     return None
+
+
+def is_ruby(process: psutil.Process) -> bool:
+    return bool(_RUBY.fullmatch(os.path.basename(process.exe())))
 
 
 def ruby_named_in(variant: Variant, folder: Path) -> str | None:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import msgspec
 
 from rrbstats.errors import InputError, suggest
+from rrbstats.record.exchange import can_send
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10_000_000)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
@@ -147,10 +148,11 @@ def _check_values(variant: Variant, folder: Path, place: str) -> None:
                 "Load goes only to the server that the recorder starts, on 127.0.0.1."
             )
     for name, value in variant.headers.items():
-        text = name + value
-        is_one_ascii_line = text.isascii() and text.isprintable()
-        if not is_one_ascii_line or ":" in name or not name.strip():
-            raise InputError(f"{place}: headers: {name!r} must be one line of ASCII, with no colon in its name")
+        if not can_send(name, value):
+            raise InputError(
+                f"{place}: headers: {name!r} cannot be sent. A name is a word such as X-Forwarded-Proto, with no "
+                "space or colon; a value is one line of ASCII; and a request has no body"
+            )
     for name, setting in variant.env.items():
         if "=" in name or "\0" in f"{name}{setting}":
             raise InputError(f"{place}: env: {name!r} cannot be an environment variable")

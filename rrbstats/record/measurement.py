@@ -10,7 +10,10 @@ MemoryTrace = list[tuple[float, int]]
 
 @dataclass(frozen=True)
 class Measurement:
-    """What one run found. `seconds` is the time to boot, or the time that a plain command took."""
+    """What one run found. `seconds` is the time to boot, or the time that a plain command took.
+
+    `tuning` holds the tuning variables that were not lost on the way to the application.
+    """
 
     seconds: float
     ruby: dict[str, str]
@@ -18,3 +21,4 @@ class Measurement:
     requests: Phase | None = None
     memory: MemoryTrace = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    tuning: dict[str, str] = field(default_factory=dict)

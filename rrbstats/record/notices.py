@@ -1,9 +1,20 @@
 """What to tell the user about a run that finished but may mislead."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from rrbstats.readers.formats.rrb import BUSY_CLIENT_SHARE, REDIRECTS
-from rrbstats.record.client import Phase, succeeded, tally
+from rrbstats.record.client import Phase
+from rrbstats.record.exchange import Outcome, succeeded, tally
+
+
+def host_hint(outcomes: Iterable[Outcome]) -> str:
+    """Return a sentence to append if any answer was 403, which is how Rails turns an unknown host away."""
+    if 403 not in outcomes:
+        return ""
+    return (
+        '. If Rails\'s config.hosts blocks the request, name a host that it allows: headers = { Host = "example.com" }'
+    )
 
 
 def load_notices(warmup: Phase, requests: Phase, log_tail: str) -> list[str]:

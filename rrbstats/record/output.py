@@ -36,7 +36,7 @@ def run_document(
             **load,
             **variant.tags,
         },
-        "environment": found.ruby | tuning_variables(variant.environment()),
+        "environment": found.ruby | tuning_variables(found.tuning),
         "startup": {"times": _rounded([found.seconds])},
         "warmup": _phase(found.warmup),
         "requests": _phase(found.requests),

@@ -6,19 +6,18 @@ import signal
 import subprocess
 import tempfile
 import time
-import uuid
 from pathlib import Path
 from typing import Self
 
 import psutil
 
 from rrbstats.errors import InputError
+from rrbstats.record import marks
 from rrbstats.record.signals import Interrupted
 
 GRACE_SECONDS = 5
 LOG_LINES = 15
 LOG_BYTES = 8192
-_MARKER = "RRBSTATS_PROCESS_TREE"
 
 
 class RunFailed(InputError):
@@ -38,20 +37,22 @@ class ProcessTree:
     """A shell command in its own process group. Leaving the `with` block ends all that it started."""
 
     def __init__(self, command: str, folder: Path, environment: dict[str, str]) -> None:
-        self._marker = uuid.uuid4().hex
+        self._mark = marks.new_mark()
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed in __exit__)
         self._seen: set[psutil.Process] = set()
-        self._started = time.perf_counter()
-        self.root = subprocess.Popen(
-            command,
-            shell=True,
-            cwd=folder,
-            env=environment | {_MARKER: self._marker},
-            stdin=subprocess.DEVNULL,
-            stdout=self._log,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
+        self._strangers: set[psutil.Process] = set()
+        with marks.handing_down(self._mark):
+            self._started = time.perf_counter()
+            self.root = subprocess.Popen(
+                command,
+                shell=True,
+                cwd=folder,
+                env=environment | {marks.VARIABLE: str(self._mark)},
+                stdin=subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
         self._seen.add(psutil.Process(self.root.pid))
 
     def __enter__(self) -> Self:
@@ -67,6 +68,12 @@ class ProcessTree:
             raise
         finally:
             self._log.close()
+        survivors = ", ".join(str(process.pid) for process in self.members())
+        if survivors:
+            message = f"these of its processes could not be stopped, and would disturb later runs: {survivors}"
+            if error is None:
+                raise RunFailed(message, tree=None)
+            error.add_note(f"Also, {message}")
 
     def age(self) -> float:
         """Return the seconds since launch."""
@@ -83,7 +90,8 @@ class ProcessTree:
         return f"it exited with status {status}"
 
     def members(self) -> list[psutil.Process]:
-        """Return the living processes of the tree, including those whose parent has ended."""
+        """Return the living processes of the tree, including those that have detached."""
+        self._adopt_strays()
         topmost = [each for each in self._seen if _alive(each) and not self._parent_is_seen(each)]
         for process in topmost:
             with contextlib.suppress(psutil.Error):
@@ -116,23 +124,38 @@ class ProcessTree:
         return False
 
     def _adopt_strays(self) -> None:
-        """Find orphans by their session, and daemons, which leave it, by the variable they inherited."""
+        """Find orphans by their session, and daemons, which leave it, by the mark they inherited."""
         for process in psutil.process_iter():
+            if process in self._seen or process in self._strangers:
+                continue
             with contextlib.suppress(psutil.Error, OSError):
-                in_session = os.getsid(process.pid) == self.root.pid
-                if in_session or process.environ().get(_MARKER) == self._marker:
+                if self._is_in_session(process) or marks.carries(process, self._mark):
                     self._seen.add(process)
+                    continue
+            self._strangers.add(process)  # Asking each only once keeps sampling cheap.
+
+    def _is_in_session(self, process: psutil.Process) -> bool:
+        if os.getsid(process.pid) != self.root.pid:
+            return False
+        id_was_reused = self.root.returncode is not None and psutil.pid_exists(self.root.pid)
+        return not id_was_reused
 
     def _stop(self) -> None:
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            self._adopt_strays()
-            for process in self.members():
-                with contextlib.suppress(psutil.Error):
-                    process.send_signal(number)
-            deadline = time.monotonic() + GRACE_SECONDS
-            while self.members() and time.monotonic() < deadline:
-                time.sleep(0.02)
-        self.root.wait()
+        _signal_all(self.members(), signal.SIGTERM)
+        deadline = time.monotonic() + GRACE_SECONDS
+        while self.members() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        deadline = time.monotonic() + GRACE_SECONDS
+        while self.members() and time.monotonic() < deadline:
+            _signal_all(self.members(), signal.SIGKILL)  # Each time anew: one may have forked meanwhile.
+            time.sleep(0.02)
+        self.root.poll()
+
+
+def _signal_all(processes: list[psutil.Process], number: signal.Signals) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)
 
 
 def _alive(process: psutil.Process) -> bool:

@@ -19,5 +19,6 @@ def rounds(servers: Iterable[Server]) -> list[Measurement]:
             server.check_served(requests)
             notices = load_notices(warmup, requests, server.log_tail())
             ruby = server.describe_ruby()
-        measurements.append(Measurement(server.startup_seconds, ruby, warmup, requests, server.memory, notices))
+        found = Measurement(server.startup_seconds, ruby, warmup, requests, server.memory, notices, server.tuning)
+        measurements.append(found)
     return measurements

@@ -7,13 +7,19 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from rrbstats.record import environment
-from rrbstats.record.client import LOOPBACK, Outcome, Phase, describe, fetch, send_load, succeeded, tally
+import psutil
+
+from rrbstats.record import arrival, environment
+from rrbstats.record.client import ClientFailed, Phase, send_load
+from rrbstats.record.exchange import LOOPBACK, TIMED_OUT, Outcome, describe, fetch, succeeded, tally
 from rrbstats.record.experiment import Variant
 from rrbstats.record.measurement import MemoryTrace
+from rrbstats.record.notices import host_hint
 from rrbstats.record.process import ProcessTree, RunFailed
 
 POLL_SECONDS = 0.01
+# A last probe with less time than this was cut off by the deadline, and says nothing about the server.
+FAIR_WAIT_SECONDS = 0.5
 
 
 class ServerFailed(RunFailed):
@@ -27,12 +33,13 @@ class ServerFailed(RunFailed):
 class Server:
     """A variant's server, which is up and answering inside its `with` block. Several can be up at once.
 
-    `port`, `startup_seconds` (from launch to the first good response) and `memory` are set on
-    entering the block, and outlast it. The methods are for use inside it.
+    `port`, `startup_seconds` (from launch to the first good response), `tuning` and `memory` are set
+    on entering the block, and outlast it. The methods are for use inside it.
     """
 
     port: int
     startup_seconds: float
+    tuning: dict[str, str]
     memory: MemoryTrace
 
     def __init__(self, variant: Variant, folder: Path) -> None:
@@ -47,7 +54,9 @@ class Server:
         with contextlib.ExitStack() as failed_boot:
             self._tree = failed_boot.enter_context(ProcessTree(command, self._folder, variables))
             self.startup_seconds = self._wait_until_ready()
-            complaint = environment.ignored_setting(self._tree.log_head())
+            self.tuning = arrival.applied_tuning(self.variant, self._application())
+            ignored = environment.ignored_setting(self._tree.log_head())
+            complaint = ignored or arrival.lost_setting(self.variant, self.tuning)
             if complaint:
                 raise self._failure(complaint)
             failed_boot.pop_all()
@@ -70,6 +79,8 @@ class Server:
             return send_load(self.variant, self.port, mix, self.sample)
         except TimeoutError as error:
             raise self._failure(f"the server hangs: {error}") from error
+        except ClientFailed as error:
+            raise self._client_failure(error) from error
 
     def check_served(self, requests: Phase) -> None:
         """Fail if the server went away during `requests`, or answered none of them well."""
@@ -79,7 +90,7 @@ class Server:
             ending = self._tree.ending() if self._tree.has_ended() else "it stopped listening"
             raise self._failure(f"the server died under load: {ending}")
         if requests.threads and not any(map(succeeded, requests.outcomes)):
-            raise self._failure(f"every request failed: {tally(requests.outcomes)}")
+            raise self._failure(f"every request failed: {tally(requests.outcomes)}{host_hint(requests.outcomes)}")
 
     def log_tail(self) -> str:
         return self._tree.log_tail()
@@ -91,6 +102,18 @@ class Server:
 
     def _failure(self, message: str) -> ServerFailed:
         return ServerFailed(message, self, self._tree)
+
+    def _client_failure(self, error: Exception) -> ServerFailed:
+        return ServerFailed(f"the load client failed: {error}", self, tree=None)
+
+    def _application(self) -> list[psutil.Process]:
+        """Return the processes that hold the port or run Ruby, and so not the shell and wrappers around them."""
+        found = []
+        for process in self._tree.members():
+            with contextlib.suppress(psutil.Error):
+                if environment.is_ruby(process) or _holds_port(process, self.port):
+                    found.append(process)
+        return found
 
     def _free_port(self) -> int:
         """Return the variant's port, or else any, having checked that no other server would get the load."""
@@ -110,9 +133,13 @@ class Server:
         """Return the seconds from launch to the first good response."""
         variant, tree = self.variant, self._tree
         path = variant.ready_path or variant.paths[0]
-        outcome: Outcome = "none"
+        last: Outcome = "none"
+        unfinished = ""
         while (seconds_left := variant.startup_timeout - tree.age()) > 0:
-            outcome = fetch(self.port, path, variant.headers, seconds_left)
+            try:
+                outcome = fetch(self.port, path, variant.headers, seconds_left)
+            except OSError as error:
+                raise self._client_failure(error) from error
             if succeeded(outcome):
                 return tree.age()
             if tree.has_ended():
@@ -120,14 +147,19 @@ class Server:
                 if tree.root.returncode == 0:
                     message += "; the command must stay in the foreground"
                 raise self._failure(message)
+            if outcome != TIMED_OUT:
+                last = outcome
+            elif seconds_left >= FAIR_WAIT_SECONDS:
+                unfinished = f", and the next had not ended after {seconds_left:.1f} s"
             time.sleep(POLL_SECONDS)
 
         message = (
             f"the server did not start: no good answer to {path} on port {self.port} within "
-            f"{variant.startup_timeout:g} s (startup_timeout); the last was {describe(outcome)}"
+            f"{variant.startup_timeout:g} s (startup_timeout); the last was {describe(last)}"
+            f"{unfinished}{host_hint([last])}"
         )
         knows_its_port = variant.port or "{port}" in variant.command or "PORT" in variant.command
-        if not knows_its_port:
+        if last == "ConnectionRefusedError" and not unfinished and not knows_its_port:
             message += ". If it does not use $PORT, write {port} in the command, or set `port`"
         raise self._failure(message)
 
@@ -135,3 +167,7 @@ class Server:
         with socket.socket() as probe:
             probe.settimeout(1)
             return probe.connect_ex((LOOPBACK, self.port)) == 0
+
+
+def _holds_port(process: psutil.Process, port: int) -> bool:
+    return any(each.laddr and each.laddr.port == port for each in process.net_connections("tcp"))

@@ -31,7 +31,16 @@ class Handler(BaseHTTPRequestHandler):
             print("stuck here", flush=True)
             note("hanging", "")
             time.sleep(120)
+        if self.path == "/trickle":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            for _ in range(1000):
+                self.wfile.write(b".")
+                time.sleep(0.05)
+        if setting("HINTS"):
+            self.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n")
         status = {"/error": 500, "/moved": 302}.get(self.path, 200)
+        if self.path == "/hosted" and self.headers.get_all("Host") != ["example.com"]:
+            status = 403
         if status == 200:
             time.sleep(setting("DELAY"))
         self.send_response(status)
@@ -50,6 +59,17 @@ worker = f"import time; held = b'x' * {int(setting('WORKER_MIB'))} * 2**20; prin
 child = subprocess.Popen([sys.executable, "-S", "-c", worker], start_new_session=True, stdout=subprocess.PIPE)
 note("pids", child.pid)
 child.stdout.readline()
+if setting("DAEMON_MIB"):
+    # Its parent ends, and it keeps neither the session, the environment nor a descriptor of the server.
+    daemon = f"""
+import os, time
+if os.fork() == 0:
+    held = b'x' * {int(setting("DAEMON_MIB"))} * 2**20
+    print(os.getpid(), flush=True)
+    os.closerange(0, 3)
+    time.sleep(120)
+"""
+    note("pids", int(subprocess.check_output([sys.executable, "-S", "-c", daemon], env={}, start_new_session=True)))
 print("booting", flush=True)
 time.sleep(setting("BOOT"))
 ThreadingHTTPServer.request_queue_size = 64

@@ -2,12 +2,14 @@
 
 import json
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -109,6 +111,12 @@ def test_a_busy_client_is_pointed_out(share, warned):
         ({"startup_timeout": 2}, "BOOT = 60", ["did not start", "startup_timeout", "| booting"]),
         ({"startup_timeout": 2, "paths": ["/error"]}, "", ["HTTP 500", "| it went wrong"]),
         ({"ready_path": "/", "paths": ["/error"]}, "", ["every request failed: 20 x HTTP 500", "| it went wrong"]),
+        ({"startup_timeout": 3, "paths": ["/trickle"]}, "", ["startup_timeout", "had not ended after"]),
+        ({"startup_timeout": 2, "paths": ["/hosted"]}, "", ["HTTP 403", "config.hosts", "Host ="]),
+        ({"ready_path": "/", "paths": ["/hosted"]}, "", ["20 x HTTP 403", "config.hosts"]),
+        ({"ready_path": "/", "paths": ["/error"]}, "HINTS = 1", ["every request failed: 20 x HTTP 500"]),
+        ({"command": f"env -u MALLOC_ARENA_MAX {SERVER}; true"}, "MALLOC_ARENA_MAX = 2", ["no effect: MALLOC_ARENA"]),
+        ({"command": f"MALLOC_ARENA_MAX=12 {SERVER}"}, "MALLOC_ARENA_MAX = 2", ["no effect: MALLOC_ARENA"]),
         ({"command": "true"}, "", ["stay in the foreground"]),
         ({"prepare": "exit 1"}, "", ["prepare: `exit 1` failed"]),
         ({"command": f"echo ruby was built without YJIT; {SERVER}"}, "", ["had no effect: ruby was built without"]),
@@ -122,6 +130,52 @@ def test_faults(experiment, tmp_path, keys, env, words):
     outcome = cli(*experiment(f"[env]\n{env}", **keys), "--runs", 1)
     assert (outcome.exit_code, stored(tmp_path)) == (2, [])
     assert [each for each in words if each not in outcome.stderr] == []
+
+
+def test_a_variants_header_replaces_the_shared_one_in_any_letter_case(experiment, tmp_path):
+    variants = '[headers]\nHOST = "other"\n[variants.a]\nheaders = { host = " example.com" }'
+    cli(*experiment(variants, paths=["/hosted"], startup_timeout=10), "--runs", 1)
+    [run] = load(tmp_path / "out")
+    assert (run.size("request"), run.failures) == (20, 0)
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(24, "Too many open files")])
+def test_a_load_thread_that_dies_fails_the_run(experiment, tmp_path, monkeypatch, error):
+    monkeypatch.setattr("rrbstats.record.client.fetch", Mock(side_effect=[*[200] * 10, error, *[200] * 20]))
+    outcome = cli(*experiment(), "--runs", 1)
+    assert (outcome.exit_code, stored(tmp_path)) == (2, [])
+    assert f"a load thread died of {error!r}" in outcome.stderr
+
+
+def test_only_tuning_that_arrives_is_stored(experiment, tmp_path, monkeypatch):
+    monkeypatch.setenv("MALLOC_ARENA_MAX", "2")
+    monkeypatch.setenv("WEB_CONCURRENCY", "2")
+    command = f'RUBYOPT="-rbundler/setup $RUBYOPT" WEB_CONCURRENCY=3 env -u MALLOC_ARENA_MAX {SERVER}'
+    cli(*experiment('[env]\nRUBYOPT = "--yjit"', command=command), "--runs", 1)
+    [run] = load(tmp_path / "out")
+    assert (run.keys["env-RUBYOPT"], run.keys["env-WEB_CONCURRENCY"]) == ("--yjit", "3")
+    assert "env-MALLOC_ARENA_MAX" not in run.keys
+
+
+def test_a_variable_that_the_shell_strips_stops_a_timed_command(experiment, tmp_path, monkeypatch):
+    shell = write(tmp_path / "sh", '#!/bin/sh\nunset DYLD_INSERT_LIBRARIES; exec /bin/sh "$@"\n')
+    shell.chmod(0o755)
+    monkeypatch.setattr("rrbstats.record.arrival.SHELL", str(shell))
+    outcome = cli(*experiment('[env]\nDYLD_INSERT_LIBRARIES = "a.dylib"', command="true", paths=None), "--runs", 1)
+    assert (outcome.exit_code, "macOS strips" in outcome.stderr) == (2, True)
+
+
+@pytest.mark.skipif(not shutil.which("ruby"), reason="needs Ruby")
+def test_a_process_title_is_not_taken_for_a_lost_variable(experiment, tmp_path):
+    app = """
+    $0 = "puma " * 40
+    server = TCPServer.new("127.0.0.1", ENV["PORT"])
+    loop { client = server.accept; client.gets("\\r\\n\\r\\n"); client << "HTTP/1.1 200 OK\\r\\n\\r\\n"; client.close }
+    """
+    write(tmp_path / "app.rb", app)
+    cli(*experiment("[env]\nMALLOC_ARENA_MAX = 2", command="ruby -rsocket app.rb"), "--runs", 1)
+    [run] = load(tmp_path / "out")
+    assert run.keys["env-MALLOC_ARENA_MAX"] == "2"
 
 
 def test_a_taken_port_gets_no_load(experiment):
@@ -183,6 +237,12 @@ def test_without_paths_a_command_is_timed(experiment, tmp_path):
         ("", {"paths": ["http://127.0.0.1:1/"]}, "must start with '/'"),
         ("", {"paths": None}, "add paths"),
         ("[variants.3.3]", {}, '[variants."3.3"]'),
+        ('[headers]\n"X Y" = "1"', {}, "headers: 'X Y' cannot be sent"),
+        ('[headers]\n"X(Y)" = "1"', {}, "cannot be sent"),
+        ('[headers]\n"" = "1"', {}, "cannot be sent"),
+        ('[headers]\nX = "a\\nb"', {}, "cannot be sent"),
+        ('[headers]\nX = "é"', {}, "cannot be sent"),
+        ('[headers]\nContent-Length = "5"', {}, "cannot be sent"),
         ("[variants", {}, "not valid TOML"),
     ],
 )

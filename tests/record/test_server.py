@@ -1,7 +1,9 @@
 """Several servers at once, and the schedule that takes them one by one."""
 
 import shlex
+import signal
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pytest
 
 from rrbstats.record import schedules
 from rrbstats.record.experiment import Variant
+from rrbstats.record.process import RunFailed
 from rrbstats.record.server import Server, ServerFailed
 
 SERVER = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("server.py"))]) + " {port}"
@@ -37,6 +40,40 @@ def test_servers_that_are_up_together_keep_their_own_port_memory_and_log(server)
     assert small.port != large.port
     assert large.startup_seconds >= 0.3
     assert large.memory[-1][1] - small.memory[-1][1] == pytest.approx(100 * 2**20, rel=0.1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a mark that outlasts a cleared environment")
+def test_a_daemon_is_counted_and_stopped_with_its_own_server_only(server, tmp_path):
+    small, large = server("small", env={"DAEMON_MIB": 1}), server("large", env={"DAEMON_MIB": 101})
+    with small:
+        daemon = psutil.Process(int((tmp_path / "pids").read_text().split()[-1]))
+        with large:
+            small.sample()
+            large.sample()
+        assert daemon.status() == psutil.STATUS_SLEEPING
+    assert large.memory[-1][1] - small.memory[-1][1] == pytest.approx(100 * 2**20, rel=0.1)
+
+
+def test_a_process_that_cannot_be_stopped_is_named(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("rrbstats.record.process.GRACE_SECONDS", 0.5)
+    send_signal = psutil.Process.send_signal
+    with pytest.raises(RunFailed, match="could not be stopped") as failure, server("a"):
+        worker = psutil.Process(int((tmp_path / "pids").read_text().split()[-1]))
+        monkeypatch.setattr(
+            psutil.Process, "send_signal", lambda each, number: each == worker or send_signal(each, number)
+        )
+    send_signal(worker, signal.SIGKILL)
+    while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
+        time.sleep(0.01)
+    assert str(failure.value).endswith(f": {worker.pid}")
+
+
+def test_a_last_probe_that_runs_out_of_time_does_not_hide_the_last_answer(server, tmp_path, monkeypatch):
+    (tmp_path / "pids").touch()
+    monkeypatch.setattr("rrbstats.record.server.fetch", lambda *call: 500 if call[-1] > 0.3 else "TimeoutError")
+    with pytest.raises(ServerFailed) as failure, server("a", before="sleep 60", startup_timeout=1):
+        pass
+    assert str(failure.value).endswith("the last was HTTP 500")
 
 
 @pytest.mark.parametrize(

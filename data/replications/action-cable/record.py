@@ -19,7 +19,8 @@ from pathlib import Path
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Origin
 
-from rrbstats.record.client import LOOPBACK, Phase, ThreadLog
+from rrbstats.record.client import Phase, ThreadLog
+from rrbstats.record.exchange import LOOPBACK
 from rrbstats.record.experiment import Variant
 from rrbstats.record.measurement import Measurement, MemoryTrace
 from rrbstats.record.output import run_document, write_run
@@ -87,7 +88,7 @@ def record_boot(name: str, round_number: int, position: int, recording: str, out
         ruby = server.describe_ruby()
     for count, (phase, memory) in steps.items():
         step = Variant(**keys, env=VARIANTS[name], tags={"clients": count})
-        found = Measurement(server.startup_seconds, ruby, requests=phase, memory=memory)
+        found = Measurement(server.startup_seconds, ruby, requests=phase, memory=memory, tuning=server.tuning)
         recorder = {"recording": recording, "baseline": next(iter(VARIANTS))}
         document = run_document(name, step, found, round_number, started, recorder)
         write_run(document, out / f"{count}-clients", position, compress=True)
