@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rrbstats import Run, compare, gate
+from rrbstats import Caveat, Run, compare, gate
 from tests.factories import cli, codes, message, write, write_runs
 from tests.stats.references import joined, runs, suite
 
@@ -147,3 +147,11 @@ def test_lost_requests_in_one_benchmark_of_a_suite():
         return [replace(run, benchmark=name, path=Path(name)) for name, part in parts.items() for run in part]
 
     assert [gate(both(50), both(requests)).status for requests in (50, 5)] == ["passed", "inconclusive"]
+
+
+def test_a_run_that_its_reader_found_wanting():
+    incomplete = side(200, caveats=(Caveat("missing_requests", ""),))
+    assert "does not hold all" in gate(side(200), incomplete).doubt
+    coarse = Run(samples={"request": np.full(200, 0.1)}, caveats=(Caveat("coarse_clock", ""),))
+    assert "has no throughput" in gate([*side(200), coarse], side(200)).doubt
+    assert gate([*side(200), coarse], side(200), metric="request_mean")

@@ -43,6 +43,13 @@ def _missing_runs(outcome: Outcome) -> Iterator[str]:
     skipped = dict([*outcome.baseline.skipped, *outcome.candidate.skipped])
     if skipped:
         yield f"files that look like results were left out: {listing((path.name for path in skipped), 3)}"
+    metric = outcome.deciding.metric
+    for run in (*outcome.baseline, *outcome.candidate):
+        if any(caveat.code == "missing_requests" for caveat in run.caveats):
+            yield f"{run.name} does not hold all of its requests"
+        # The shortest runs are those that a coarse clock leaves without throughput, so the rest are no fair sample.
+        if metric.quantity.name not in run.samples and any(caveat.code == "coarse_clock" for caveat in run.caveats):
+            yield f"{run.name} has no {metric.noun}, its clock being too coarse"
     ours = {(run.path.resolve(), run.fingerprint) for run in outcome.baseline if run.path and run.fingerprint}
     if any((run.path.resolve(), run.fingerprint) in ours for run in outcome.candidate if run.path):
         yield "the same runs are on both sides"

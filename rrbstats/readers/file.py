@@ -1,6 +1,7 @@
 """What every reader is given."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Any
 
 from rrbstats.errors import InputError
 from rrbstats.readers.content import HEAD_BYTES, parse_json, read_content, read_head
-from rrbstats.readers.tables.columns import Roles
 
 _JSON_NAME = re.compile(r"\.json(\.gz)?\Z", re.IGNORECASE)
 
@@ -36,7 +36,7 @@ class File:
     """
 
     path: Path
-    roles: Roles
+    roles: Mapping[str, Any]
     named: bool
     left_out: list[str] = field(default_factory=list)
 

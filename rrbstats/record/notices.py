@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from rrbstats.readers.formats.rrb import BUSY_CLIENT_SHARE, REDIRECTS
+from rrbstats.readers.formats.rrb import BUSY_CLIENT_SHARE
 from rrbstats.record.client import Phase
 from rrbstats.record.exchange import Outcome, succeeded, tally
+from rrbstats.runs.requests import REDIRECTS
 
 
 def host_hint(outcomes: Iterable[Outcome]) -> str:

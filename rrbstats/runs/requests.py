@@ -6,6 +6,8 @@ import numpy as np
 
 from rrbstats.stats import Floats
 
+REDIRECTS = (301, 302, 303, 307, 308)
+
 
 @dataclass(frozen=True, eq=False)
 class Requests:

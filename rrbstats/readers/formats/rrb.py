@@ -13,11 +13,11 @@ from rrbstats.readers.file import File
 from rrbstats.readers.formats import rsb
 from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
 from rrbstats.runs import Caveat, Goal, Requests, Round, Run, Value
+from rrbstats.runs.requests import REDIRECTS
 from rrbstats.stats import Floats
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
 
 NEWEST_RECORDER_FORMAT = 1
-REDIRECTS = (301, 302, 303, 307, 308)
 # Python runs one thread at a time, so a client this busy keeps its own requests waiting.
 BUSY_CLIENT_SHARE = 0.6
 BUSY_CLIENT = Caveat(

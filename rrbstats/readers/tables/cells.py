@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import LARGEST_VALUE
-from rrbstats.readers.formats.rrb import REDIRECTS
 from rrbstats.readers.tables.columns import SECONDS_PER, Columns, Mask
+from rrbstats.runs.requests import REDIRECTS
 from rrbstats.stats import Floats
 
 # With the words that spreadsheets write in German, French, Spanish, Italian and Dutch.

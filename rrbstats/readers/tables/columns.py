@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rrbstats.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from rrbstats.readers.tables.sheet import Sheet
 
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
@@ -40,7 +37,7 @@ class Columns:
     # The rest serves presets alone.
     tool: str | None = None
     one_of: tuple[str, ...] = ()
-    select_requests: Callable[["Sheet"], "Sheet"] | None = None
+    select_requests: Callable[[Any], Any] | None = None  # From a `Sheet` to its rows that are requests.
     success_may_be_empty: bool = False
     whole_numbers: bool = False
     memory_mib: str | None = None
