@@ -52,6 +52,7 @@ def test_counts_that_speed_explains_pass(baseline, candidate):
         pytest.param(side(200), side(100, seconds=20), id="half were lost in a fixed duration"),
         pytest.param(side(200), side(100, 0.05, seconds=20), id="fewer although faster"),
         pytest.param(side(200), side(800, 0.05, seconds=20), id="more clients"),
+        pytest.param(side([81, 85, 88], seconds=9), side([69, 71], seconds=9), id="more than the baseline ever strays"),
         pytest.param(side(200), side(300, 0.05), id="a longer test"),
         pytest.param(side([390, 400, 410], seconds=60), side([340, 345], seconds=60), id="a little short in every run"),
     ],

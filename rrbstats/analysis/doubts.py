@@ -79,5 +79,4 @@ def _other_work(outcome: Outcome) -> Iterator[str]:
         parts = [Sides(ours[name], theirs[name]) for name in ours if name in theirs]
     for sides in parts:
         if counts := unexplained_counts(sides.a, sides.b):
-            usual, other = counts
-            yield f"the runs did unequal work, with {other:,} requests against the usual {usual:,}"
+            yield f"the runs did unequal work, with {counts}"

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Callable, Sequence
-from statistics import fmean, median
+from statistics import fmean, median, stdev
 from typing import NamedTuple
 
 from rrbstats.runs import Run, having
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import REQUEST, THREAD, THROUGHPUT
+from rrbstats.runs.units import amount
 
 WORK_TOLERANCE = 0.01
 # For runs of a fixed duration: how far their counts may stray from what their speed gives, and their lengths differ.
 PACE_TOLERANCE, DURATION_TOLERANCE = 0.05, 0.1
 # Random arrivals or pauses make a count vary by about its square root; this many of those are chance.
 CHANCE_DEVIATIONS = 4
+# The same for the deviation that the baseline shows, which few runs may well understate.
+SEEN_DEVIATIONS = 6
 MATERIAL_REDIRECT_SHARE = 0.05
 
 
@@ -44,15 +47,15 @@ def threads_did_unequal_work(runs: Sequence[Run]) -> bool:
     return any(run.failures for run in runs) or is_unequal(shares)
 
 
-def unexplained_counts(baseline: Sequence[Run], candidate: Sequence[Run]) -> tuple[int, int] | None:
-    """Return the baseline's usual count of requests, and one that differs from it by more than speed explains.
+def unexplained_counts(baseline: Sequence[Run], candidate: Sequence[Run]) -> str:
+    """Name a count of requests that differs from the baseline's usual one by more than speed explains, if any does.
 
     A load test fixes either its count or its duration. With a fixed duration a faster server gets more
     requests, but at most in proportion to its speed. Anything else means other settings, or lost requests.
     """
     ours, theirs = _loads(baseline), _loads(candidate)
     if not (ours and theirs):
-        return None
+        return ""
     usual = _summed_up(ours, median)
     counts = [load.requests for load in ours]
     # One run shows a large loss; the side as a whole, a small one.
@@ -60,8 +63,8 @@ def unexplained_counts(baseline: Sequence[Run], candidate: Sequence[Run]) -> tup
     suspects = [(load, of_one) for load in (*theirs, *ours)] + [(_summed_up(theirs, fmean), of_all)]
     for load, tolerance in suspects:
         if not _is_explained(load, usual, tolerance):
-            return round(usual.requests), round(load.requests)
-    return None
+            return _in_words(load, usual)
+    return ""
 
 
 def redirect_share(runs: Sequence[Run]) -> float:
@@ -115,9 +118,18 @@ def _tolerance(baseline_counts: list[float], runs: int) -> float:
     """Return how far the mean count of some `runs` may stray from what their speed gives."""
     if len(baseline_counts) > 1 and len(set(baseline_counts)) == 1:
         return WORK_TOLERANCE
-    if len(baseline_counts) > 1 and not is_unequal(baseline_counts):
-        return PACE_TOLERANCE
-    return max(PACE_TOLERANCE, CHANCE_DEVIATIONS / math.sqrt(median(baseline_counts) * (runs + 1) / 2))
+    usual = median(baseline_counts)
+    chance = CHANCE_DEVIATIONS * math.sqrt(usual)
+    if len(baseline_counts) > 2:
+        chance = min(chance, SEEN_DEVIATIONS * stdev(baseline_counts))
+    return max(PACE_TOLERANCE, chance / usual / math.sqrt((runs + 1) / 2))
+
+
+def _in_words(load: _Load, usual: _Load) -> str:
+    words = f"{load.requests:,.0f} requests against the usual {usual.requests:,.0f}"
+    if load.seconds and usual.seconds:
+        words += f" (in {amount(load.seconds, 's')} against {amount(usual.seconds, 's')})"
+    return words
 
 
 def _is_explained(load: _Load, usual: _Load, tolerance: float) -> bool:

@@ -47,7 +47,7 @@ def _found_by_readers(runs: Sequence[Run]) -> Iterator[Caveat]:
         if len(names) == len(runs):
             yield caveat
         else:
-            yield Caveat(caveat.code, f"In {listing(names, 3)}: {caveat.message}")
+            yield Caveat(caveat.code, f"In {listing(dict.fromkeys(names), 3)}: {caveat.message}")
 
 
 def failures(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:

@@ -77,10 +77,9 @@ def _unexplained_counts(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]
     for runs in groups.values():
         counts = unexplained_counts(baseline, runs)
         if counts and runs[0].workload == baseline[0].workload:
-            usual, other = counts
             yield Caveat(
                 "unequal_work",
-                f"Runs made {other:,} requests against the usual {usual:,}, which their speed does not explain. "
+                f"Runs made {counts}, which their speed does not explain. "
                 "Give every run the same count or duration. If you did, requests were lost: hey, for one, leaves out "
                 "those that get no answer.",
             )
