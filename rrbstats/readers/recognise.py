@@ -89,9 +89,10 @@ def read_runs(file: File) -> list[Run]:
 def _digest(file: File, runs: list[Run]) -> str:
     """A copy is still a copy when it is indented, or its table is spelled, differently."""
     digest = hashlib.sha256()
-    if file.json is None:  # A JSON run may take its time from its name, which a copy need not share.
-        for run in runs:
-            digest.update(repr((run.settings, run.started, run.failures, list(run.samples))).encode())
+    for run in runs:
+        # A JSON run may take its time from its file's name, which a copy need not share.
+        started = run.started if file.json is None else None
+        digest.update(repr((run.settings, started, run.failures, list(run.samples))).encode())
     if file.json is not None or not _are_telling(runs):
         digest.update(file.data.translate(None, b" \t\r\n"))
         return digest.hexdigest()
