@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-import re
+import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +17,7 @@ from rrbstats.runs import Run, Value
 from rrbstats.runs.estimates import estimate
 from rrbstats.runs.metrics import Metric, usual_metrics
 from rrbstats.runs.options import Options
+from rrbstats.runs.ordering import in_order
 from rrbstats.runs.quantities import REQUEST
 from rrbstats.runs.units import count
 
@@ -24,12 +25,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MISSING, UNSET = "(missing)", "(unset)"
-
-
-def natural_order(text: str) -> list[tuple[str, int, str]]:
-    """Sort key that puts 2.9 before 2.10, and 100 before 1000."""
-    pieces = re.findall(r"([^0-9]*)0*([0-9]*)", text.casefold())
-    return [(letters, len(digits), digits) for letters, digits in pieces]
 
 
 def as_text(value: Value) -> str:
@@ -51,7 +46,11 @@ def text_of(run: Run, key: str) -> str:
 
 
 def values_of(runs: Iterable[Run], key: str) -> list[str]:
-    return sorted(dict.fromkeys(text_of(run, key) for run in runs), key=natural_order)
+    """Return the values that `key` has among `runs`, in order."""
+    first_seen: dict[str, float | None] = {}
+    for run in sorted(runs, key=lambda run: run.started or math.inf):
+        first_seen.setdefault(text_of(run, key), run.started)
+    return in_order(key, first_seen)
 
 
 @dataclass(frozen=True, repr=False)
@@ -122,7 +121,7 @@ class Cohort:
         Returns
         -------
         Cohort
-            Labelled by the values. It is an error if no run matches.
+            Labelled by the values. It is an error if no run matches, and a warning if a listed value does not.
 
         Examples
         --------
@@ -141,7 +140,12 @@ class Cohort:
             runs = tuple(run for run in runs if text_of(run, key) in texts)
             if not runs:
                 raise InputError(f"no run has {key} = {' or '.join(texts)}. Its values are: {listing(present)}")
-            parts.append(" or ".join(texts))
+            absent = [text for text in texts if text not in present]
+            if absent:
+                warnings.warn(
+                    f"No run has {key} = {' or '.join(absent)}. Its values are: {listing(present)}", stacklevel=2
+                )
+            parts.append(" or ".join(text for text in texts if text in present))
         label = ", ".join(dict.fromkeys(parts)) or self.label
         return replace(self, runs=runs, label=label, is_selection=bool(parts))
 
@@ -156,7 +160,8 @@ class Cohort:
         Returns
         -------
         dict
-            Cohorts by label, in natural order, with that of an unset variable first.
+            Cohorts by label: numbers and versions ascending, commit hashes in the order in which they were run,
+            and an unset variable first.
 
         Examples
         --------
@@ -170,7 +175,8 @@ class Cohort:
         groups: dict[str, list[Run]] = {}
         for run in self:
             groups.setdefault(_label_of(run, keys), []).append(run)
-        labels = sorted(groups, key=lambda label: (label != UNSET, natural_order(label)))
+        ranks = {each: _ranks(self, each) for each in keys}
+        labels = sorted(groups, key=lambda label: [ranks[each][text_of(groups[label][0], each)] for each in keys])
         return {
             label: replace(self, runs=tuple(groups[label]), label=label, place=place, is_selection=True)
             for place, label in enumerate(labels)
@@ -282,6 +288,10 @@ def _wanted_texts(wanted: Any) -> list[str]:
     if isinstance(wanted, Iterable) and not isinstance(wanted, str):
         return [as_text(each) for each in wanted]
     return [as_text(wanted)]
+
+
+def _ranks(runs: Iterable[Run], key: str) -> dict[str, int]:
+    return {value: rank for rank, value in enumerate(values_of(runs, key))} | {UNSET: -1}
 
 
 def _label_of(run: Run, keys: Sequence[str]) -> str:

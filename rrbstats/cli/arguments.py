@@ -1,6 +1,7 @@
 """Options that several commands share, and turning them into cohorts."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from rrbstats.cohort import Cohort, values_of
+from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.readers.loading import load
 from rrbstats.report.document import one_line
@@ -111,13 +112,11 @@ class Reading:
     def load(self, source: str | Sequence[str]) -> Cohort:
         columns = {role: names if role == "run" else names[-1] for role, names in self.column.items()}
         cohort = load(source, on_error="skip" if self.skip_broken else "raise", columns=columns, progress=progress_bar)
-        chosen = replace(cohort.where(self.where), label=cohort.label, is_selection=False)
-        for key, wanted in self.where.items():
-            present = values_of(chosen, key)
-            absent = [value for value in wanted if value.strip() not in present]
-            if absent:
-                notice(f"No run of {cohort.label or 'these'} has {key} = {' or '.join(absent)}.")
-        return chosen
+        with warnings.catch_warnings(record=True, action="always") as unmatched:
+            chosen = cohort.where(self.where)
+        for warning in unmatched:
+            notice(f"{cohort.label or 'Warning'}: {warning.message}")
+        return replace(chosen, label=cohort.label, is_selection=False)
 
 
 def progress_bar(files: list[Path]) -> Iterable[Path]:

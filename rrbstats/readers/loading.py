@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from rrbstats.cohort import Cohort, natural_order
+from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.readers.file import File, LostResult, NotAResult
 from rrbstats.readers.lost import Results
 from rrbstats.readers.recognise import READERS, read_runs
 from rrbstats.readers.tables.columns import Columns, Roles, checked_roles, columns_of
 from rrbstats.runs import Run
+from rrbstats.runs.ordering import natural_order
 
 if TYPE_CHECKING:
     import pandas as pd

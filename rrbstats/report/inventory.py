@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from rrbstats.cohort import MISSING, Cohort, natural_order, text_of
+from rrbstats.cohort import MISSING, Cohort, text_of, values_of
 from rrbstats.errors import listing
 from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs import having
@@ -19,7 +19,7 @@ def inventory(cohort: Cohort) -> Document:
     for key in [*cohort.key_names, "folder"]:
         values = Counter(text_of(run, key) for run in cohort)
         if len(values) > 1:
-            varying.append([key, _values(values)])
+            varying.append([key, _values(values, values_of(cohort, key))])
         elif values and key != "folder":
             [value] = values
             same.append(f"{key} = {_short(value)}")
@@ -54,10 +54,10 @@ def _other_files(cohort: Cohort) -> Notes:
     return Notes(notes)
 
 
-def _values(values: Counter[str]) -> str:
+def _values(values: Counter[str], in_order: list[str]) -> str:
     if len(values) == values.total() > MOST_VALUES:
         return "different in every run"
-    ordered = sorted(values, key=lambda value: (value != MISSING, natural_order(value)))
+    ordered = sorted(in_order, key=lambda value: value != MISSING)
     return listing((f"{_short(value)} ({values[value]})" for value in ordered), MOST_VALUES)
 
 
