@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from rrbstats.analysis import pairing
-from rrbstats.checking import Check, check
+from rrbstats.checking import Check, check, ls
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare, compare_all
 from rrbstats.errors import InputError
@@ -40,6 +40,7 @@ __all__ = [
     "compare_all",
     "gate",
     "load",
+    "ls",
     "plan",
     "plot",
     "speedups",

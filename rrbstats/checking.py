@@ -1,4 +1,4 @@
-"""`check`: can these runs be trusted?"""
+"""`ls` and `check`: what runs are there, and can they be trusted?"""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from rrbstats import diagnostics
-from rrbstats.analysis.inputs import Side, deciding_metric, like_cohorts
+from rrbstats.analysis.inputs import Side, as_cohort, deciding_metric, like_cohorts
 from rrbstats.analysis.pairing import paired_with_first
 from rrbstats.cohort import Cohort
 from rrbstats.report.advice import check_document
 from rrbstats.report.document import Document, Printable
+from rrbstats.report.inventory import inventory
 from rrbstats.runs import Caveat
 from rrbstats.runs.metrics import Metric
 
@@ -68,3 +69,24 @@ def check(runs: Side | Mapping[Any, Side], *, metric: str | None = None) -> Chec
     deciding = deciding_metric(cohorts.values(), metric)
     paired = bool(paired_with_first(list(cohorts.values()), None))
     return Check(cohorts, deciding, diagnostics.of_cohorts(cohorts, deciding, paired))
+
+
+def ls(runs: Side) -> Document:
+    """Show what was loaded: the runs, the keys that vary, and the files that were left out.
+
+    Parameters
+    ----------
+    runs
+        A `Cohort`, or anything that `load` takes.
+
+    Returns
+    -------
+    Document
+        To print, or to show in a notebook. It is what the command `rrbstats ls` prints.
+
+    Examples
+    --------
+    >>> "mjit (10), plain (10), yjit (10)" in str(rrbstats.ls(rrbstats.studies.recorded("ruby-2-6-jit")))
+    True
+    """
+    return inventory(as_cohort(runs, "runs", None))
