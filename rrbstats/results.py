@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rrbstats.analysis.outcome import Difference, Outcome, Row, Verdict
+from rrbstats.analysis.ranking import rank
 from rrbstats.analysis.rows import percentile_rows
 from rrbstats.errors import InputError, suggest
-from rrbstats.report import comparisons, export, wording
+from rrbstats.report import comparisons, export, ranking, wording
 from rrbstats.report.document import Document, Printable
 
 if TYPE_CHECKING:
@@ -25,6 +26,24 @@ class _Exportable(Printable):
         raise NotImplementedError
 
     def document(self) -> Document:
+        if len(self.comparisons) > 1:
+            return ranking.document(self.comparisons, rank(self.comparisons))
+        return self.full()
+
+    def full(self) -> Document:
+        """Return every table of every candidate. Several candidates otherwise print as one ranked table.
+
+        Returns
+        -------
+        Document
+            To print, to show in a notebook, or for `to_markdown`.
+
+        Examples
+        --------
+        >>> results = rrbstats.compare_all({"a": [9, 10, 11], "b": [7, 8, 9], "c": [4, 5, 6]}, metric="time")
+        >>> "c takes 50% less time than a" in str(results.full())
+        True
+        """
         return comparisons.document(self.comparisons)
 
     def to_json(self) -> str:
@@ -219,7 +238,7 @@ class Comparisons(_Exportable, Mapping[str, Comparison]):
         return pd.concat({label: each.to_frame() for label, each in self.items()}, names=["cohort"])
 
     def overview(self) -> Document:
-        """Return a short form: one line a candidate, for the deciding metric.
+        """Return the ranked table of the deciding metric, even for a single candidate.
 
         Returns
         -------
@@ -232,7 +251,7 @@ class Comparisons(_Exportable, Mapping[str, Comparison]):
         >>> "-50.0%" in str(results.overview())
         True
         """
-        return comparisons.overview(self.comparisons)
+        return ranking.document(self.comparisons, rank(self.comparisons))
 
 
 class _NoSuchCandidate(InputError, KeyError):

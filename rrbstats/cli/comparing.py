@@ -15,7 +15,7 @@ from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.report.document import one_line
 from rrbstats.report.files import write_atomically
-from rrbstats.report.page import page
+from rrbstats.report.page import Picture, page
 from rrbstats.results import Comparison, Comparisons
 
 EXIT_STATUS = {"passed": 0, "failed": 1, "inconclusive": 3}
@@ -51,8 +51,9 @@ comparison_arguments = arguments.together(
 @click.command()
 @comparison_arguments
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json", "csv"]), default="text")
+@click.option("--full", is_flag=True, help="Of several candidates, show every table and not one ranking.")
 @arguments.plots_option
-def compare(form: str, plots: Path | None, **options: Any) -> None:
+def compare(form: str, full: bool, plots: Path | None, **options: Any) -> None:
     """Compare candidate B with baseline A, or the cohorts within A.
 
     A and B are files, folders or quoted globs. The exit status is 0 whatever the verdict; `gate` is for CI.
@@ -64,7 +65,8 @@ def compare(form: str, plots: Path | None, **options: Any) -> None:
       rrbstats compare results/ --by variant --baseline plain --format markdown --plots plots/
     """
     result = _compare(options)
-    writers = {"text": result.__str__, "markdown": result.to_markdown, "json": result.to_json, "csv": result.to_csv}
+    shown = result.full() if full else result
+    writers = {"text": shown.__str__, "markdown": shown.to_markdown, "json": result.to_json, "csv": result.to_csv}
     click.echo(writers[form]().rstrip("\n"))
     if plots:
         from rrbstats.plot.gallery import comparison_drawings
@@ -89,7 +91,7 @@ def gate(max_regression: float, **options: Any) -> None:
       rrbstats gate main/ branch/ --max-regression 2%
       rrbstats gate results/ --by variant --baseline main --metric request_p99 --max-regression 10%
     """
-    direction_given = options["baseline"] is not None or (options["b"] is not None and not options["by"])
+    direction_given = _direction_is_given(options)
     cohorts = _cohorts(options)
     if len(cohorts) != 2:
         raise InputError(f"gate takes two cohorts, but there are {listing(cohorts)}. Choose two with --where.")
@@ -115,19 +117,31 @@ def report(out: Path, **options: Any) -> None:
     from rrbstats.plot.gallery import comparison_drawings
     from rrbstats.plot.saving import render
 
+    selection = " and ".join(f"{key} = {' or '.join(values)}" for key, values in options["where"].items())
     results = _compare(options).comparisons
     arguments.refuse_to_overwrite_input(out, [results[0].baseline, *(result.candidate for result in results)])
-    plots = {name: render(drawing, ["svg"])[0] for name, drawing in comparison_drawings(results).items()}
-    write_atomically(out, page(results, plots, rrbstats.__version__))
+    pictures = {
+        name: Picture(wide=render(drawing, ["svg"])[0], narrow=render(drawing, ["svg"], narrow=True)[0])
+        for name, drawing in comparison_drawings(results).items()
+    }
+    write_atomically(out, page(results, pictures, selection, rrbstats.__version__))
     for result in results:
         click.echo(one_line(result.sentence))
     notice(f"Wrote {out}")
 
 
 def _compare(options: dict[str, Any]) -> Comparison | Comparisons:
+    direction_given = _direction_is_given(options)
     cohorts = _cohorts(options)
+    if not direction_given and marked_baseline(cohorts) is None:
+        notice(f"Taking {next(iter(cohorts))} as the baseline, since it sorts first; --baseline names another.")
     results = rrbstats.compare_all(cohorts, next(iter(cohorts)), **options)
     return results if len(results) > 1 else results.comparisons[0]
+
+
+def _direction_is_given(options: dict[str, Any]) -> bool:
+    has_two_sides = options["b"] is not None and not options["by"]
+    return has_two_sides or options["baseline"] is not None
 
 
 def _cohorts(options: dict[str, Any]) -> dict[str, Cohort]:

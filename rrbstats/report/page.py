@@ -3,31 +3,43 @@
 import base64
 import html
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from importlib import resources
+from typing import NamedTuple
 
 from rrbstats.analysis.outcome import Outcome
+from rrbstats.analysis.ranking import rank
+from rrbstats.cohort import Cohort, values_of
 from rrbstats.errors import listing
-from rrbstats.report import comparisons, wording
+from rrbstats.report import comparisons, ranking, wording
 from rrbstats.report.document import Paragraph, Table, as_html, one_line
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def page(results: Sequence[Outcome], plots: Mapping[str, bytes], version: str) -> str:
-    """Return the page, with `plots` given as SVG by name."""
+class Picture(NamedTuple):
+    """A plot as SVG, drawn once for a desk and once for a phone."""
+
+    wide: bytes
+    narrow: bytes
+
+
+def page(results: Sequence[Outcome], pictures: Mapping[str, Picture], selection: str, version: str) -> str:
+    """Return the page. `selection` says which of the runs in the folders were chosen, if not all."""
     style = resources.files("rrbstats.report").joinpath("page.css").read_text(encoding="utf-8")
     title = f"{listing(result.candidate.label for result in results)} against {results[0].baseline.label}"
     caveats = comparisons.caveats(results)
     sections = [
-        *map(_answer, results),
+        _answer(results[0]) if len(results) == 1 else _ranked_answer(results),
+        _runs_shown(results, selection),
         "<h2>Numbers</h2>",
-        *(f'{_heading(result)}<div class="numbers">{comparisons.table(result).to_html()}</div>' for result in results),
+        *(_numbers(result, folded=len(results) > 1) for result in results),
         "<h2>Plots</h2>",
-        *(_image(name, svg) for name, svg in plots.items()),
+        *(_picture(name, picture) for name, picture in pictures.items()),
         '<h2 id="caveats">Caveats</h2>',
         caveats.to_html() if caveats.items else "<p>None.</p>",
         "<h2>What differs between the sides</h2>",
-        *(_heading(result) + _differences(result) for result in results),
+        *(f"<h3>{_against(result)}</h3>{_differences(result)}" for result in results),
         "<h2>Method</h2>",
         "<p>Each run is one piece of evidence, because the requests of a run share its luck.</p>",
         *(Paragraph(method).to_html() for method in dict.fromkeys(wording.method(result) for result in results)),
@@ -45,16 +57,54 @@ def page(results: Sequence[Outcome], plots: Mapping[str, bytes], version: str) -
 
 def _answer(result: Outcome) -> str:
     parts = [f'<p class="verdict">{result.verdict}</p>', f"<h1>{as_html(wording.sentence(result))}</h1>"]
+    if also := wording.second_sentence(result):
+        parts.append(Paragraph(also, strong=True).to_html())
     if step := comparisons.next_step(result):
         parts.append(step.to_html())
-    if result.caveats:
-        codes = listing(dict.fromkeys(caveat.code for caveat in result.caveats))
-        parts.append(f'<p>Read the <a href="#caveats">caveats</a>: {codes}.</p>')
-    return f'<section class="answer {result.verdict}">{"".join(parts)}</section>'
+    return f'<section class="answer {result.verdict}">{"".join(parts)}{_to_caveats([result])}</section>'
 
 
-def _heading(result: Outcome) -> str:
-    return f"<h3>{as_html(result.candidate.label)} against {as_html(result.baseline.label)}</h3>"
+def _ranked_answer(results: Sequence[Outcome]) -> str:
+    places = rank(results)
+    parts = [
+        f"<h1>{as_html(ranking.headline(results[0], places))}</h1>",
+        f'<div class="numbers">{ranking.table(results[0], places).to_html()}</div>',
+    ]
+    if also := ranking.side_effects(results):
+        parts.append(also.to_html())
+    return f"<section>{''.join(parts)}{_to_caveats(results)}</section>"
+
+
+def _to_caveats(results: Sequence[Outcome]) -> str:
+    codes = listing(dict.fromkeys(caveat.code for result in results for caveat in result.caveats))
+    return f'<p>Read the <a href="#caveats">caveats</a>: {codes}.</p>' if codes else ""
+
+
+def _runs_shown(results: Sequence[Outcome], selection: str) -> str:
+    cohorts = [results[0].baseline, *(result.candidate for result in results)]
+    everything = Cohort(tuple(run for cohort in cohorts for run in cohort))
+    text = f"The runs: {listing(f'{len(cohort):,} of {cohort.label}' for cohort in cohorts)}"
+    text += f", from the folder {listing(values_of(everything, 'folder'), 4)}"
+    if selection:
+        text += f", where {selection}"
+    starts = [run.started for run in everything if run.started]
+    if len(starts) == len(everything):
+        first, last = (datetime.fromtimestamp(moment, UTC) for moment in (min(starts), max(starts)))
+        text += f"; made from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} UTC"
+    return f'<p class="runs">{as_html(text)}.</p>'
+
+
+def _numbers(result: Outcome, folded: bool) -> str:
+    table = f'<div class="numbers">{comparisons.table(result).to_html()}</div>'
+    if not folded:
+        return f"<h3>{_against(result)}</h3>{table}"
+    return (
+        f"<details><summary>{_against(result)}</summary>{Paragraph(wording.answer(result)).to_html()}{table}</details>"
+    )
+
+
+def _against(result: Outcome) -> str:
+    return f"{as_html(result.candidate.label)} against {as_html(result.baseline.label)}"
 
 
 def _differences(result: Outcome) -> str:
@@ -65,6 +115,9 @@ def _differences(result: Outcome) -> str:
     return f'<div class="differences">{table.to_html()}</div>'
 
 
-def _image(name: str, svg: bytes) -> str:
-    source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-    return f'<img alt="Plot: {name.replace("_", " ")}" src="{source}">'
+def _picture(name: str, picture: Picture) -> str:
+    wide, narrow = (f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}" for svg in picture)
+    return (
+        f'<picture><source media="(max-width: 40rem)" srcset="{narrow}">'
+        f'<img alt="Plot: {html.escape(name.replace("_", " "))}" src="{wide}"></picture>'
+    )

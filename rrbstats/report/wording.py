@@ -7,9 +7,15 @@ from rrbstats.analysis.runs_needed import resuming_would_help
 from rrbstats.runs.units import amount, count, percent
 from rrbstats.stats.sequential import MOST_ROUNDS
 
+# Another metric is worth a sentence when its whole interval lies beyond this.
+LARGE_CHANGE = 0.1
+
 
 def sentence(result: Outcome) -> str:
     row = result.deciding
+    if has_no_failures(row):
+        neither = f"Neither {result.baseline.label} nor {result.candidate.label}"
+        return f"{neither} has failures ({_evidence(result, signed=True)})."
     if row.verdict in (Verdict.IMPROVED, Verdict.REGRESSED):
         return f"{_claim(result)} ({_evidence(result, signed=False)})."
     evidence = _evidence(result, signed=True)
@@ -17,6 +23,33 @@ def sentence(result: Outcome) -> str:
         within = f"is within {percent(result.options.margin)} of {result.baseline.label} in {row.metric.noun}"
         return f"{result.candidate.label} {within}, at {percent(row.change, signed=True)} ({evidence})."
     return f"Inconclusive: in these runs {_claim(result)}, but {_doubt(result)} ({evidence})."
+
+
+def answer(result: Outcome) -> str:
+    return f"{sentence(result)} {second_sentence(result)}".rstrip()
+
+
+def second_sentence(result: Outcome) -> str:
+    """Name the large and certain changes in other metrics, if there are any."""
+    changes = [_change(row) for row in side_effects(result)]
+    return f"It also {' and '.join(changes)}." if changes else ""
+
+
+def side_effects(result: Outcome) -> list[Row]:
+    """Return the rows with a verdict and a large change, but for those that only restate the speed."""
+    if result.is_suite:
+        return []
+    # One row a quantity is enough, and one for all that measure the speed.
+    chosen = {_subject(result.deciding): result.deciding}
+    for row in result.rows:
+        is_large = row.change_low > LARGE_CHANGE or row.change_high < -LARGE_CHANGE
+        if is_large and row.verdict in (Verdict.IMPROVED, Verdict.REGRESSED):
+            chosen.setdefault(_subject(row), row)
+    return list(chosen.values())[1:]
+
+
+def has_no_failures(row: Row) -> bool:
+    return row.metric.is_failure_rate and row.baseline == row.candidate == 0
 
 
 def next_step(result: Outcome, more_runs: int, what: str, limit: float | None = None) -> str:
@@ -79,8 +112,8 @@ def method(result: Outcome) -> str:
 
 
 def interval(row: Row) -> str:
-    if row.metric.is_failure_rate and row.baseline == row.candidate == 0:
-        return "no failures"
+    if has_no_failures(row):
+        return "none"
     if math.isnan(row.change_low):
         return "no spread" if row.no_spread else "none"
     return f"{percent(row.change_low, signed=True)} to {percent(row.change_high, signed=True)}"
@@ -93,12 +126,21 @@ def _claim(result: Outcome) -> str:
         return f"{b} and {a} have the same {metric.noun}"
     if math.isnan(row.change):
         return f"{metric.noun} rose from 0 in {a} to {amount(row.candidate, metric.quantity.unit)} in {b}"
-    phrase = metric.phrase
-    direction = phrase.up if row.change > 0 else phrase.down
-    claim = f"{b} {phrase.verb} {percent(abs(row.change))} {direction} {phrase.what} than {a}"
-    if phrase.with_speed and row.candidate and abs(row.change) >= 0.01:
+    claim = f"{b} {_change(row)} than {a}"
+    if metric.phrase.with_speed and row.candidate and abs(row.change) >= 0.01:
         claim += f", {_factor(row.baseline / row.candidate)} times the speed"
     return claim
+
+
+def _change(row: Row) -> str:
+    phrase = row.metric.phrase
+    direction = phrase.up if row.change > 0 else phrase.down
+    return f"{phrase.verb} {percent(abs(row.change))} {direction} {phrase.what}"
+
+
+def _subject(row: Row) -> str:
+    quantity = row.metric.quantity
+    return "speed" if quantity.is_speed else quantity.name
 
 
 def _factor(ratio: float) -> str:

@@ -42,6 +42,8 @@ class Quantity:
         Its standard plots, by their names in `rrbstats.plot.gallery`.
     bars
         The percentiles that `percentile_bars` draws, if it can draw this quantity.
+    is_speed
+        It is one of the ways to say how fast the work went, which move together.
     is_distribution
         A run has many samples, so that one number cannot stand for it, and its mean is called "<name>_mean".
     per_request
@@ -65,6 +67,7 @@ class Quantity:
     statistics: tuple[float | None, ...] = (None,)
     plots: tuple[str, ...] = ()
     bars: tuple[float, ...] = ()
+    is_speed: bool = False
     is_distribution: bool = False
     per_request: bool = False
     per_boot: bool = False
@@ -80,8 +83,11 @@ THROUGHPUT = Quantity(
     higher_is_better=True,
     phrase=Phrase("handles", "more", "fewer", "requests a second"),
     plots=("runs",),
+    is_speed=True,
 )
-TIME = Quantity("time", "s", "time", phrase=Phrase("takes", "more", "less", "time", with_speed=True), plots=("runs",))
+TIME = Quantity(
+    "time", "s", "time", phrase=Phrase("takes", "more", "less", "time", with_speed=True), plots=("runs",), is_speed=True
+)
 REQUEST = Quantity(
     "request",
     "s",
@@ -89,6 +95,7 @@ REQUEST = Quantity(
     statistics=(None, *REQUEST_PERCENTILES),
     plots=("percentile_bars", "request_cdf", "request_tail"),
     bars=REQUEST_PERCENTILES,
+    is_speed=True,
     is_distribution=True,
     per_request=True,
 )
@@ -99,6 +106,7 @@ THREAD = Quantity(
     statistics=(50, 90),
     plots=("full_run_overlay",),
     bars=(0, 10, 50, 90, 100),
+    is_speed=True,
     is_distribution=True,
     needs_equal_work=True,
 )
