@@ -1,16 +1,17 @@
 """Plots. Each takes `ax=` and returns the Axes; none shows, saves or changes matplotlib's settings.
 
 `cohorts` is a mapping from label to `Cohort` (as `split` returns), one `Cohort`, a list of runs, or the result
-of a comparison.
+of a comparison. Plots of one value a run also take plain numbers. They follow the current matplotlib style.
 """
 
-from rrbstats.plot.changes import change_by_percentile, forest
+from rrbstats.plot.changes import change, change_by_percentile, forest
 from rrbstats.plot.distributions import full_run_overlay, percentile_bars, request_cdf
 from rrbstats.plot.per_run import by_setting, runs, startup, throughput
 from rrbstats.plot.timelines import memory, run_order, warmup
 
 __all__ = [
     "by_setting",
+    "change",
     "change_by_percentile",
     "forest",
     "full_run_overlay",

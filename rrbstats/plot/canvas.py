@@ -2,33 +2,44 @@
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, cast
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
+import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from rrbstats.analysis.inputs import as_cohort, as_cohorts
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
+from rrbstats.plot.style import Colors, chosen_colours, ink, points
+from rrbstats.plot.style import colours as colours
 from rrbstats.report.document import one_line
 from rrbstats.runs import Run, having
-from rrbstats.runs.quantities import Quantity
+from rrbstats.runs.quantities import TIME, Quantity
 from rrbstats.runs.units import scale_for, scales_of
 
-# Petroff's ten colours, chosen to stay apart under colour blindness (arXiv:2107.02270).
-PALETTE = ("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6", "#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd")
-INK, FAINT = "#1c1e21", "#666a73"
+# A grey that shows on light and dark backgrounds alike.
+FAINT = "#7d828c"
 SIZE = (8.0, 4.5)
+# Shown 360 px wide, a figure of this many inches has 11 px for the smallest text, of 8 points.
+NARROW_WIDTH = 3.6
+# The mean width of a character, as a share of the font's size.
+CHARACTER_WIDTH = 0.56
 # Marks Axes that rrbstats made, whose figure it may therefore resize.
 OURS = "rrbstats"
+_TITLE_X: dict[Literal["left", "center", "right"], float] = {"left": 0, "center": 0.5, "right": 1}
 
-Cohorts: TypeAlias = Mapping[Any, Cohort | Sequence[Run]] | Cohort | Sequence[Run] | Outcome | Mapping[str, Outcome]
+Results: TypeAlias = Outcome | Mapping[str, Outcome] | Sequence[Outcome]
+OneCohort: TypeAlias = Cohort | Sequence[Run] | Iterable[float]
+Cohorts: TypeAlias = Mapping[Any, OneCohort] | OneCohort | Results
 
 
 class Series(NamedTuple):
@@ -42,45 +53,53 @@ def cohorts_of(results: Sequence[Outcome]) -> dict[str, Cohort]:
     return {cohort.label: cohort for cohort in cohorts}
 
 
-def labelled(cohorts: Cohorts) -> dict[str, Cohort]:
-    if isinstance(cohorts, Outcome):
-        return cohorts_of([cohorts])
+def results_in(cohorts: Cohorts) -> list[Outcome]:
+    """Return the comparisons that a caller passed, or nothing if they passed runs."""
+    given: Sequence[object] = [cohorts]
+    if isinstance(cohorts, Mapping):
+        given = list(cohorts.values())
+    elif isinstance(cohorts, list | tuple):
+        given = cohorts
+    results = [each for each in given if isinstance(each, Outcome)]
+    if results and len(results) < len(given):
+        raise InputError("cohorts: give either cohorts or results of comparisons, not some of each")
+    return results
+
+
+def labelled(cohorts: Cohorts, metric: str | None = None) -> dict[str, Cohort]:
+    """Return cohorts by label. Plain numbers are runs' values of `metric`."""
+    if results := results_in(cohorts):
+        return cohorts_of(results)
     if isinstance(cohorts, Mapping):
         if not cohorts:
             raise InputError("cohorts: the mapping is empty")
-        results = [each for each in cohorts.values() if isinstance(each, Outcome)]
-        if len(results) == len(cohorts):
-            return cohorts_of(results)
-        if results:
-            raise InputError("cohorts: give either cohorts or results of comparisons, not some of each")
-        return as_cohorts(cast(Mapping[Any, Cohort], cohorts), None)
-    cohort = as_cohort(cohorts, "runs", None)
+        return as_cohorts(cast(Mapping[Any, Cohort], cohorts), metric)
+    cohort = as_cohort(cast(Cohort, cohorts), "runs", metric)
     return {cohort.label: cohort}
 
 
-def colours(places: Sequence[int | None]) -> list[str]:
-    """Colour cohorts by their place in the split that they came from, as long as that keeps them apart."""
-    slots = [place % len(PALETTE) for place in places if place is not None]
-    if len(set(slots)) != len(places):
-        slots = [index % len(PALETTE) for index in range(len(places))]
-    return [PALETTE[slot] for slot in slots]
+def colours_by_label(cohorts: Mapping[str, Cohort], colors: Colors) -> dict[str, str]:
+    usual = colours([cohort.place for cohort in cohorts.values()])
+    return dict(zip(cohorts, usual, strict=True)) | chosen_colours(colors, list(cohorts))
 
 
-def series_of(cohorts: Cohorts, quantity: Quantity) -> list[Series]:
+def series_of(cohorts: Cohorts, quantity: Quantity, colors: Colors = None) -> list[Series]:
     """Return the cohorts that have `quantity`, each with those runs and its colour."""
-    by_label = labelled(cohorts)
-    palette = colours([cohort.place for cohort in by_label.values()])
+    # One number a run is no distribution: read it as a time, and refuse it below.
+    by_label = labelled(cohorts, TIME.name if quantity.is_distribution else quantity.name)
+    colour_of = colours_by_label(by_label, colors)
     series = []
-    for (label, cohort), colour in zip(by_label.items(), palette, strict=True):
+    for label, cohort in by_label.items():
         runs = having(cohort.runs, quantity.name)
         if runs:
-            series.append(Series(label, runs, colour))
+            series.append(Series(label, runs, colour_of[label]))
     if not series:
-        raise InputError(f"nothing to plot: no run has a {quantity.noun}")
+        advice = ". Draw plain numbers, one a run, with runs(cohorts, 'time')" if quantity.is_distribution else ""
+        raise InputError(f"nothing to plot: no run has a {quantity.noun}{advice}")
     return series
 
 
-def axes(ax: Axes | None, height: float = SIZE[1]) -> Axes:
+def axes(ax: Axes | None, height: float | None = None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
@@ -89,54 +108,104 @@ def axes(ax: Axes | None, height: float = SIZE[1]) -> Axes:
     if not isinstance(ax, Axes):
         raise InputError(f"ax: expected one matplotlib Axes, not {type(ax).__name__}")
     if ax.get_gid() == OURS and isinstance(ax.figure, Figure):
-        ax.figure.set_figheight(height)
+        usual = NARROW_WIDTH if is_narrow(ax) else SIZE[1]
+        ax.figure.set_figheight(height or usual)
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_axisbelow(True)
-    ax.grid(color="#e3e5ea", linewidth=0.8)
+    if not matplotlib.rcParams["axes.grid"]:  # A style with a grid of its own keeps it.
+        ax.grid(alpha=0.3)
     return ax
 
 
-def plain(text: str, width: int = 34) -> str:
+def is_narrow(ax: Axes) -> bool:
+    return ax.get_gid() == OURS and ax.figure.bbox.width / ax.figure.dpi < 5
+
+
+def characters_across(ax: Axes, size: str | float) -> int:
+    """Return about how many characters of a font size fit in a line above or below the Axes."""
+    if is_narrow(ax):
+        inches = ax.figure.bbox.width / ax.figure.dpi - 0.2
+    else:
+        inches = max(1.5, ax.bbox.width / ax.figure.dpi)
+    return int(72 * inches / (CHARACTER_WIDTH * points(size)))
+
+
+def _grow(ax: Axes, inches: float) -> None:
+    if ax.get_gid() == OURS and isinstance(ax.figure, Figure):
+        ax.figure.set_figheight(ax.figure.get_figheight() + inches)
+
+
+def plain(text: str, width: int = 34, most_lines: int = 3) -> str:
     """Wrap a label, and keep matplotlib from reading dollar signs as mathematics."""
     lines = textwrap.wrap(one_line(text), width) or [""]
-    if len(lines) > 3:
-        lines = [*lines[:2], "…" + " ".join(lines[2:])[1 - width :]]
+    if len(lines) > most_lines:
+        lines = [*lines[: most_lines - 1], "…" + " ".join(lines[most_lines - 1 :])[1 - width :]]
     return "\n".join(lines).replace("$", r"\$")
 
 
 def describe(ax: Axes, title: str, note: str = "") -> None:
     """Set the title, and under it what the marks mean."""
-    room = 1.0
-    if ax.get_gid() != OURS:
-        inches = ax.bbox.width / ax.figure.dpi
-        room = min(1.0, max(0.25, inches / 5.5))
-    lines = plain(note, int(88 * room)) if note else ""
-    for earlier in [text for text in ax.texts if text.get_gid() == "note"]:
+    for earlier in _notes(ax):
         earlier.remove()
-    heading = plain(title, int(56 * room) + 8)
-    ax.set_title(heading, loc="left", fontweight="bold", fontsize=11.5, pad=8 + 12 * len(lines.splitlines()))
-    ax.annotate(
-        lines, (0, 1), (0, 6), "axes fraction", "offset points", color=FAINT, fontsize=8.5, va="bottom", gid="note"
-    )
+    lines = plain(note, characters_across(ax, "small"), most_lines=8)
+    left, across = (0.02, "figure fraction") if is_narrow(ax) else (0, "axes fraction")
+    look: dict[str, Any] = {"color": ink(0.7), "fontsize": "small", "va": "bottom", "gid": "note"}
+    ax.annotate(lines, (left, 1), (0, 6), (across, "axes fraction"), "offset points", **look)
+    _grow(ax, 0.14 * lines.count("\n"))
+
+    # Axes have three titles and one gap under them, so matplotlib's own method would print over ours or the note.
+    ax.set_title = partial(_replace_title, ax)  # type: ignore[method-assign]
+    bold_size = 1.12 * points(matplotlib.rcParams["axes.titlesize"])
+    ax.set_title(plain(title, characters_across(ax, bold_size)))
+
+
+def _notes(ax: Axes) -> list[Text]:
+    return [text for text in ax.texts if text.get_gid() == "note"]
+
+
+def _replace_title(
+    ax: Axes, label: str, fontdict: Any = None, loc: Any = None, pad: float | None = None, **text: Any
+) -> Text:
+    """Do what `Axes.set_title` does, but in place of the title that is there, and clear of the note."""
+    if pad is None:
+        pad = 8 + sum(1.3 * points(note.get_fontsize()) * len(note.get_text().splitlines()) for note in _notes(ax))
+    for place, x in _TITLE_X.items():
+        Axes.set_title(ax, "", loc=place, x=x)
+    title = Axes.set_title(ax, label, loc=loc or "center", pad=pad, wrap=True)
+    if matplotlib.rcParams["axes.titleweight"] == "normal":
+        title.set_fontweight("bold")
+    if loc is None:
+        # It stays in the middle slot, where `get_title()` looks, but lines up with the note.
+        styled = matplotlib.rcParams["axes.titlelocation"]
+        side = "left" if styled == "center" else styled
+        title.set(x=_TITLE_X[side], horizontalalignment=side)
+        if is_narrow(ax):
+            title.set(x=0.02, transform=blended_transform_factory(ax.figure.transSubfigure, title.get_transform()))
+    title.update(fontdict or {})
+    title.set(**text)
+    return title
 
 
 def legend(ax: Axes, handles: Sequence[Artist | Any], labels: Sequence[str]) -> None:
     """Put the legend under the plot, where it hides no data however long its labels are."""
-    texts = [plain(label, 48) for label in labels]
+    room = characters_across(ax, matplotlib.rcParams["legend.fontsize"])
+    texts = [plain(label, max(12, min(48, room - 10))) for label in labels]
     if ax.get_gid() != OURS or ax.get_legend():
         _legend_inside(ax, handles, texts)
         return
     longest = max(len(line) for text in texts for line in text.splitlines() or [""])
-    most_columns = max(1, min(5, 96 // (longest + 6)))
+    most_columns = max(1, min(5, room // (longest + 8)))
     rows = math.ceil(len(texts) / most_columns)
     columns = math.ceil(len(texts) / rows)
-    tick_lines = max((tick.get_text().count("\n") for tick in ax.get_xticklabels()), default=0)
-    below = ax.transAxes + ScaledTranslation(0, -0.55 - 0.17 * tick_lines, ax.figure.dpi_scale_trans)
+    line_height = 1.4 * points("medium") / 72
+    extra_lines = max((tick.get_text().count("\n") for tick in ax.get_xticklabels()), default=0)
+    across = ax.figure.transSubfigure if is_narrow(ax) else ax.transAxes
+    drop = ScaledTranslation(0, -line_height * (2.8 + extra_lines), ax.figure.dpi_scale_trans)
+    below = blended_transform_factory(across, ax.transAxes) + drop
     placement: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
-    ax.legend(handles, texts, ncols=columns, frameon=False, fontsize=9, borderaxespad=0, **placement)
-    if isinstance(ax.figure, Figure):
-        rows *= max(text.count("\n") + 1 for text in texts)
-        ax.figure.set_figheight(ax.figure.get_figheight() + 0.19 * (rows - 1))
+    ax.legend(handles, texts, ncols=columns, frameon=False, borderaxespad=0, **placement)
+    rows *= max(text.count("\n") + 1 for text in texts)
+    _grow(ax, line_height * (rows - 1))
 
 
 def _legend_inside(ax: Axes, handles: Sequence[Artist | Any], texts: list[str]) -> None:
@@ -145,7 +214,7 @@ def _legend_inside(ax: Axes, handles: Sequence[Artist | Any], texts: list[str]) 
     if earlier:
         handles = [*earlier.legend_handles, *handles]
         texts = [*(text.get_text() for text in earlier.get_texts()), *texts]
-    ax.legend(handles, texts, fontsize=9)
+    ax.legend(handles, texts)
 
 
 def unit_axis(axis: Axis, noun: str, unit: str, typical: float) -> float:
@@ -167,6 +236,8 @@ def capitalised(text: str) -> str:
 def plain_log_ticks(axis: Axis, decades: float) -> None:
     """Write 200, not 2 x 10^2."""
     multiples: Sequence[int]
+    if axis is axis.axes.xaxis and is_narrow(axis.axes):
+        decades *= 2  # Half the room.
     if decades > 3:
         multiples = (1,)
     elif decades > 0.9:

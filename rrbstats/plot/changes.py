@@ -6,24 +6,94 @@ from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
-from rrbstats.analysis.outcome import Outcome, Verdict
+from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.rows import percentile_rows
-from rrbstats.errors import InputError
-from rrbstats.plot.canvas import FAINT, INK, axes, colours, describe, legend
-from rrbstats.plot.marks import label_rows, rows_height
+from rrbstats.errors import InputError, listing
+from rrbstats.plot.canvas import (
+    FAINT,
+    Results,
+    axes,
+    cohorts_of,
+    colours_by_label,
+    describe,
+    is_narrow,
+    legend,
+    results_in,
+)
+from rrbstats.plot.marks import CUT_NOTE, cut_empty_stretch, label_rows, rows_height
+from rrbstats.plot.per_run import direction
+from rrbstats.plot.style import Colors, ink
 from rrbstats.runs.quantities import REQUEST
 from rrbstats.runs.units import percent
 
 PERCENTS = (1, 2, 5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 85, 90, 93, 95, 97, 98, 99)
-VERDICT_MARKS = {
-    Verdict.IMPROVED: ("#3f90da", "^"),
-    Verdict.REGRESSED: ("#bd1f01", "v"),
-    Verdict.EQUIVALENT: (INK, "s"),
-    Verdict.INCONCLUSIVE: ("#94a4a2", "o"),
-}
+VERDICT_MARKERS = {Verdict.IMPROVED: "^", Verdict.REGRESSED: "v", Verdict.EQUIVALENT: "s", Verdict.INCONCLUSIVE: "o"}
 
 
-def change_by_percentile(result: Outcome, *, ax: Axes | None = None) -> Axes:
+def change(results: Results, metric: str | None = None, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
+    """Draw each candidate's change from the baseline, with its interval and verdict.
+
+    This shows a change of 1%, which bars from zero hide. A line is that candidate's own interval over runs. The
+    verdict also allows for the other candidates, so a line that misses zero may be inconclusive. The grey band is
+    the margin.
+
+    Parameters
+    ----------
+    results
+        What `compare` or `compare_all` returns, or a list of comparisons.
+    metric
+        A row of the results, such as "memory" or "request_p99". By default, the one that decides.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
+        The baseline counts as the first cohort.
+    ax
+        The Axes to draw on; by default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        What was drawn on. Nothing is shown or saved.
+
+    Examples
+    --------
+    >>> cohorts = rrbstats.load(rrbstats.studies.recorded("allocators")).split("variant")
+    >>> rrbstats.plot.change(rrbstats.compare_all(cohorts, baseline="glibc"), "memory").get_title()
+    'Change in memory against glibc'
+    """
+    outcomes = results_in(results)
+    if not outcomes:
+        raise InputError("this plot takes comparisons: what compare or compare_all returns")
+    rows = [_row_named(outcome, metric) for outcome in outcomes]
+    kinds = {(row.metric, outcome.options.confidence) for row, outcome in zip(rows, outcomes, strict=True)}
+    if len(kinds) > 1:
+        raise InputError("results: they differ in their deciding metric or their confidence, so share no axis")
+    first, measured = outcomes[0], rows[0].metric
+    one_baseline = all(outcome.baseline.label == first.baseline.label for outcome in outcomes)
+    labels = [outcome.candidate.label if one_baseline else _title(outcome) for outcome in outcomes]
+    colour_of = colours_by_label(cohorts_of(outcomes), colors)
+    colours = [colour_of[outcome.candidate.label] for outcome in outcomes]
+
+    ax = axes(ax, rows_height(labels, each=0.5))
+    margin = 100 * min(outcome.options.margin for outcome in outcomes)
+    _draw_changes(ax, rows, colours, margin)
+    label_rows(ax, labels)
+    notes = [
+        direction(measured),
+        f"Lines are {percent(first.options.confidence)} intervals over runs; the grey band is the margin.",
+    ]
+    spans = [100 * np.array([row.change_low, row.change, row.change_high]) for row in rows]
+    bounded = not np.isinf(spans).any()
+    if len(rows) > 1 and bounded and cut_empty_stretch(ax, [np.array([-margin, margin]), *spans]):
+        notes.append(CUT_NOTE)
+    _extend_unbounded(ax, rows, colours)
+    _label_changes(ax, rows)
+    _percent_axis(ax.xaxis, "Change")
+    against = f" against {first.baseline.label}" if one_baseline else ""
+    describe(ax, f"Change in {measured.noun}{against}", " ".join(notes))
+    return ax
+
+
+def change_by_percentile(result: Outcome, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
     """Draw the change in request time from the fastest requests to the slowest, with its band.
 
     The line is the candidate's change from the baseline at each percentile; below zero is less time. The band is
@@ -34,6 +104,9 @@ def change_by_percentile(result: Outcome, *, ax: Axes | None = None) -> Axes:
     ----------
     result
         What `compare` returns, or one item of what `compare_all` returns.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
+        The line has the candidate's, which is the second.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -46,19 +119,19 @@ def change_by_percentile(result: Outcome, *, ax: Axes | None = None) -> Axes:
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
     >>> result = rrbstats.compare(cohorts["plain"], cohorts["yjit"])
-    >>> rrbstats.plot.change_by_percentile(result).get_title("left")
+    >>> rrbstats.plot.change_by_percentile(result).get_title()
     'yjit against plain'
     """
     rows = percentile_rows(_single(result), PERCENTS, REQUEST.name)
     if not rows:
         raise InputError("nothing to plot: a side has no request times")
     changes, lows, highs = 100 * np.array([(row.change, row.change_low, row.change_high) for row in rows]).T
-    colour = colours([result.baseline.place, result.candidate.place])[1]
+    colour = colours_by_label(cohorts_of([result]), colors)[result.candidate.label]
 
     ax = axes(ax)
     ax.plot(PERCENTS, changes, color=colour, marker="o", markersize=3)
     ax.fill_between(PERCENTS, lows, highs, color=colour, alpha=0.25, linewidth=0)
-    ax.axhline(0, color=INK, linewidth=1)
+    ax.axhline(0, color=ink(), linewidth=1)
     ax.set_xlim(0, 100)
     ax.set_xticks([1, 10, 25, 50, 75, 90, 99])
     ax.set_xlabel("Percentile of request time")
@@ -92,32 +165,67 @@ def forest(result: Outcome, *, ax: Axes | None = None) -> Axes:
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
     >>> result = rrbstats.compare(cohorts["plain"], cohorts["yjit"])
-    >>> rrbstats.plot.forest(result).get_title("left")
+    >>> rrbstats.plot.forest(result).get_title()
     'yjit against plain'
     """
     rows = [row for row in _single(result).rows if np.isfinite(row.change)] or [result.deciding]
     names = [row.name for row in rows]
     ax = axes(ax, 0.5 + rows_height(names, each=0.3))
-    margin = 100 * result.options.margin
-    ax.axvspan(-margin, margin, color=FAINT, alpha=0.12, linewidth=0)
-    ax.axvline(0, color=INK, linewidth=1)
-    for place, row in enumerate(rows):
-        colour, marker = VERDICT_MARKS[row.verdict]
-        ax.hlines(place, 100 * row.change_low, 100 * row.change_high, color=colour, linewidth=2)
-        ax.plot(100 * row.change, place, marker, color=colour, markersize=9 if row is result.deciding else 6)
+    colours = [_verdict_colour(row.verdict) for row in rows]
+    _draw_changes(ax, rows, colours, 100 * result.options.margin, large=result.deciding)
     label_rows(ax, names)
     _ratio_scale_if_wide(ax, [1 + row.change for row in rows if row.change > -1])
-    edge = ax.set_xlim(ax.get_xlim())[1]
-    for place, row in enumerate(rows):
-        if row.change_high == np.inf:
-            ax.hlines(place, 100 * row.change_low, edge, color=VERDICT_MARKS[row.verdict][0], linewidth=2)
+    _extend_unbounded(ax, rows, colours)
     _percent_axis(ax.xaxis, f"Change in {result.deciding.metric.noun}" if result.is_suite else "Change")
     lines = f"Lines are {percent(result.options.confidence)} intervals over runs"
     describe(ax, _title(result), f"{lines}; the grey band is the margin. The large mark decides.")
-    shown = [verdict for verdict in VERDICT_MARKS if any(row.verdict == verdict for row in rows)]
-    marks = [VERDICT_MARKS[verdict] for verdict in shown]
-    legend(ax, [Line2D([], [], color=colour, marker=marker) for colour, marker in marks], shown)
+    shown = [verdict for verdict in Verdict if any(row.verdict == verdict for row in rows)]
+    keys = [Line2D([], [], color=_verdict_colour(verdict), marker=VERDICT_MARKERS[verdict]) for verdict in shown]
+    legend(ax, keys, shown)
     return ax
+
+
+def _verdict_colour(verdict: Verdict) -> str:
+    """These carry a meaning, so they do not follow the colour cycle."""
+    meanings = {Verdict.IMPROVED: "#3f90da", Verdict.REGRESSED: "#d6391a", Verdict.INCONCLUSIVE: FAINT}
+    return meanings.get(verdict, ink())
+
+
+def _row_named(result: Outcome, metric: str | None) -> Row:
+    if metric is None:
+        return result.deciding
+    for row in result.rows:
+        if row.name == metric:
+            return row
+    raise InputError(f"metric: {_title(result)} has no {metric!r}. It has: {listing(row.name for row in result.rows)}")
+
+
+def _draw_changes(ax: Axes, rows: list[Row], colours: list[str], margin: float, large: Row | None = None) -> None:
+    ax.use_sticky_edges = False
+    ax.axvspan(-margin, margin, color=ink(0.1), linewidth=0)
+    ax.axvline(0, color=ink(), linewidth=1)
+    for place, (row, colour) in enumerate(zip(rows, colours, strict=True)):
+        ax.hlines(place, 100 * row.change_low, 100 * row.change_high, color=colour, linewidth=2)
+        ax.plot(
+            100 * row.change, place, VERDICT_MARKERS[row.verdict], color=colour, markersize=9 if row is large else 6
+        )
+
+
+def _extend_unbounded(ax: Axes, rows: list[Row], colours: list[str]) -> None:
+    edge = ax.set_xlim(ax.get_xlim())[1]
+    for place, (row, colour) in enumerate(zip(rows, colours, strict=True)):
+        if row.change_high == np.inf:
+            ax.hlines(place, 100 * row.change_low, edge, color=colour, linewidth=2)
+
+
+def _label_changes(ax: Axes, rows: list[Row]) -> None:
+    for place, row in enumerate(rows):
+        x, text = 0.0, str(row.verdict)
+        if np.isfinite(row.change):
+            x, text = 100 * row.change, f"{row.change:+.1%}, {row.verdict}"
+        # Text runs towards the middle, so that it stays inside the Axes.
+        side = "left" if ax.transData.transform((x, place))[0] < ax.bbox.intervalx.mean() else "right"
+        ax.annotate(text, (x, place), (0, 6), textcoords="offset points", ha=side, fontsize="small")
 
 
 def _ratio_scale_if_wide(ax: Axes, ratios: list[float]) -> None:
@@ -126,7 +234,8 @@ def _ratio_scale_if_wide(ax: Axes, ratios: list[float]) -> None:
     if high > 4 * low:
         scale = (lambda points: np.log(np.maximum(1 + points / 100, 1e-12)), lambda logs: 100 * np.expm1(logs))
         ax.set_xscale("function", functions=scale)
-        steps = (1, 2, 5) if high < 200 * low else (1,)
+        widest_with_steps = 10 if is_narrow(ax) else 200
+        steps = (1, 2, 5) if high < widest_with_steps * low else (1,)
         ax.set_xticks([100 * (step * 10.0**power - 1) for power in range(-6, 7) for step in steps])
         ax.set_xlim(100 * (low / 1.5 - 1), 100 * (high * 1.5 - 1))
 

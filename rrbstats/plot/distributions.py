@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from rrbstats.errors import InputError
 from rrbstats.plot.canvas import Cohorts, axes, describe, legend, plain_log_ticks, series_of, unit_axis
 from rrbstats.plot.marks import Bars, grouped_bars
+from rrbstats.plot.style import Colors
 from rrbstats.runs import pool
 from rrbstats.runs.estimates import estimate
 from rrbstats.runs.metrics import Metric
@@ -25,11 +26,12 @@ def percentile_bars(
     *,
     percentiles: Sequence[float] | None = None,
     confidence: float = 0.95,
+    colors: Colors = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw percentiles of "request" or "thread" time, each with its interval over runs.
 
-    A bar is a percentile of one cohort's pooled samples; lower is better. The black line is its interval, where
+    A bar is a percentile of one cohort's pooled samples; lower is better. The line on it is its interval, where
     the runs give one. Use `compare`, not the overlap of lines, to tell whether two cohorts differ.
 
     Parameters
@@ -42,6 +44,8 @@ def percentile_bars(
         From 0 to 100. By default 50, 90, 95 and 99 for requests, and 0, 10, 50, 90 and 100 for threads.
     confidence
         The coverage of the intervals.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -53,7 +57,7 @@ def percentile_bars(
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
-    >>> rrbstats.plot.percentile_bars(cohorts, percentiles=[50, 90]).get_title("left")
+    >>> rrbstats.plot.percentile_bars(cohorts, percentiles=[50, 90]).get_title()
     'Request time by percentile'
     """
     possible = [quantity.name for quantity in QUANTITIES.values() if quantity.bars]
@@ -66,7 +70,7 @@ def percentile_bars(
     if not percents:
         raise InputError("percentiles: give at least one")
     bars = []
-    for label, runs, colour in series_of(cohorts, quantity):
+    for label, runs, colour in series_of(cohorts, quantity, colors):
         found = estimate(runs, [Metric(quantity, each) for each in percents], options).values()
         bars.append(Bars(label, colour, [each.value for each in found], [each.interval(confidence) for each in found]))
 
@@ -80,7 +84,7 @@ def percentile_bars(
     return ax
 
 
-def request_cdf(cohorts: Cohorts, *, tail: bool = False, ax: Axes | None = None) -> Axes:
+def request_cdf(cohorts: Cohorts, *, tail: bool = False, colors: Colors = None, ax: Axes | None = None) -> Axes:
     """Draw the share of requests that finish within each time.
 
     A curve pools all of a cohort's runs, so it shows no uncertainty. Further left is better, and the dot is the
@@ -92,6 +96,8 @@ def request_cdf(cohorts: Cohorts, *, tail: bool = False, ax: Axes | None = None)
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
     tail
         Give each further nine (p90, p99, p99.9) the same room, to show the slowest requests.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -103,10 +109,10 @@ def request_cdf(cohorts: Cohorts, *, tail: bool = False, ax: Axes | None = None)
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
-    >>> rrbstats.plot.request_cdf(cohorts, tail=True).get_title("left")
+    >>> rrbstats.plot.request_cdf(cohorts, tail=True).get_title()
     'Request times: the tail'
     """
-    series = series_of(cohorts, REQUEST)
+    series = series_of(cohorts, REQUEST, colors)
     pools = [pool(each.runs, REQUEST.name) for each in series]
     ax = axes(ax)
     median = max(each.percentiles([50])[0] for each in pools)
@@ -137,7 +143,7 @@ def request_cdf(cohorts: Cohorts, *, tail: bool = False, ax: Axes | None = None)
     return ax
 
 
-def full_run_overlay(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
+def full_run_overlay(cohorts: Cohorts, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
     """Draw each cohort's thread times (RRB's "full runs") in ascending order, on shared axes.
 
     One point is one load thread's total time in one run; lower is better. The curves are comparable only if the
@@ -147,6 +153,8 @@ def full_run_overlay(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
     ----------
     cohorts
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -158,10 +166,10 @@ def full_run_overlay(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
-    >>> rrbstats.plot.full_run_overlay(cohorts).get_title("left")
+    >>> rrbstats.plot.full_run_overlay(cohorts).get_title()
     'Full-run overlay'
     """
-    series = series_of(cohorts, THREAD)
+    series = series_of(cohorts, THREAD, colors)
     curves = [(label, colour, pool(runs, THREAD.name).values) for label, runs, colour in series]
     return sorted_curves(curves, ax)
 

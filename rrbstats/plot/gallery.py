@@ -1,40 +1,62 @@
 """Which plots suit some runs or a result, by the name of their file."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.cohort import Cohort
 from rrbstats.plot import changes, distributions, per_run, timelines
-from rrbstats.plot.canvas import cohorts_of
+from rrbstats.plot.canvas import Cohorts, cohorts_of, labelled
 from rrbstats.plot.saving import Drawing
 from rrbstats.runs import clock
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import QUANTITIES, REQUEST, Quantity
+
+LONGEST_SLUG = 60
 
 
 def comparison_drawings(results: Sequence[Outcome]) -> dict[str, Drawing]:
     """Return every plot that the runs of `results` can fill."""
     first, cohorts = results[0], cohorts_of(results)
     all_have_requests = all(REQUEST.name in cohort.quantities for cohort in cohorts.values())
-    of_changes: dict[str, Drawing] = {}
-    for number, result in enumerate(results, 1):
-        suffix = f"_{number}" if len(results) > 1 else ""
+    of_changes = change_drawings(results)
+    suffixes = [f"_{slug}" for slug in slugs([result.candidate.label for result in results])]
+    for suffix, result in zip(suffixes if len(results) > 1 else [""], results, strict=True):
         if all_have_requests:
             of_changes[f"change_by_percentile{suffix}"] = partial(changes.change_by_percentile, result)
         if result.is_suite:
             of_changes[f"forest{suffix}"] = partial(changes.forest, result)
     if first.is_suite:
         return of_changes
-    of_cohorts = cohort_drawings(cohorts, first.options.confidence, first.options.percentiles)
+    of_cohorts = cohort_drawings(results, first.options.confidence, first.options.percentiles)
     return of_cohorts | of_changes | diagnostic_drawings(cohorts, first.deciding.metric)
 
 
+def change_drawings(results: Sequence[Outcome], metric: str | None = None) -> dict[str, Drawing]:
+    """Return the panel of every candidate's change: "change", or for a metric such as memory, "memory_change"."""
+    name = "change" if metric is None else f"{metric}_change"
+    return {name: partial(changes.change, list(results), metric)}
+
+
+def slugs(labels: Sequence[str]) -> list[str]:
+    """Return a part of a file name for each label: safe anywhere, and distinct even where case is ignored."""
+    found: list[str] = []
+    for label in labels:
+        stem = re.sub(r"[^a-z0-9.]+", "-", label.lower())[:LONGEST_SLUG].strip("-.") or "cohort"
+        slug, copy = stem, 1
+        while slug in found:
+            copy += 1
+            slug = f"{stem}-{copy}"
+        found.append(slug)
+    return found
+
+
 def cohort_drawings(
-    cohorts: Mapping[str, Cohort], confidence: float = 0.95, percentiles: Sequence[float] | None = None
+    cohorts: Cohorts, confidence: float = 0.95, percentiles: Sequence[float] | None = None
 ) -> dict[str, Drawing]:
     """Return the plots that each quantity of the runs asks for."""
-    held = set.union(*(cohort.quantities for cohort in cohorts.values()))
+    held = set.union(*(cohort.quantities for cohort in labelled(cohorts).values()))
     drawings: dict[str, Drawing] = {}
     for quantity in QUANTITIES.values():
         if quantity.name not in held:
@@ -61,7 +83,7 @@ def diagnostic_drawings(cohorts: Mapping[str, Cohort], metric: Metric) -> dict[s
 
 
 def _possible(
-    quantity: Quantity, cohorts: Mapping[str, Cohort], confidence: float, percentiles: Sequence[float] | None
+    quantity: Quantity, cohorts: Cohorts, confidence: float, percentiles: Sequence[float] | None
 ) -> dict[str, Drawing]:
     """Return every plot that a quantity may list in its `plots`."""
     return {

@@ -1,17 +1,20 @@
 """Drawing finished numbers, whether they come from runs or from a published figure."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import nan
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
-from rrbstats.plot.canvas import INK, legend, plain
+from rrbstats.plot.canvas import OURS, characters_across, is_narrow, legend, plain
+from rrbstats.plot.style import ink
 from rrbstats.runs.units import significant
 from rrbstats.stats import Floats
 
-MOST_LABELLED_BARS = 16
+CUT_NOTE = "The axis is cut at the hatched band."
 
 
 class Bars(NamedTuple):
@@ -41,10 +44,12 @@ def grouped_bars(ax: Axes, groups: Sequence[str], series: Sequence[Bars], size: 
         heights = np.array(values) / size
         handles.append(ax.bar(xs, heights, width * 0.92, color=colour))
         lows, highs = np.array(intervals or [(nan, nan)] * len(groups)).T / size
-        ax.vlines(xs, lows, highs, color=INK, linewidth=1.2)
-        if len(groups) * len(series) <= MOST_LABELLED_BARS:
+        ax.vlines(xs, lows, highs, color=ink(), linewidth=1.2)
+        if len(groups) * len(series) <= characters_across(ax, "small") // 6:
             _label_bars(ax, xs, heights, tops=np.fmax(heights, highs))
-    ax.set_xticks(range(len(groups)), [plain(group, max(10, 80 // len(groups))) for group in groups])
+    ax.set_xticks(
+        range(len(groups)), [plain(group, max(10, characters_across(ax, "medium") // len(groups))) for group in groups]
+    )
     ax.margins(y=0.08)
     ax.set_ylim(bottom=0)
     ax.grid(False, axis="x")
@@ -58,24 +63,71 @@ def _label_bars(ax: Axes, xs: Floats, heights: Floats, tops: Floats) -> None:
             continue
         # Round published numbers must not gain digits.
         text = f"{height:g}" if round(height, 1) == height else significant(height, 3)
-        ax.annotate(text, (x, top), (0, 2), textcoords="offset points", ha="center", va="bottom", fontsize=8)
+        ax.annotate(text, (x, top), (0, 2), textcoords="offset points", ha="center", va="bottom", fontsize="small")
 
 
-def dot_rows(ax: Axes, series: Sequence[Dots], size: float) -> None:
+def dot_rows(ax: Axes, series: Sequence[Dots], size: float) -> list[Floats]:
+    """Draw a row for each cohort, and return the (x, y) of its dots."""
+    places = []
     for row, (_, colour, values, centre, (low, high)) in enumerate(series):
         # The golden ratio spreads neighbouring values apart, the same way every time.
         ranks = np.argsort(np.argsort(values))
         jitter = (ranks * 0.618 + 0.5) % 1 - 0.5
         crowded = len(values) > 200
         dots = {"s": 8 if crowded else 30, "alpha": 0.8, "linewidths": 0, "rasterized": crowded}
-        ax.scatter(values / size, row - 0.12 + 0.3 * jitter, color=colour, **dots)  # type: ignore[arg-type]
-        ax.hlines(row + 0.22, low / size, high / size, color=INK, linewidth=1.6)
-        ax.plot(centre / size, row + 0.22, "D", color=INK, markersize=4.5)
+        xs, ys = values / size, row - 0.12 + 0.3 * jitter
+        places.append(np.column_stack([xs, ys]))
+        ax.scatter(xs, ys, color=colour, **dots)  # type: ignore[arg-type]
+        ax.hlines(row + 0.22, low / size, high / size, color=ink(), linewidth=1.6)
+        ax.plot(centre / size, row + 0.22, "D", color=ink(), markersize=4.5)
     label_rows(ax, [dots.label for dots in series])
+    return places
+
+
+def cut_empty_stretch(ax: Axes, rows: Sequence[Floats]) -> bool:
+    """Cut the x axis where a far-off row would press the others together. Return whether it did.
+
+    `rows` holds all the x values of each row. Both sides of the cut keep the same scale.
+    """
+    finite = [row[np.isfinite(row)] for row in rows]
+    spans = np.array(sorted((row.min(), row.max()) for row in finite if row.size))
+    if len(spans) < 3 or ax.get_gid() != OURS:
+        return False
+    reached = np.maximum.accumulate(spans[:, 1])
+    gaps = spans[1:, 0] - reached[:-1]
+    widest = gaps.argmax()
+    used = reached[-1] - spans[0, 0] - gaps[widest]
+    if not 0 < 1.5 * used < gaps[widest]:
+        return False
+
+    air = 0.06 * used
+    left, start, end, right = spans[0, 0] - air, reached[widest] + air, spans[widest + 1, 0] - air, reached[-1] + air
+    cut, shown = [start, end], [start, start + air]
+    ax.set_xscale("function", functions=(partial(_stretch, cut, shown), partial(_stretch, shown, cut)))
+    ax.axvspan(start, end, facecolor="none", edgecolor=ink(0.3), hatch="////", linewidth=0)
+    even = MaxNLocator(4 if is_narrow(ax) else 9, steps=[1, 2, 5, 10]).tick_values(0, used)
+    step = even[1] - even[0]
+    ticks = []
+    for low, high in ((left, start - air / 2), (end + air / 2, right)):
+        ticks += list(step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)) or [_rounded_within(low, high)]
+    ax.set_xticks(ticks)
+    ax.set_xlim(left, right)
+    return True
+
+
+def _stretch(source: Sequence[float], target: Sequence[float], xs: Floats) -> Floats:
+    """Map one interval onto another, and shift what lies outside it."""
+    return xs + np.interp(xs, source, np.subtract(target, source))
+
+
+def _rounded_within(low: float, high: float) -> float:
+    return round((low + high) / 2, -int(np.floor(np.log10(high - low))))
 
 
 def label_rows(ax: Axes, labels: Sequence[str]) -> None:
-    ax.set_yticks(range(len(labels)), [plain(label, 28) for label in labels])
+    ax.set_yticks(range(len(labels)), [plain(label, 17 if is_narrow(ax) else 28) for label in labels])
+    if is_narrow(ax):
+        ax.tick_params(axis="y", labelsize="small")
     ax.set_ylim(len(labels) - 0.45, -0.55)
     ax.grid(False, axis="y")
 

@@ -1,45 +1,57 @@
 """One value a run, with every run visible."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from rrbstats.analysis.pairing import face
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.plot.canvas import (
     Cohorts,
+    Series,
     axes,
     capitalised,
     describe,
     legend,
     plain,
     plain_log_ticks,
+    results_in,
     series_of,
     unit_axis,
 )
-from rrbstats.plot.marks import Dots, dot_rows, rows_height
+from rrbstats.plot.marks import CUT_NOTE, Dots, cut_empty_stretch, dot_rows, rows_height
+from rrbstats.plot.style import Colors, ink
 from rrbstats.runs.estimates import boots_are_units, estimate
 from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.options import Options
 from rrbstats.runs.quantities import STARTUP, THROUGHPUT
 from rrbstats.runs.units import percent
+from rrbstats.stats import Floats
 
 
-def runs(cohorts: Cohorts, metric: str, *, confidence: float = 0.95, ax: Axes | None = None) -> Axes:
+def runs(
+    cohorts: Cohorts, metric: str, *, confidence: float = 0.95, colors: Colors = None, ax: Axes | None = None
+) -> Axes:
     """Draw any metric: a dot for each run, and each cohort's estimate with its interval.
 
-    A cohort has a row, with a coloured dot for each run. The black diamond is the estimate, and the black line
-    its interval over runs.
+    A cohort has a row, with a coloured dot for each run. The diamond is the estimate, and the line
+    its interval over runs. Thin lines join runs of one round, which a comparison takes in pairs: where they
+    all lean one way the change is clear, even if the intervals overlap.
 
     Parameters
     ----------
     cohorts
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+        A cohort may be plain numbers, one a run, in seconds, requests a second or bytes.
     metric
         Such as "throughput", "memory" or "request_p99".
     confidence
         The coverage of the intervals.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -51,12 +63,13 @@ def runs(cohorts: Cohorts, metric: str, *, confidence: float = 0.95, ax: Axes | 
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
-    >>> rrbstats.plot.runs(cohorts, "request_p50").get_title("left")
+    >>> rrbstats.plot.runs(cohorts, "request_p50").get_title()
     'p50 request time of every run'
     """
     chosen, options = metric_named(metric), Options(confidence=confidence)
+    series = series_of(cohorts, chosen.quantity, colors)
     rows, dot = [], "run"
-    for label, held, colour in series_of(cohorts, chosen.quantity):
+    for label, held, colour in series:
         found = estimate(held, [chosen], options)[chosen]
         values = np.array([run.value(chosen) for run in held])
         if boots_are_units(held, chosen):
@@ -66,24 +79,37 @@ def runs(cohorts: Cohorts, metric: str, *, confidence: float = 0.95, ax: Axes | 
 
     ax = axes(ax, rows_height([row.label for row in rows]))
     size = unit_axis(ax.xaxis, chosen.noun, chosen.quantity.unit, min(row.centre for row in rows))
-    dot_rows(ax, rows, size)
-    marks = f"A dot is a {dot}; in black, the estimate and its {percent(confidence)} interval."
-    describe(ax, capitalised(f"{chosen.noun} of every run"), f"{direction(chosen)} {marks}")
+    places = dot_rows(ax, rows, size)
+    notes = [
+        direction(chosen),
+        f"A dot is a {dot}; the diamond is the estimate, with its {percent(confidence)} interval.",
+    ]
+    may_pair = dot == "run" and all(result.paired for result in results_in(cohorts))
+    if may_pair and _join_rounds(ax, series, places):
+        notes.append(
+            "Thin lines join runs of one round: if they lean one way, intervals can overlap and the change be clear."
+        )
+    if cut_empty_stretch(ax, [np.append(row.values, row.interval) / size for row in rows]):
+        notes.append(CUT_NOTE)
+    describe(ax, capitalised(f"{chosen.noun} of every run"), " ".join(notes))
     return ax
 
 
-def throughput(cohorts: Cohorts, *, confidence: float = 0.95, ax: Axes | None = None) -> Axes:
+def throughput(cohorts: Cohorts, *, confidence: float = 0.95, colors: Colors = None, ax: Axes | None = None) -> Axes:
     """Draw every run's throughput, and each cohort's mean with its interval.
 
-    A cohort has a row, with a coloured dot for each run. The black diamond is the mean, and the black line its
-    interval over runs. Higher is better.
+    A cohort has a row, with a coloured dot for each run. The diamond is the mean, and the line its
+    interval over runs. Higher is better. Thin lines join runs of one round, as in `runs`.
 
     Parameters
     ----------
     cohorts
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+        A cohort may be plain numbers, one a run, in seconds, requests a second or bytes.
     confidence
         The coverage of the intervals.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -95,24 +121,27 @@ def throughput(cohorts: Cohorts, *, confidence: float = 0.95, ax: Axes | None = 
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
-    >>> rrbstats.plot.throughput(cohorts).get_title("left")
+    >>> rrbstats.plot.throughput(cohorts).get_title()
     'Throughput of every run'
     """
-    return runs(cohorts, THROUGHPUT.name, confidence=confidence, ax=ax)
+    return runs(cohorts, THROUGHPUT.name, confidence=confidence, colors=colors, ax=ax)
 
 
-def startup(cohorts: Cohorts, *, confidence: float = 0.95, ax: Axes | None = None) -> Axes:
+def startup(cohorts: Cohorts, *, confidence: float = 0.95, colors: Colors = None, ax: Axes | None = None) -> Axes:
     """Draw every run's startup time, and each cohort's mean with its interval.
 
-    A cohort has a row, with a coloured dot for each run. The black diamond is the mean, and the black line its
+    A cohort has a row, with a coloured dot for each run. The diamond is the mean, and the line its
     interval over runs. Lower is better. Where a cohort is one file of several boots, a dot is a boot.
 
     Parameters
     ----------
     cohorts
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+        A cohort may be plain numbers, one a run, in seconds, requests a second or bytes.
     confidence
         The coverage of the intervals.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -124,13 +153,15 @@ def startup(cohorts: Cohorts, *, confidence: float = 0.95, ax: Axes | None = Non
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
-    >>> rrbstats.plot.startup(cohorts).get_title("left")
+    >>> rrbstats.plot.startup(cohorts).get_title()
     'Startup time of every run'
     """
-    return runs(cohorts, STARTUP.name, confidence=confidence, ax=ax)
+    return runs(cohorts, STARTUP.name, confidence=confidence, colors=colors, ax=ax)
 
 
-def by_setting(cohorts: Cohorts, key: str, metric: str, *, log: bool = False, ax: Axes | None = None) -> Axes:
+def by_setting(
+    cohorts: Cohorts, key: str, metric: str, *, log: bool = False, colors: Colors = None, ax: Axes | None = None
+) -> Axes:
     """Draw a metric against a numeric setting, one line a cohort, with 95% intervals.
 
     A point is the estimate from the runs with one value of the setting; the band joins their intervals over runs.
@@ -146,6 +177,8 @@ def by_setting(cohorts: Cohorts, key: str, metric: str, *, log: bool = False, ax
     log
         Make both axes logarithmic, so that a power law is a straight line. Ignored unless all values are above
         zero.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -157,13 +190,13 @@ def by_setting(cohorts: Cohorts, key: str, metric: str, *, log: bool = False, ax
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
-    >>> rrbstats.plot.by_setting(cohorts, "round", "throughput").get_title("left")
+    >>> rrbstats.plot.by_setting(cohorts, "round", "throughput").get_title()
     'Throughput by round'
     """
     if not isinstance(key, str):
         raise InputError(f"key: {key!r} is not the name of one setting")
     chosen = metric_named(metric)
-    series = series_of(cohorts, chosen.quantity)
+    series = series_of(cohorts, chosen.quantity, colors)
     curves = [_curve(Cohort(tuple(each.runs)).split(key), key, chosen) for each in series]
     all_xs, all_values, _, _ = np.concatenate(curves, axis=1)
     ax = axes(ax)
@@ -187,6 +220,20 @@ def by_setting(cohorts: Cohorts, key: str, metric: str, *, log: bool = False, ax
 
 def direction(metric: Metric) -> str:
     return f"{'Higher' if metric.quantity.higher_is_better else 'Lower'} is better."
+
+
+def _join_rounds(ax: Axes, series: Sequence[Series], places: Sequence[Floats]) -> bool:
+    """Join each run to its partner in the next row. Return whether any has one."""
+    joined = False
+    for (upper, upper_dots), (lower, lower_dots) in pairwise(zip(series, places, strict=True)):
+        sides = face(upper.runs, lower.runs, paired=None)
+        if not sides.paired:
+            continue
+        joined = True
+        for a, b in zip(sides.a, sides.b, strict=True):
+            ends = np.array([upper_dots[upper.runs.index(a)], lower_dots[lower.runs.index(b)]])
+            ax.plot(*ends.T, color=ink(0.25), linewidth=0.6, zorder=0.9, gid="pair")
+    return joined
 
 
 def _curve(steps: Mapping[str, Cohort], key: str, metric: Metric) -> np.ndarray:

@@ -9,7 +9,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rrbstats.plot.canvas import OURS, SIZE
+from rrbstats.plot.canvas import NARROW_WIDTH, OURS, SIZE
 from rrbstats.report.files import write_atomically
 
 # Draws on the Axes that it is given as `ax`.
@@ -18,11 +18,14 @@ Drawing = Callable[..., Axes]
 _METADATA: dict[str, dict[str, None]] = {"png": {"Software": None}, "svg": {"Date": None, "Creator": None}}
 
 
-def render(drawing: Drawing, formats: Sequence[str]) -> list[bytes]:
-    """Return the drawing in each format, whatever the user's matplotlib settings and without pyplot."""
+def render(drawing: Drawing, formats: Sequence[str], *, narrow: bool = False) -> list[bytes]:
+    """Return the drawing in each format, whatever the user's matplotlib settings and without pyplot.
+
+    A `narrow` one is for a phone: shown 360 px wide, none of its text is under 11 px.
+    """
     with matplotlib.style.context(["default", {"svg.hashsalt": "rrbstats"}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure(figsize=SIZE, layout="constrained")
+        figure = Figure(figsize=(NARROW_WIDTH, SIZE[1]) if narrow else SIZE, layout="constrained")
         drawing(ax=figure.add_subplot(gid=OURS))
         figure.draw_without_rendering()
         figure.set_layout_engine("none")  # Lay it out once, not for each format.

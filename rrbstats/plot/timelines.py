@@ -7,6 +7,7 @@ from rrbstats.analysis.inputs import deciding_metric
 from rrbstats.errors import InputError
 from rrbstats.plot.canvas import Cohorts, axes, describe, labelled, legend, plain_log_ticks, series_of, unit_axis
 from rrbstats.plot.per_run import direction
+from rrbstats.plot.style import Colors, ink
 from rrbstats.runs import Run, clock
 from rrbstats.runs.quantities import MEMORY, REQUEST
 from rrbstats.stats import Floats
@@ -14,7 +15,7 @@ from rrbstats.stats import Floats
 WARMUP_BINS = 40
 
 
-def run_order(cohorts: Cohorts, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
+def run_order(cohorts: Cohorts, metric: str | None = None, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
     """Draw each run at the time that it was made, to show blocks, drift and outliers.
 
     A dot is a run, and a line joins a cohort's runs. Healthy lines are interleaved and level; where cohorts ran
@@ -26,6 +27,8 @@ def run_order(cohorts: Cohorts, metric: str | None = None, *, ax: Axes | None = 
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
     metric
         Such as "throughput", "memory" or "request_p99". By default, the one that would decide a comparison.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -37,11 +40,11 @@ def run_order(cohorts: Cohorts, metric: str | None = None, *, ax: Axes | None = 
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
-    >>> rrbstats.plot.run_order(cohorts).get_title("left")
+    >>> rrbstats.plot.run_order(cohorts).get_title()
     'Runs in time order'
     """
-    chosen = deciding_metric(labelled(cohorts).values(), metric)
-    series = series_of(cohorts, chosen.quantity)
+    chosen = deciding_metric(labelled(cohorts, metric).values(), metric)
+    series = series_of(cohorts, chosen.quantity, colors)
     every = [run for each in series for run in each.runs]
     times = clock(every)
     if times is None:
@@ -62,7 +65,7 @@ def run_order(cohorts: Cohorts, metric: str | None = None, *, ax: Axes | None = 
     return ax
 
 
-def warmup(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
+def warmup(cohorts: Cohorts, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
     """Draw mean request time through the warmup and the timed requests, over all runs.
 
     A point is the mean of the requests at about that place in their load threads. Warmup is shaded, and 0 is the
@@ -73,6 +76,8 @@ def warmup(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
     ----------
     cohorts
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -84,10 +89,10 @@ def warmup(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
-    >>> rrbstats.plot.warmup(cohorts).get_title("left")
+    >>> rrbstats.plot.warmup(cohorts).get_title()
     'Request time through a run'
     """
-    series = series_of(cohorts, REQUEST)
+    series = series_of(cohorts, REQUEST, colors)
     series = [each for each in series if any(run.requests.thread_sizes for run in each.runs)]
     if not series:
         raise InputError("nothing to plot: the files do not keep requests in order")
@@ -106,23 +111,27 @@ def warmup(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
         ax.set_ylim(bottom=0)
     first = min(xs[0] for xs, _ in curves)
     if first < 0:
-        ax.axvspan(first - 0.5, -0.5, color="#e3e5ea", alpha=0.6, linewidth=0)
-    ax.set_xlabel("Request number within its load thread (0 is the first timed)")
-    describe(ax, "Request time through a run", "Warmup is shaded. A fall at the very end is load threads finishing.")
+        ax.axvspan(first - 0.5, -0.5, color=ink(0.08), linewidth=0)
+    ax.set_xlabel("Request number in its load thread")
+    note = "Warmup is shaded; 0 is the first timed request. A fall at the very end is load threads finishing."
+    describe(ax, "Request time through a run", note)
     legend(ax, lines, [each.label for each in series])
     return ax
 
 
-def memory(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
+def memory(cohorts: Cohorts, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
     """Draw each run's memory over time.
 
     A line is one run's resident memory, for the whole process tree; lower is better. It needs runs with a
-    `memory_trace`. For one value a run, use ``runs(cohorts, "memory")``.
+    `memory_trace`. For one value a run, use ``runs(cohorts, "memory")``. The axis is logarithmic when one cohort
+    takes over twice the memory of another.
 
     Parameters
     ----------
     cohorts
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
+    colors
+        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -134,10 +143,10 @@ def memory(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("allocators")).split("variant")
-    >>> rrbstats.plot.memory(cohorts).get_title("left")
+    >>> rrbstats.plot.memory(cohorts).get_title()
     'Memory over time'
     """
-    series = series_of(cohorts, MEMORY)
+    series = series_of(cohorts, MEMORY, colors)
     series = [each for each in series if any(run.memory_trace is not None for run in each.runs)]
     if not series:
         raise InputError("nothing to plot: the runs have no memory samples over time")
@@ -148,7 +157,13 @@ def memory(cohorts: Cohorts, *, ax: Axes | None = None) -> Axes:
         traces = [run.memory_trace for run in runs if run.memory_trace is not None]
         lines = [ax.plot(trace[:, 0], trace[:, 1] / size, color=colour, linewidth=1, alpha=0.8)[0] for trace in traces]
         handles.append(lines[0])
-    ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
+    peaks = [np.max(line.get_ydata()) for line in handles]
+    if 0 < 2 * min(peaks) < max(peaks):  # One cohort would press the others onto the floor.
+        ax.set_yscale("log")
+        ax.set_ylim(0.6 * min(peaks), 1.1 * ax.dataLim.ymax)
+        plain_log_ticks(ax.yaxis, np.log10(max(peaks) / min(peaks)))
+    else:
+        ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
     ax.set_xlabel("Seconds since launch")
     describe(ax, "Memory over time", "Lower is better. One line a run, for the whole process tree.")
     legend(ax, handles, [each.label for each in series])

@@ -109,7 +109,7 @@ class Study(Printable):
         Examples
         --------
         >>> study = rrbstats.studies.open("ruby-2-6-jit")
-        >>> study.figure("overlay").get_title("left")
+        >>> study.figure("overlay").get_title()
         'Full-run overlay'
         """
         figure = named(self.definition.figures, name, "this study has no figure")
