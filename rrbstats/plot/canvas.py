@@ -123,10 +123,9 @@ def is_narrow(ax: Axes) -> bool:
 
 def characters_across(ax: Axes, size: str | float) -> int:
     """Return about how many characters of a font size fit in a line above or below the Axes."""
-    if is_narrow(ax):
+    inches = max(1.5, ax.bbox.width / ax.figure.dpi)
+    if is_narrow(ax):  # Text runs across the whole figure.
         inches = ax.figure.bbox.width / ax.figure.dpi - 0.2
-    else:
-        inches = max(1.5, ax.bbox.width / ax.figure.dpi)
     return int(72 * inches / (CHARACTER_WIDTH * points(size)))
 
 

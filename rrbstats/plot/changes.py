@@ -20,7 +20,8 @@ from rrbstats.plot.canvas import (
     legend,
     results_in,
 )
-from rrbstats.plot.marks import CUT_NOTE, cut_empty_stretch, label_rows, rows_height
+from rrbstats.plot.cuts import CUT_NOTE, cut_empty_stretches
+from rrbstats.plot.marks import label_rows, rows_height
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import Colors, ink
 from rrbstats.runs.quantities import REQUEST
@@ -83,7 +84,7 @@ def change(results: Results, metric: str | None = None, *, colors: Colors = None
     ]
     spans = [100 * np.array([row.change_low, row.change, row.change_high]) for row in rows]
     bounded = not np.isinf(spans).any()
-    if len(rows) > 1 and bounded and cut_empty_stretch(ax, [np.array([-margin, margin]), *spans]):
+    if len(rows) > 1 and bounded and cut_empty_stretches(ax, [np.array([-margin, margin]), *spans]):
         notes.append(CUT_NOTE)
     _extend_unbounded(ax, rows, colours)
     _label_changes(ax, rows)
@@ -219,13 +220,15 @@ def _extend_unbounded(ax: Axes, rows: list[Row], colours: list[str]) -> None:
 
 
 def _label_changes(ax: Axes, rows: list[Row]) -> None:
+    # Without it, the line at zero could hide a minus sign.
+    backing = {"facecolor": ax.get_facecolor(), "linewidth": 0, "pad": 1}
     for place, row in enumerate(rows):
         x, text = 0.0, str(row.verdict)
         if np.isfinite(row.change):
             x, text = 100 * row.change, f"{row.change:+.1%}, {row.verdict}"
         # Text runs towards the middle, so that it stays inside the Axes.
         side = "left" if ax.transData.transform((x, place))[0] < ax.bbox.intervalx.mean() else "right"
-        ax.annotate(text, (x, place), (0, 6), textcoords="offset points", ha=side, fontsize="small")
+        ax.annotate(text, (x, place), (0, 8), textcoords="offset points", ha=side, fontsize="small", bbox=backing)
 
 
 def _ratio_scale_if_wide(ax: Axes, ratios: list[float]) -> None:

@@ -1,20 +1,16 @@
 """Drawing finished numbers, whether they come from runs or from a published figure."""
 
 from collections.abc import Sequence
-from functools import partial
 from math import nan
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
-from rrbstats.plot.canvas import OURS, characters_across, is_narrow, legend, plain
+from rrbstats.plot.canvas import characters_across, is_narrow, legend, plain
 from rrbstats.plot.style import ink
 from rrbstats.runs.units import significant
 from rrbstats.stats import Floats
-
-CUT_NOTE = "The axis is cut at the hatched band."
 
 
 class Bars(NamedTuple):
@@ -82,46 +78,6 @@ def dot_rows(ax: Axes, series: Sequence[Dots], size: float) -> list[Floats]:
         ax.plot(centre / size, row + 0.22, "D", color=ink(), markersize=4.5)
     label_rows(ax, [dots.label for dots in series])
     return places
-
-
-def cut_empty_stretch(ax: Axes, rows: Sequence[Floats]) -> bool:
-    """Cut the x axis where a far-off row would press the others together. Return whether it did.
-
-    `rows` holds all the x values of each row. Both sides of the cut keep the same scale.
-    """
-    finite = [row[np.isfinite(row)] for row in rows]
-    spans = np.array(sorted((row.min(), row.max()) for row in finite if row.size))
-    if len(spans) < 3 or ax.get_gid() != OURS:
-        return False
-    reached = np.maximum.accumulate(spans[:, 1])
-    gaps = spans[1:, 0] - reached[:-1]
-    widest = gaps.argmax()
-    used = reached[-1] - spans[0, 0] - gaps[widest]
-    if not 0 < 1.5 * used < gaps[widest]:
-        return False
-
-    air = 0.06 * used
-    left, start, end, right = spans[0, 0] - air, reached[widest] + air, spans[widest + 1, 0] - air, reached[-1] + air
-    cut, shown = [start, end], [start, start + air]
-    ax.set_xscale("function", functions=(partial(_stretch, cut, shown), partial(_stretch, shown, cut)))
-    ax.axvspan(start, end, facecolor="none", edgecolor=ink(0.3), hatch="////", linewidth=0)
-    even = MaxNLocator(4 if is_narrow(ax) else 9, steps=[1, 2, 5, 10]).tick_values(0, used)
-    step = even[1] - even[0]
-    ticks = []
-    for low, high in ((left, start - air / 2), (end + air / 2, right)):
-        ticks += list(step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)) or [_rounded_within(low, high)]
-    ax.set_xticks(ticks)
-    ax.set_xlim(left, right)
-    return True
-
-
-def _stretch(source: Sequence[float], target: Sequence[float], xs: Floats) -> Floats:
-    """Map one interval onto another, and shift what lies outside it."""
-    return xs + np.interp(xs, source, np.subtract(target, source))
-
-
-def _rounded_within(low: float, high: float) -> float:
-    return round((low + high) / 2, -int(np.floor(np.log10(high - low))))
 
 
 def label_rows(ax: Axes, labels: Sequence[str]) -> None:

@@ -22,7 +22,8 @@ from rrbstats.plot.canvas import (
     series_of,
     unit_axis,
 )
-from rrbstats.plot.marks import CUT_NOTE, Dots, cut_empty_stretch, dot_rows, rows_height
+from rrbstats.plot.cuts import CUT_NOTE, cut_empty_stretches
+from rrbstats.plot.marks import Dots, dot_rows, rows_height
 from rrbstats.plot.style import Colors, ink
 from rrbstats.runs.estimates import boots_are_units, estimate
 from rrbstats.runs.metrics import Metric, metric_named
@@ -89,7 +90,7 @@ def runs(
         notes.append(
             "Thin lines join runs of one round: if they lean one way, intervals can overlap and the change be clear."
         )
-    if cut_empty_stretch(ax, [np.append(row.values, row.interval) / size for row in rows]):
+    if cut_empty_stretches(ax, [np.append(row.values, row.interval) / size for row in rows]):
         notes.append(CUT_NOTE)
     describe(ax, capitalised(f"{chosen.noun} of every run"), " ".join(notes))
     return ax

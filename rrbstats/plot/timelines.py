@@ -160,7 +160,7 @@ def memory(cohorts: Cohorts, *, colors: Colors = None, ax: Axes | None = None) -
     peaks = [np.max(line.get_ydata()) for line in handles]
     if 0 < 2 * min(peaks) < max(peaks):  # One cohort would press the others onto the floor.
         ax.set_yscale("log")
-        ax.set_ylim(0.6 * min(peaks), 1.1 * ax.dataLim.ymax)
+        ax.set_ylim(0.75 * min(peaks), 1.1 * ax.dataLim.ymax)
         plain_log_ticks(ax.yaxis, np.log10(max(peaks) / min(peaks)))
     else:
         ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
