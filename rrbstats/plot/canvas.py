@@ -167,7 +167,7 @@ def _replace_title(
 ) -> Text:
     """Do what `Axes.set_title` does, but in place of the title that is there, and clear of the note."""
     if pad is None:
-        pad = 8 + sum(1.3 * points(note.get_fontsize()) * len(note.get_text().splitlines()) for note in _notes(ax))
+        pad = 10 + sum(1.3 * points(note.get_fontsize()) * len(note.get_text().splitlines()) for note in _notes(ax))
     for place, x in _TITLE_X.items():
         Axes.set_title(ax, "", loc=place, x=x)
     title = Axes.set_title(ax, label, loc=loc or "center", pad=pad, wrap=True)
@@ -176,7 +176,7 @@ def _replace_title(
     if loc is None:
         # It stays in the middle slot, where `get_title()` looks, but lines up with the note.
         styled = matplotlib.rcParams["axes.titlelocation"]
-        side = "left" if styled == "center" else styled
+        side: Any = "left" if styled == "center" else styled
         title.set(x=_TITLE_X[side], horizontalalignment=side)
         if is_narrow(ax):
             title.set(x=0.02, transform=blended_transform_factory(ax.figure.transSubfigure, title.get_transform()))
