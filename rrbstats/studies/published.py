@@ -6,21 +6,38 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.cohort import Cohort
-from rrbstats.plot.canvas import axes, colours, describe, legend, plain_log_ticks
+from rrbstats.plot.canvas import axes, colours, describe, legend, plain_log_ticks, unit_axis
 from rrbstats.plot.distributions import sorted_curves
 from rrbstats.plot.marks import Bars, grouped_bars, label_rows, rows_height
 from rrbstats.report.document import Document, Notes, Paragraph, Table
-from rrbstats.runs.units import significant
+from rrbstats.runs import Run
+from rrbstats.runs.quantities import REQUEST
+from rrbstats.runs.units import count, significant
 from rrbstats.studies.formulas import FORMULAS, agrees
 from rrbstats.studies.originals import recompute
-from rrbstats.studies.schema import Claim, Definition, Figure, Number, Operand, StudyTable
+from rrbstats.studies.schema import Claim, Definition, Figure, Number, Operand, StudyCohort, StudyTable
+
+
+def cohorts_with_runs(definition: Definition) -> dict[str, Cohort]:
+    cohorts = {}
+    for label, cohort in definition.cohorts.items():
+        runs = []
+        for samples in zip(*cohort.per_run.values(), strict=True):
+            runs.append(Run(samples=dict(zip(cohort.per_run, map(np.array, samples), strict=True))))
+        if runs:
+            cohorts[label] = Cohort(tuple(runs), label)
+    return cohorts
 
 
 def draw(definition: Definition, figure: Figure, ax: Axes | None = None) -> Axes:
     palette = dict(zip(figure.series, colours([None] * len(figure.series)), strict=True))
     first = {label: definition.cohorts[cohorts[0]] for label, cohorts in figure.series.items()}
     if figure.kind == "overlay":
-        return sorted_curves([(label, palette[label], np.array(first[label].thread_times)) for label in first], ax)
+        ax = sorted_curves([(label, palette[label], np.array(first[label].all_thread_times)) for label in first], ax)
+        ax.set_title(figure.title, loc="left")
+        return ax
+    if figure.kind == "cdf":
+        return _cdf(figure, first, palette, ax)
 
     if figure.kind == "ranges":
         ax = axes(ax, rows_height(list(first), each=0.4))
@@ -42,6 +59,23 @@ def draw(definition: Definition, figure: Figure, ax: Axes | None = None) -> Axes
             legend(ax, lines, list(values))
     ax.set(xlabel=figure.x_label, ylabel=figure.y_label)
     describe(ax, figure.title, figure.note)
+    return ax
+
+
+def _cdf(figure: Figure, cohorts: Mapping[str, StudyCohort], palette: Mapping[str, str], ax: Axes | None) -> Axes:
+    """Mark each published point, since the lines between them are not data."""
+    ax = axes(ax)
+    slowest = max(cohort.request_cdf[-1][1] for cohort in cohorts.values())
+    size = unit_axis(ax.xaxis, REQUEST.noun, REQUEST.unit, slowest)
+    lines, labels = [], []
+    for label, cohort in cohorts.items():
+        shares, times = np.array(cohort.request_cdf).T
+        lines += ax.plot(times / size, 100 * shares, color=palette[label], linewidth=0.9, marker="o", markersize=2.5)
+        labels.append(f"{label} ({count(len(times), 'point')})")
+    ax.set(ylim=(0, 102), ylabel="Requests finished (%)")
+    note = f"Further left is better. Dots are the published points; lines only join them. {figure.note}"
+    describe(ax, figure.title, note)
+    legend(ax, lines, labels)
     return ax
 
 

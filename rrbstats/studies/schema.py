@@ -14,6 +14,7 @@ from rrbstats.studies.formulas import FORMULAS, PRINTED
 Number = float | Annotated[str, Meta(pattern=r"^\d+(\.\d+)?$")]
 # A constant, or a cohort's label and the name of one of its numbers.
 Operand = float | tuple[str, str]
+Share = Annotated[float, Meta(ge=0, le=1)]
 FileName = Annotated[str, Meta(pattern=r"^[a-z0-9_]+$")]
 
 
@@ -43,16 +44,31 @@ class StudyCohort(_Strict, frozen=True):
     published: dict[str, Number] = {}
     # Published numbers that are known or suspected to be wrong, and why.
     errata: dict[str, str] = {}
-    # By quantity, one list of samples for each run.
-    per_run: dict[Literal["throughput", "startup"], list[list[float]]] = {}
-    # Every thread time of the cohort, ascending, to four decimals.
+    # By quantity, one list of samples for each run, or its mean alone. Every quantity lists the runs in one order.
+    per_run: dict[Literal["throughput", "startup", "thread"], list[list[float]]] = {}
+    # By quantity, the decimals that `per_run` or `request_cdf` is rounded to, if it is.
+    decimals: dict[Literal["throughput", "startup", "thread", "request"], int] = {}
+    # Every thread time of the cohort, ascending, to four decimals, where they cannot be assigned to runs.
     thread_times: list[float] = []
+    # Points of the pooled requests' distribution: a share of them, and the seconds within which it finished.
+    request_cdf: list[tuple[Share, float]] = []
+
+    def __post_init__(self) -> None:
+        if len({len(runs) for runs in self.per_run.values()}) > 1:
+            raise ValueError("every quantity of `per_run` needs as many runs")
+        for column in zip(*self.request_cdf, strict=True):
+            if list(column) != sorted(column):
+                raise ValueError("the shares and the times of `request_cdf` must ascend")
+
+    @property
+    def all_thread_times(self) -> list[float]:
+        return self.thread_times or sorted(chain.from_iterable(self.per_run.get("thread", [])))
 
 
 class Figure(_Strict, frozen=True):
     """A published figure. A series has one cohort for each of `groups`, or one for all; so has `numbers`."""
 
-    kind: Literal["bars", "lines", "ranges", "overlay"]
+    kind: Literal["bars", "lines", "ranges", "overlay", "cdf"]
     title: str
     series: dict[str, list[str]]
     groups: list[str] = []
@@ -122,11 +138,8 @@ class Definition(_Strict, frozen=True):
         _require_known("cohort", self._cohorts_mentioned(), self.cohorts.keys())
         _require_known("formula", [claim.formula for claim in self.claims], FORMULAS.keys())
         for figure in self.figures.values():
-            if figure.kind not in ("bars", "lines"):
-                continue
             for series in figure.series:
-                for label, number in figure.operands(series):
-                    _require_known(f"number of {label}", [number], self.cohorts[label].published.keys())
+                self._require_values(figure, series)
         for cohort in self.cohorts.values():
             _require_known("published number", list(cohort.errata), cohort.published.keys())
             if cohort.select:
@@ -141,6 +154,16 @@ class Definition(_Strict, frozen=True):
     @property
     def claims(self) -> list[Claim]:
         return [claim for table in self.tables.values() for claim in table.claims]
+
+    def _require_values(self, figure: Figure, series: str) -> None:
+        first = self.cohorts[figure.series[series][0]]
+        if figure.kind == "cdf" and not first.request_cdf:
+            raise ValueError(f"{series!r} has no `request_cdf` to draw")
+        if figure.kind == "overlay" and not first.all_thread_times:
+            raise ValueError(f"{series!r} has no thread times to draw")
+        if figure.kind in ("bars", "lines"):
+            for label, number in figure.operands(series):
+                _require_known(f"number of {label}", [number], self.cohorts[label].published.keys())
 
     def _cohorts_mentioned(self) -> list[str]:
         labels: list[str] = []

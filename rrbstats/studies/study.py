@@ -4,7 +4,6 @@ import os
 from functools import cache, cached_property, partial
 from pathlib import Path
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.cohort import Cohort
@@ -13,7 +12,6 @@ from rrbstats.plot.saving import Drawing, save
 from rrbstats.readers.loading import load
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
 from rrbstats.report.files import write_atomically
-from rrbstats.runs import Run
 from rrbstats.studies import published
 from rrbstats.studies.arguments import as_path, named
 from rrbstats.studies.catalogue import recorded
@@ -149,11 +147,7 @@ class Study(Printable):
         >>> bool(rrbstats.studies.open("require-scaling").published)
         False
         """
-        cohorts = {}
-        for label, cohort in self.definition.cohorts.items():
-            for quantity, per_run in cohort.per_run.items():
-                runs = tuple(Run(samples={quantity: np.array(samples)}) for samples in per_run)
-                cohorts[label] = Cohort(runs, label)
+        cohorts = published.cohorts_with_runs(self.definition)
         findings = findings_from(self.definition.analyses, cohorts, "published per-run values")
         return Evidence(findings, "No per-run values were published, so no test or interval is possible.")
 
