@@ -36,7 +36,7 @@ def open(name: str, data: str | os.PathLike[str] | None = None) -> Study:
     --------
     >>> study = rrbstats.studies.open("ruby-2-6-jit")
     >>> list(study.definition.figures)
-    ['thread_times', 'overlay']
+    ['thread_times', 'overlay', 'request_cdf']
     """
     return Study(name, definition_of(name), data)
 

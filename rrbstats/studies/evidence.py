@@ -1,6 +1,6 @@
 """Runs that bear on a study, from one source, and the analyses that they allow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -11,7 +11,7 @@ from rrbstats import plot
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare_all
 from rrbstats.errors import InputError
-from rrbstats.plot.canvas import FAINT
+from rrbstats.plot.canvas import plain
 from rrbstats.plot.gallery import cohort_drawings
 from rrbstats.plot.saving import Drawing
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
@@ -19,17 +19,33 @@ from rrbstats.results import Comparisons
 from rrbstats.runs import Caveat
 from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.quantities import THREAD
+from rrbstats.runs.units import count
 from rrbstats.speedups import growth_exponent
 from rrbstats.stats.intervals import Estimate
 from rrbstats.studies.arguments import named
+from rrbstats.studies.published import TITLE_WIDTH
 from rrbstats.studies.schema import Analysis
 
 
 def credited(drawing: Drawing, credit: str, ax: Axes | None = None) -> Axes:
     """Draw, and say at the foot of the figure which evidence it shows."""
     drawn = drawing(ax=ax)
-    drawn.figure.supxlabel(credit, x=0.99, ha="right", fontsize=7.5, color=FAINT)
+    drawn.figure.supxlabel(credit, x=0.99, ha="right", fontsize=7.5, alpha=0.7)
     return drawn
+
+
+def _draw_each(drawings: Sequence[Drawing], ax: Axes | Iterable[Axes] | None) -> Axes | list[Axes]:
+    places: list[Axes | None]
+    if ax is None:
+        places = [None] * len(drawings)
+    elif isinstance(ax, Iterable):
+        places = list(np.ravel(np.array(list(ax), dtype=object)))
+    else:
+        places = [ax]
+    if len(places) != len(drawings):
+        raise InputError(f"ax: {len(places)} given for {count(len(drawings), 'plot')}; give one Axes for each")
+    drawn = [drawing(ax=place) for drawing, place in zip(drawings, places, strict=True)]
+    return drawn[0] if len(drawn) == 1 else drawn
 
 
 @dataclass(frozen=True, repr=False)
@@ -171,26 +187,35 @@ class Finding(Printable):
             possible["by_setting"] = partial(
                 plot.by_setting, self.cohorts, analysis.against, analysis.metric, log=analysis.power_law
             )
-        credit = f"Evidence: {self.kind}. {self.analysis.title}"
-        return {name: partial(credited, possible[name], credit) for name in self.analysis.plots if name in possible}
+        return {name: partial(self._draw, possible[name]) for name in analysis.plots if name in possible}
 
-    def plot(self, *names: str) -> None:
-        """Draw the plots named, or all of them, each in a new figure.
+    def plot(self, *names: str, ax: Axes | Iterable[Axes] | None = None) -> Axes | list[Axes]:
+        """Draw the plots named, or all of them, each titled with the comparison.
 
         Parameters
         ----------
         *names
             Keys of `drawings()`. `rrbstats.plot` explains the marks of each.
+        ax
+            The Axes to draw on, one for each plot; by default, each gets a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes or list of them
+            What was drawn on: a list unless there is exactly one plot.
 
         Examples
         --------
         >>> finding = rrbstats.studies.open("ruby-2-6-jit").replication["jit"]
-        >>> finding.plot("throughput")
+        >>> ax = finding.plot("throughput")
         """
         drawings = self.drawings()
-        for name in names or drawings:
-            draw = named(drawings, name, "this analysis has no plot")
-            draw()
+        return _draw_each([named(drawings, name, "this analysis has no plot") for name in names or drawings], ax)
+
+    def _draw(self, drawing: Drawing, ax: Axes | None = None) -> Axes:
+        ax = credited(drawing, f"Evidence: {self.kind}", ax)
+        ax.set_title(f"{plain(self.analysis.title, TITLE_WIDTH)}\n{ax.get_title()}")
+        return ax
 
     @property
     def _title(self) -> Paragraph:
@@ -263,16 +288,27 @@ class Evidence(Printable):
             blocks = [Paragraph(self.absence)]
         return Document(*blocks, Notes(self.remarks))
 
-    def plot(self) -> None:
-        """Draw every plot of every finding, each in a new figure.
+    def plot(self, *, ax: Axes | Iterable[Axes] | None = None) -> Axes | list[Axes]:
+        """Draw every plot of every finding.
+
+        Parameters
+        ----------
+        ax
+            The Axes to draw on, one for each plot; by default, each gets a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes or list of them
+            What was drawn on: a list unless there is exactly one plot.
 
         Examples
         --------
         >>> evidence = rrbstats.studies.open("require-scaling").replication
-        >>> evidence.plot()
+        >>> len(evidence.plot())
+        2
         """
-        for finding in self.findings.values():
-            finding.plot()
+        drawings = [drawing for finding in self.findings.values() for drawing in finding.drawings().values()]
+        return _draw_each(drawings, ax)
 
 
 def findings_from(analyses: Mapping[str, Analysis], cohorts: Mapping[str, Cohort], kind: str) -> dict[str, Finding]:

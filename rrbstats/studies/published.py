@@ -1,21 +1,24 @@
 """A post's figures and tables, rebuilt from its numbers."""
 
 from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.cohort import Cohort
-from rrbstats.plot.canvas import axes, colours, describe, legend, plain_log_ticks, unit_axis
+from rrbstats.plot.canvas import axes, colours, describe, legend, plain, plain_log_ticks, unit_axis
 from rrbstats.plot.distributions import sorted_curves
 from rrbstats.plot.marks import Bars, grouped_bars, label_rows, rows_height
 from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs import Run
 from rrbstats.runs.quantities import REQUEST
 from rrbstats.runs.units import count, significant
-from rrbstats.studies.formulas import FORMULAS, agrees
+from rrbstats.studies.formulas import FORMULAS, agreement, rounding_of
 from rrbstats.studies.originals import recompute
 from rrbstats.studies.schema import Claim, Definition, Figure, Number, Operand, StudyCohort, StudyTable
+
+TITLE_WIDTH = 64
 
 
 def cohorts_with_runs(definition: Definition) -> dict[str, Cohort]:
@@ -34,7 +37,7 @@ def draw(definition: Definition, figure: Figure, ax: Axes | None = None) -> Axes
     first = {label: definition.cohorts[cohorts[0]] for label, cohorts in figure.series.items()}
     if figure.kind == "overlay":
         ax = sorted_curves([(label, palette[label], np.array(first[label].all_thread_times)) for label in first], ax)
-        ax.set_title(figure.title, loc="left")
+        ax.set_title(plain(figure.title, TITLE_WIDTH))
         return ax
     if figure.kind == "cdf":
         return _cdf(figure, first, palette, ax)
@@ -153,5 +156,19 @@ def _claim_row(definition: Definition, claim: Claim, originals: Mapping[str, Coh
     value, text = found
     verdict = ""
     if claim.printed:
-        verdict = "yes" if agrees(claim.printed, value) else "NO"
+        verdict = agreement(claim.printed, value, _within_rounding(definition, claim))
     return [claim.what, formula, claim.printed, text + source, verdict]
+
+
+def _within_rounding(definition: Definition, claim: Claim) -> list[float]:
+    """Return a claim's value at each extreme of what its rounded operands may have been."""
+    if needs_originals(definition, claim):
+        return []
+    extremes = []
+    for operand in claim.operands:
+        number: Number = definition.cohorts[operand[0]].published[operand[1]] if isinstance(operand, tuple) else operand
+        if isinstance(number, str):
+            extremes.append([float(number) - rounding_of(number), float(number) + rounding_of(number)])
+        else:
+            extremes.append([number])
+    return [FORMULAS[claim.formula].function(*values) for values in product(*extremes)]

@@ -124,7 +124,7 @@ class Definition(_Strict, frozen=True):
     question: str
     finding: str
     setup: dict[str, str]
-    url: str | None = None
+    url: Annotated[str, Meta(pattern=r"^https?://\S+$")] | None = None
     upstream: Upstream | None = None
     cohorts: dict[str, StudyCohort] = {}
     figures: dict[FileName, Figure] = {}

@@ -1,5 +1,6 @@
 """A study: one published comparison, with every kind of evidence on it."""
 
+import html
 import os
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -10,8 +11,9 @@ from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.plot.saving import Drawing, save
 from rrbstats.readers.loading import load
-from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
+from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table, as_html
 from rrbstats.report.files import write_atomically
+from rrbstats.runs.units import count
 from rrbstats.studies import published
 from rrbstats.studies.arguments import as_path, named
 from rrbstats.studies.catalogue import recorded
@@ -71,6 +73,13 @@ class Study(Printable):
         setup = Table(["set-up", ""], list(self.definition.setup.items()), "<<")
         return Document(Paragraph(f"{source} (published)", strong=True), setup)
 
+    def _repr_html_(self) -> str:
+        if not self.definition.url:
+            return super()._repr_html_()
+        link = f'<a href="{html.escape(self.definition.url)}">{as_html(self.definition.title)}</a>'
+        _, setup = self.document().blocks
+        return f"<p><strong>{link}, {as_html(self.definition.author)} (published)</strong></p>\n{setup.to_html()}"
+
     def notes(self) -> Document:
         """Return what is uncertain about the post and its data.
 
@@ -107,8 +116,8 @@ class Study(Printable):
         Examples
         --------
         >>> study = rrbstats.studies.open("ruby-2-6-jit")
-        >>> study.figure("overlay").get_title("left")
-        'Full-run overlay'
+        >>> len(study.figure("overlay").lines)
+        3
         """
         figure = named(self.definition.figures, name, "this study has no figure")
         drawing = partial(published.draw, self.definition, figure)
@@ -168,7 +177,7 @@ class Study(Printable):
     def original(self) -> Evidence:
         """Tests and plots from the author's raw runs.
 
-        It is false, and prints the reason, where those runs are not on this machine.
+        Where those runs are not on this machine it is false, and prints what `rrbstats fetch` would add.
 
         Examples
         --------
@@ -177,7 +186,7 @@ class Study(Printable):
         """
         runs = self.original_runs
         remarks = [*unconfirmed(self.definition, runs), *incomplete(self.definition, runs)]
-        return Evidence(findings_from(self.definition.analyses, runs, "original runs"), self._no_runs, remarks)
+        return Evidence(findings_from(self.definition.analyses, runs, "original runs"), self._absence, remarks)
 
     @cached_property
     def replication(self) -> Evidence:
@@ -213,11 +222,13 @@ class Study(Printable):
         require-scaling: No raw runs of this study are known.
         """
         if not self.original_runs:
-            message = f"{self.name}: {self._no_runs}"
-            if self.definition.upstream:
-                roots = " and ".join(self.definition.upstream.roots)
-                message += f" They were sought in {self._checkout}, under {roots}."
-            raise InputError(message)
+            if self.definition.upstream is None:
+                raise InputError(f"{self.name}: {self._absence}")
+            roots = " and ".join(self.definition.upstream.roots)
+            raise InputError(
+                f"{self.name}: The author's raw runs are not here. Get them with `rrbstats fetch {self.name}`, "
+                f"or set RRBSTATS_DATA. They were sought in {self._checkout}, under {roots}."
+            )
         return verify(self.definition, self.original_runs)
 
     def write(self, folder: str | os.PathLike[str]) -> list[Path]:
@@ -265,10 +276,18 @@ class Study(Printable):
         return written
 
     @property
-    def _no_runs(self) -> str:
+    def _absence(self) -> str:
+        """Why the original runs give no finding."""
         if self.definition.upstream is None:
             return "No raw runs of this study are known."
-        return f"The author's raw runs are not here. Get them with `rrbstats fetch {self.name}`, or set RRBSTATS_DATA."
+        if self.original_runs:
+            return "The author's raw runs that are here make up none of this study's comparisons."
+        analyses = self.definition.analyses.values()
+        plots = sum(len(analysis.plots) for analysis in analyses)
+        added = count(len(analyses), "comparison")
+        if plots:
+            added += f" and {count(plots, 'plot')}"
+        return f"`rrbstats fetch {self.name}` would add {added} here, made from the author's raw runs."
 
 
 def _as_csv(document: Document) -> str:

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rrbstats.cohort import Cohort
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
 from rrbstats.runs import having, pool
-from rrbstats.runs.quantities import THREAD
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.quantities import QUANTITIES, REQUEST, THREAD
 from rrbstats.runs.units import count
 from rrbstats.stats import Floats
-from rrbstats.studies.formulas import agrees, rounding_of
+from rrbstats.studies.formulas import agreement, rounding_of
 from rrbstats.studies.originals import recompute, unconfirmed
 from rrbstats.studies.published import needs_originals, recomputed
 from rrbstats.studies.schema import Definition, StudyCohort
@@ -125,10 +127,15 @@ def _check(label: str, cohort: StudyCohort, runs: Cohort) -> Iterator[Checked]:
         matches = abs(value - float(published)) <= tolerance
         yield Checked(label, number, shown, f"{value:.12g}", matches, cohort.errata.get(number, ""))
     for quantity, per_run in cohort.per_run.items():
-        values = np.sort(np.concatenate(per_run))
-        yield _check_list(label, quantity, values, runs, RELATIVE_TOLERANCE * values.max())
+        decimals = cohort.decimals.get(quantity)
+        means = [run.value(Metric(QUANTITIES[quantity])) for run in having(runs.runs, quantity)]
+        yield _check_list(label, f"{quantity} by run", [np.mean(each) for each in per_run], means, decimals)
+        if any(len(samples) > 1 for samples in per_run):
+            yield _check_list(label, quantity, np.concatenate(per_run), _pooled(runs, quantity), decimals)
     if cohort.thread_times:
-        yield _check_list(label, THREAD.name, np.array(cohort.thread_times), runs, rounding_of("0.0000"))
+        yield _check_list(label, THREAD.name, cohort.thread_times, _pooled(runs, THREAD.name), decimals=4)
+    if cohort.request_cdf:
+        yield _check_cdf(label, cohort, _pooled(runs, REQUEST.name))
 
 
 def _check_claims(definition: Definition, originals: Mapping[str, Cohort]) -> Iterator[Checked]:
@@ -139,16 +146,38 @@ def _check_claims(definition: Definition, originals: Mapping[str, Cohort]) -> It
         found = recomputed(definition, claim, originals)
         if found:
             value, text = found
-            yield Checked("(the text)", claim.what, claim.printed, text, agrees(claim.printed, value))
+            verdict = agreement(claim.printed, value)
+            if verdict == "roughly":
+                text += " (roughly)"
+            yield Checked("(the text)", claim.what, claim.printed, text, verdict != "NO")
 
 
-def _check_list(label: str, quantity: str, published: Floats, cohort: Cohort, tolerance: float) -> Checked:
-    """Compare two sorted lists, and show the pair that differs most."""
+def _pooled(cohort: Cohort, quantity: str) -> Floats:
     runs = having(cohort.runs, quantity)
-    found = pool(runs, quantity).values if runs else np.empty(0)
-    name = f"{quantity}, worst of {len(published)}"
+    return pool(runs, quantity).values if runs else np.empty(0)
+
+
+def _check_cdf(label: str, cohort: StudyCohort, requests: Floats) -> Checked:
+    """Authors define a percentile differently, so a point may lie anywhere between the requests around its share."""
+    shares, times = np.array(cohort.request_cdf).T
+    nearest = np.empty(0)
+    if len(requests):
+        last = len(requests) - 1
+        below = requests[np.floor(shares * last).astype(int)]
+        above = requests[np.minimum(np.ceil(shares * len(requests)).astype(int), last)]
+        nearest = np.clip(times, below, above)
+    return _check_list(label, "request CDF", times, nearest, cohort.decimals.get("request"))
+
+
+def _check_list(label: str, what: str, published: ArrayLike, found: ArrayLike, decimals: int | None) -> Checked:
+    """Compare two lists in ascending order, and show the pair that differs most."""
+    published, found = np.sort(published), np.sort(found)
+    name = f"{what}, worst of {len(published)}"
     if len(found) != len(published):
         return Checked(label, name, count(len(published), "value"), count(len(found), "value"), False)
+    tolerance = RELATIVE_TOLERANCE * published.max()
+    if decimals is not None:
+        tolerance = rounding_of(f"{0:.{decimals}f}")
     worst = np.abs(found - published).argmax()
     matches = bool(abs(found[worst] - published[worst]) <= tolerance)
     return Checked(label, name, f"{published[worst]:.12g}", f"{found[worst]:.12g}", matches)

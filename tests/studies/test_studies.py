@@ -1,14 +1,17 @@
 import csv
+import shutil
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
+from msgspec.structs import replace
 from scipy import stats
 
 from rrbstats import InputError, load, studies
 from rrbstats.report.document import Table
 from rrbstats.studies.catalogue import bundled, read_definition
-from rrbstats.studies.formulas import agrees
-from tests.factories import ROOT, cli, rrb, write
+from rrbstats.studies.formulas import agreement, agrees
+from tests.factories import ROOT, SAMPLES, cli, needs_samples, rrb, write
 from tests.studies.upstream import WITH_RAW_RUNS, lay_out
 
 
@@ -35,6 +38,103 @@ def test_a_printed_number_agrees_or_is_explained(name):
 )
 def test_agreement(printed, yes, no):
     assert (agrees(printed, yes), agrees(printed, no)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("printed", "value", "word"),
+    [
+        ("15", 14.6, "yes"),
+        ("15", 14, "roughly"),
+        ("about 5%", 0.0399, "roughly"),
+        ("1.48%", 0.01488, "roughly"),
+        ("17.950", 17.9543, "roughly"),
+        ("3%", 0.0155, "NO"),
+        ("23.3%", 0.223, "NO"),
+        ("0.1%", -0.0001, "NO"),
+        ("18,000", 1800, "NO"),
+    ],
+)
+def test_a_rounding_difference_is_not_a_no(printed, value, word):
+    assert agreement(printed, value) == word
+
+
+def test_rounded_operands_can_explain_a_difference():
+    assert agreement("3.70%", 0.0361, [0.035, 0.038]) == "roughly"
+    assert agreement("3.70%", 0.0361, [0.036, 0.0362]) == "NO"
+
+
+def test_a_cdf_marks_its_points_and_counts_them():
+    study = studies.open("ruby-2-6-jit")
+    ax = study.figure("request_cdf")
+    shares, seconds = np.array(study.definition.cohorts["2.5.0"].request_cdf).T
+    assert ax.lines[0].get_marker() == "o"
+    assert ax.lines[0].get_xydata() == pytest.approx(np.column_stack([seconds, 100 * shares]))
+    assert ax.get_legend().get_texts()[0].get_text() == "2.5.0 (63 points)"
+
+
+@pytest.mark.parametrize(
+    ("name", "analysis", "requests"), [("hash-tables", "requests", 3000), ("ruby-2-4", "post", 1500)]
+)
+def test_a_published_run_has_its_own_threads_and_throughput(name, analysis, requests):
+    for cohort in studies.open(name).published[analysis].cohorts.values():
+        for run in cohort:
+            assert run.samples["thread"].max() == pytest.approx(requests / run.value("throughput"), abs=0.0005)
+
+
+def test_the_startup_runs_give_the_published_means():
+    cohorts = studies.open("startup").definition.cohorts.values()
+    assert sum(len(cohort.per_run["startup"]) for cohort in cohorts) == 203
+    for cohort in cohorts:
+        assert np.mean(cohort.per_run["startup"]) == pytest.approx(cohort.published["startup"], abs=2e-5)
+
+
+@needs_samples
+def test_verify_checks_thread_times_and_which_run_they_belong_to(tmp_path):
+    shutil.copytree(SAMPLES / "ruby-2-4", tmp_path / "posts/discourse_and_2_4").chmod(0o755)
+    study = studies.open("ruby-2-4", tmp_path)
+    assert "thread, worst of 330" in [each.number for each in study.verify().checked]
+    assert study.verify().mismatches == []
+    first, second, *_ = study.definition.cohorts["2.3.4, 100 warmups"].per_run["thread"]
+    first[0], second[-1] = second[-1], first[0]
+    try:
+        assert [each.number for each in study.verify().mismatches] == ["thread by run, worst of 11"]
+    finally:
+        first[0], second[-1] = second[-1], first[0]
+
+
+@pytest.mark.parametrize(("median", "matches"), [(0.505, True), (0.51, True), (0.52, False), (0.49, False)])
+def test_verify_checks_a_cdf(tmp_path, median, matches):
+    definition = studies.open("ruby-2-6-jit").definition
+    cohort = replace(definition.cohorts["2.5.0"], request_cdf=[(0, 0.01), (0.5, median), (1, 1.0)])
+    run = rrb([[each / 100 for each in range(1, 101)]], settings=cohort.select.where)
+    write(tmp_path / "posts/mjit/data/rails_ruby_bench_1.json", run)
+    study = studies.Study("jit", replace(definition, cohorts=definition.cohorts | {"2.5.0": cohort}), tmp_path)
+    assert [each.matches for each in study.verify().checked if "CDF" in each.number] == [matches]
+
+
+def test_findings_draw_on_given_axes_and_return_them():
+    evidence = studies.open("hash-tables").published
+    finding, (one, two) = evidence["requests"], Figure().subplots(2)
+    assert finding.plot("throughput", ax=one) is one
+    assert one.get_title().startswith(finding.analysis.title)
+    assert finding.plot("throughput", "full_run_overlay", ax=[one, two]) == [one, two]
+    places = Figure().subplots(len(finding.drawings()) + 1)
+    assert evidence.plot(ax=places) == list(places)
+    with pytest.raises(InputError, match="1 given for 2 plots"):
+        finding.plot("throughput", "full_run_overlay", ax=one)
+
+
+def test_a_study_links_its_post():
+    study = studies.open("startup")
+    assert f'<a href="{study.definition.url}">{study.definition.title}</a>' in study._repr_html_()
+
+
+def test_without_raw_runs_one_sentence_says_what_fetch_adds(tmp_path):
+    original = studies.open("startup", tmp_path).original
+    assert original.plot() == []
+    assert original.absence == (
+        "`rrbstats fetch startup` would add 3 comparisons and 3 plots here, made from the author's raw runs."
+    )
 
 
 def test_figures_show_the_published_numbers():
@@ -132,7 +232,7 @@ def test_recorded_runs_are_whole_rounds_without_failures(folder):
 def test_verify_checks_what_the_post_only_states(tmp_path):
     lay_out("without-gc", tmp_path)
     study = studies.open("without-gc", tmp_path)
-    table = [row[-1] == "yes" for row in study.table("claims").blocks[1].rows if row[-1] and "(original" in row[-2]]
+    table = [row[-1] != "NO" for row in study.table("claims").blocks[1].rows if row[-1] and "(original" in row[-2]]
     assert [each.matches for each in study.verify().checked if each.cohort == "(the text)"] == table != []
 
 
