@@ -11,7 +11,6 @@ from rrbstats import plot
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare_all
 from rrbstats.errors import InputError
-from rrbstats.plot.canvas import plain
 from rrbstats.plot.gallery import cohort_drawings
 from rrbstats.plot.saving import Drawing
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
@@ -23,7 +22,7 @@ from rrbstats.runs.units import count
 from rrbstats.speedups import growth_exponent
 from rrbstats.stats.intervals import Estimate
 from rrbstats.studies.arguments import named
-from rrbstats.studies.published import TITLE_WIDTH
+from rrbstats.studies.published import as_title
 from rrbstats.studies.schema import Analysis
 
 
@@ -214,7 +213,8 @@ class Finding(Printable):
 
     def _draw(self, drawing: Drawing, ax: Axes | None = None) -> Axes:
         ax = credited(drawing, f"Evidence: {self.kind}", ax)
-        ax.set_title(f"{plain(self.analysis.title, TITLE_WIDTH)}\n{ax.get_title()}")
+        # Both parts are wrapped already, and matplotlib's own wrapping of a tall title can collapse the layout.
+        ax.set_title(f"{as_title(self.analysis.title, ax)}\n{ax.get_title()}", wrap=False)
         return ax
 
     @property

@@ -7,9 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.cohort import Cohort
-from rrbstats.plot.canvas import axes, colours, describe, legend, plain, plain_log_ticks, unit_axis
+from rrbstats.plot.canvas import axes, characters_across, describe, legend, plain, plain_log_ticks, unit_axis
 from rrbstats.plot.distributions import sorted_curves
 from rrbstats.plot.marks import Bars, grouped_bars, label_rows, rows_height
+from rrbstats.plot.style import colours
 from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs import Run
 from rrbstats.runs.quantities import REQUEST
@@ -17,8 +18,6 @@ from rrbstats.runs.units import count, significant
 from rrbstats.studies.formulas import FORMULAS, agreement, rounding_of
 from rrbstats.studies.originals import recompute
 from rrbstats.studies.schema import Claim, Definition, Figure, Number, Operand, StudyCohort, StudyTable
-
-TITLE_WIDTH = 64
 
 
 def cohorts_with_runs(definition: Definition) -> dict[str, Cohort]:
@@ -32,12 +31,16 @@ def cohorts_with_runs(definition: Definition) -> dict[str, Cohort]:
     return cohorts
 
 
+def as_title(text: str, ax: Axes) -> str:
+    return plain(text, characters_across(ax, "x-large"))
+
+
 def draw(definition: Definition, figure: Figure, ax: Axes | None = None) -> Axes:
     palette = dict(zip(figure.series, colours([None] * len(figure.series)), strict=True))
     first = {label: definition.cohorts[cohorts[0]] for label, cohorts in figure.series.items()}
     if figure.kind == "overlay":
         ax = sorted_curves([(label, palette[label], np.array(first[label].all_thread_times)) for label in first], ax)
-        ax.set_title(plain(figure.title, TITLE_WIDTH))
+        ax.set_title(as_title(figure.title, ax))
         return ax
     if figure.kind == "cdf":
         return _cdf(figure, first, palette, ax)
@@ -76,7 +79,7 @@ def _cdf(figure: Figure, cohorts: Mapping[str, StudyCohort], palette: Mapping[st
         lines += ax.plot(times / size, 100 * shares, color=palette[label], linewidth=0.9, marker="o", markersize=2.5)
         labels.append(f"{label} ({count(len(times), 'point')})")
     ax.set(ylim=(0, 102), ylabel="Requests finished (%)")
-    note = f"Further left is better. Dots are the published points; lines only join them. {figure.note}"
+    note = f"Further left is better. Dots are published points; lines only join them. {figure.note}"
     describe(ax, figure.title, note)
     legend(ax, lines, labels)
     return ax
