@@ -29,6 +29,45 @@ def test_a_notebook_shows_all_of_its_study_and_defines_nothing(name):
     assert not re.search(r"\b(def|lambda|class|scipy|matplotlib)\b", code)
 
 
+def cells(name, kind):
+    return [cell for cell in stored(NOTEBOOKS / studies.open(name).notebook).cells if cell.cell_type == kind]
+
+
+@pytest.mark.parametrize("name", studies.names())
+def test_a_notebook_opens_with_its_question_its_answer_and_its_post(name):
+    study = studies.open(name)
+    title, answer, *rest = stored(NOTEBOOKS / study.notebook).cells[0].source.split("\n\n")
+    assert re.fullmatch(r"# .*\?", title)
+    assert answer.startswith("**")
+    assert f"]({study.definition.url or 'http'}" in "".join([answer, *rest])
+
+
+@pytest.mark.parametrize("name", studies.names())
+def test_only_imports_show_nothing(name):
+    for cell in cells(name, "code"):
+        assert cell.outputs or re.match(r"(import|from) ", cell.source), cell.source
+
+
+@pytest.mark.parametrize("name", studies.names())
+def test_links_lead_to_the_web_or_to_a_sibling_notebook(name):
+    siblings = {path.name for path in NOTEBOOKS.glob("*.ipynb")}
+    for cell in cells(name, "markdown"):
+        for target in re.findall(r"\]\(([^)#]+)", cell.source):
+            assert target.startswith(("http://", "https://")) or target in siblings, target
+
+
+@pytest.mark.parametrize("name", studies.names())
+def test_runs_are_compared_as_a_reader_would_and_bookkeeping_comes_last(name):
+    study = studies.open(name)
+    sources = [cell.source for cell in cells(name, "code")]
+    if study.published or study.definition.replications:
+        assert re.search(r"rrbstats\.compare(_all)?\(", "\n".join(sources))
+    if study.definition.upstream:
+        assert sources.count("study.original.plot()\nstudy.original") == 1
+    if study.definition.notes:
+        assert "study.notes()" in sources[-2:]
+
+
 @pytest.mark.parametrize("name", WITH_RAW_RUNS)
 def test_the_same_notebook_uses_raw_runs(tmp_path, name):
     lay_out(name, tmp_path)
