@@ -25,7 +25,7 @@ def test_a_notebook_shows_all_of_its_study_and_defines_nothing(name):
     code = "\n".join(cell.source for cell in stored(NOTEBOOKS / study.notebook).cells if cell.cell_type == "code")
     assert set(re.findall(r'\.figure\("(\w+)"', code)) == study.definition.figures.keys()
     assert set(re.findall(r'\.table\("(\w+)"', code)) == study.definition.tables.keys()
-    assert ("study.replication" in code) == bool(study.definition.replications)
+    assert ("study.replication" in code or "studies.recorded(" in code) == bool(study.definition.replications)
     assert not re.search(r"\b(def|lambda|class|scipy|matplotlib)\b", code)
 
 

@@ -170,7 +170,7 @@ def _replace_title(
         pad = 10 + sum(1.3 * points(note.get_fontsize()) * len(note.get_text().splitlines()) for note in _notes(ax))
     for place, x in _TITLE_X.items():
         Axes.set_title(ax, "", loc=place, x=x)
-    title = Axes.set_title(ax, label, loc=loc or "center", pad=pad, wrap=True)
+    title = Axes.set_title(ax, label, loc=loc or "center", pad=pad)
     if matplotlib.rcParams["axes.titleweight"] == "normal":
         title.set_fontweight("bold")
     if loc is None:

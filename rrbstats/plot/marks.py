@@ -58,7 +58,8 @@ def _label_bars(ax: Axes, xs: Floats, heights: Floats, tops: Floats) -> None:
         if not np.isfinite(height):
             continue
         # Round published numbers must not gain digits.
-        text = f"{height:g}" if round(height, 1) == height else significant(height, 3)
+        is_round = round(height, 1) == height
+        text = f"{height:g}" if is_round else significant(height, 4 if height >= 100 else 3)
         ax.annotate(text, (x, top), (0, 2), textcoords="offset points", ha="center", va="bottom", fontsize="small")
 
 

@@ -11,13 +11,13 @@ from rrbstats import plot
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare_all
 from rrbstats.errors import InputError
-from rrbstats.plot.gallery import cohort_drawings
+from rrbstats.plot.gallery import change_drawings, cohort_drawings
 from rrbstats.plot.saving import Drawing
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
 from rrbstats.results import Comparisons
 from rrbstats.runs import Caveat
 from rrbstats.runs.metrics import Metric, metric_named
-from rrbstats.runs.quantities import THREAD
+from rrbstats.runs.quantities import MEMORY, THREAD
 from rrbstats.runs.units import count
 from rrbstats.speedups import growth_exponent
 from rrbstats.stats.intervals import Estimate
@@ -174,7 +174,10 @@ class Finding(Printable):
         >>> list(finding.drawings())
         ['by_setting', 'time']
         """
-        possible = cohort_drawings(self._compared)
+        results = self.comparisons.comparisons
+        possible = cohort_drawings(self._compared) | change_drawings(results)
+        if all(MEMORY.name in result for result in results):
+            possible |= change_drawings(results, MEMORY.name)
         every = [run for cohort in self._compared.values() for run in cohort]
         if "request_cdf" in possible:
             possible["thread_bars"] = partial(plot.percentile_bars, self._compared, THREAD.name)
