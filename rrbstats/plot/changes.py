@@ -82,6 +82,8 @@ def change(results: Results, metric: str | None = None, *, colors: Colors = None
         direction(measured),
         f"Lines are {percent(first.options.confidence)} intervals over runs; the grey band is the margin.",
     ]
+    if any(row.verdict == Verdict.INCONCLUSIVE and row.change_low * row.change_high > 0 for row in rows):
+        notes.append("Verdicts also allow for the number of tests, which intervals do not.")
     spans = [100 * np.array([row.change_low, row.change, row.change_high]) for row in rows]
     bounded = not np.isinf(spans).any()
     if len(rows) > 1 and bounded and cut_empty_stretches(ax, [np.array([-margin, margin]), *spans]):

@@ -62,4 +62,4 @@ def _verdict(row: Row) -> str:
         return f"inconclusive: {row.obstacle}"
     if row.fails_more:
         return "inconclusive: it fails more often"
-    return "inconclusive: p allows for many tests"
+    return "inconclusive: could be chance among many tests"

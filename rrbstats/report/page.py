@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.ranking import rank
-from rrbstats.cohort import Cohort, values_of
+from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.report import comparisons, ranking, wording
 from rrbstats.report.document import Paragraph, Table, as_html, one_line
@@ -84,7 +84,9 @@ def _runs_shown(results: Sequence[Outcome], selection: str) -> str:
     cohorts = [results[0].baseline, *(result.candidate for result in results)]
     everything = Cohort(tuple(run for cohort in cohorts for run in cohort))
     text = f"The runs: {listing(f'{len(cohort):,} of {cohort.label}' for cohort in cohorts)}"
-    text += f", from the folder {listing(values_of(everything, 'folder'), 4)}"
+    # Two levels tell one "runs" from another, and give away no home folder.
+    folders = dict.fromkeys("/".join(run.path.absolute().parts[-3:-1]) for run in everything if run.path)
+    text += f", from {listing(folders, 4)}"
     if selection:
         text += f", where {selection}"
     starts = [run.started for run in everything if run.started]

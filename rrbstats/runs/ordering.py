@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_COMMIT = re.compile(r"[0-9a-f]{7,40}")
-_VERSION_KEY = re.compile(r"version|release|^(ruby|rails|python|puma)$", re.IGNORECASE)
+_COMMIT = re.compile(r"[0-9a-f]{7,40}(-dirty)?")
+_VERSION_KEY = re.compile(r"(?<![a-z])(version|release|image|tag)|^(ruby|rails|python|puma)$", re.IGNORECASE)
 _PRERELEASE = re.compile(r"(?<=\d)[-.]?(dev|alpha|beta|pre|rc)(?=view|\d|\b)")
 
 
@@ -33,6 +33,8 @@ def in_order(key: str, first_seen: Mapping[str, float | None]) -> list[str]:
 def _are_numbers(key: str, labels: list[str]) -> bool:
     if _VERSION_KEY.search(key) or not all(map(_DECIMAL.fullmatch, labels)):
         return False
+    if any(label.startswith("0.") for label in labels):
+        return True
     # Nobody writes the number 3.1 as 3.10 beside 3.9.
     decimals = {label.partition(".")[2] for label in labels}
     is_padded = any(len(digits) > 1 and digits.endswith("0") for digits in decimals)

@@ -57,6 +57,8 @@ class Finding(Printable):
         What the study asks: its `title`, deciding `metric`, `plots`, and any setting that it is run `against`.
     cohorts
         The runs by label, the baseline first.
+    credit
+        What its figures add about whose values they show.
     kind
         Where they come from: "published per-run values", "original runs" or "replication".
 
@@ -70,6 +72,7 @@ class Finding(Printable):
     analysis: Analysis
     cohorts: dict[str, Cohort]
     kind: str
+    credit: str = ""
 
     @cached_property
     def comparisons(self) -> Comparisons:
@@ -215,7 +218,7 @@ class Finding(Printable):
         return _draw_each([named(drawings, name, "this analysis has no plot") for name in names or drawings], ax)
 
     def _draw(self, drawing: Drawing, ax: Axes | None = None) -> Axes:
-        ax = credited(drawing, f"Evidence: {self.kind}", ax)
+        ax = credited(drawing, f"Evidence: {self.kind}{self.credit}", ax)
         # Both parts are wrapped already, and matplotlib's own wrapping of a tall title can collapse the layout.
         ax.set_title(f"{as_title(self.analysis.title, ax)}\n{ax.get_title()}", wrap=False)
         return ax
@@ -314,7 +317,9 @@ class Evidence(Printable):
         return _draw_each(drawings, ax)
 
 
-def findings_from(analyses: Mapping[str, Analysis], cohorts: Mapping[str, Cohort], kind: str) -> dict[str, Finding]:
+def findings_from(
+    analyses: Mapping[str, Analysis], cohorts: Mapping[str, Cohort], kind: str, author: str = ""
+) -> dict[str, Finding]:
     """Return the analyses for which at least two cohorts have runs with the metric."""
     findings = {}
     for name, analysis in analyses.items():
@@ -326,5 +331,5 @@ def findings_from(analyses: Mapping[str, Analysis], cohorts: Mapping[str, Cohort
                 runs = tuple(run for part in parts for run in part)
                 present[label] = replace(parts[0], runs=runs, label=label, place=None)
         if len(present) > 1:
-            findings[name] = Finding(analysis, present, kind)
+            findings[name] = Finding(analysis, present, kind, f", by {author}" if author else "")
     return findings

@@ -157,7 +157,7 @@ class Study(Printable):
         False
         """
         cohorts = published.cohorts_with_runs(self.definition)
-        findings = findings_from(self.definition.analyses, cohorts, "published per-run values")
+        findings = findings_from(self.definition.analyses, cohorts, "published per-run values", self.definition.author)
         return Evidence(findings, "No per-run values were published, so no test or interval is possible.")
 
     @cached_property
@@ -186,7 +186,11 @@ class Study(Printable):
         """
         runs = self.original_runs
         remarks = [*unconfirmed(self.definition, runs), *incomplete(self.definition, runs)]
-        return Evidence(findings_from(self.definition.analyses, runs, "original runs"), self._absence, remarks)
+        return Evidence(
+            findings_from(self.definition.analyses, runs, "original runs", self.definition.author),
+            self._absence,
+            remarks,
+        )
 
     @cached_property
     def replication(self) -> Evidence:

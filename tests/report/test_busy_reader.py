@@ -63,7 +63,7 @@ def test_rows_do_not_seem_to_contradict_themselves():
     answer, _, *lines = str(result).splitlines()
     verdicts = {line.split()[0]: line.split("  ")[-1].strip() for line in lines if line}
     assert result["request_p90"].change_high < 0
-    assert verdicts["request_p90"] == "inconclusive: p allows for many tests"
+    assert verdicts["request_p90"] == "inconclusive: could be chance among many tests"
     assert (verdicts["request_p99"], verdicts["error_rate"]) == ("inconclusive", "no failures")
     assert answer == f"{result.sentence} It also takes 35.4% more time to start and uses 195.5% more memory."
 
@@ -79,9 +79,10 @@ def test_only_a_large_and_certain_change_gets_a_second_sentence(memory, said):
     [
         ("growth", ["-1", "1e-3", "0.25", "0.5", "1.25", "1.5", "10"]),
         ("variant", ["3.1", "3.9", "3.10"]),
+        ("conversion_rate", ["0.10", "0.25", "0.5"]),
         ("python_version", ["3.9", "3.11"]),
         ("variant", ["2.4.10", "2.5.0-preview1", "2.5.0-rc1", "2.5.0", "2.5.0-jemalloc", "2.5.1", "2.10.0"]),
-        ("commit", ["f00ba47", "1234567", "9c0ffee", "0abcdef"]),
+        ("commit", ["f00ba47", "1234567", "9c0ffee-dirty", "0abcdef"]),
     ],
 )
 def test_labels_sort_as_what_they_are(key, labels):
