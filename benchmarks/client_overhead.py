@@ -20,9 +20,13 @@ while True:
 """
 
 
+def run(variant):
+    return measure({"only": variant}, Path())["only"]
+
+
 def row(threads):
     command = f"{shlex.join([sys.executable, '-c', EMPTY_SERVER])} {{port}}"
-    found = measure(Variant(command=command, paths=["/"], requests=5000, load_threads=threads), Path())
+    found = run(Variant(command=command, paths=["/"], requests=5000, load_threads=threads))
     times = [np.array(thread.times) for thread in found.requests.threads]
     p50, p99 = 1000 * np.percentile(np.concatenate(times), [50, 99])
     rate = sum(map(len, times)) / max(map(np.sum, times))
@@ -31,5 +35,5 @@ def row(threads):
 
 if __name__ == "__main__":
     print_table(["Load threads", "p50", "p99", "Requests a second", "Warned"], map(row, (1, 8, 30)))
-    empty = [measure(Variant(command="true"), Path()).seconds for _ in range(30)]
+    empty = [run(Variant(command="true")).seconds for _ in range(30)]
     print(f"Timing the command `true`: median {1000 * np.median(empty):.1f} ms")

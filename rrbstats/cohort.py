@@ -14,8 +14,8 @@ import numpy as np
 
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.runs import Run, Value
-from rrbstats.runs.estimates import estimate
-from rrbstats.runs.metrics import Metric, usual_metrics
+from rrbstats.runs.estimates import estimate, metrics_of
+from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
 from rrbstats.runs.ordering import in_order
 from rrbstats.runs.quantities import REQUEST
@@ -210,7 +210,7 @@ class Cohort:
         if len({run.benchmark for run in self}) > 1:
             warnings.warn("this summary mixes several benchmarks; use split('benchmark') first", stacklevel=2)
         options = Options(percentiles=percentiles, confidence=confidence)
-        estimates = estimate(self.runs, usual_metrics(self.quantities, options.percentiles), options)
+        estimates = estimate(self.runs, metrics_of(self.runs, options.percentiles), options)
         rows = [
             (metric.name, found.value, *found.interval(confidence), metric.quantity.unit, found.units)
             for metric, found in estimates.items()
@@ -234,7 +234,7 @@ class Cohort:
         import pandas as pd
 
         columns: dict[str, Any] = {"file": [run.name for run in self]}
-        for metric in usual_metrics(self.quantities):
+        for metric in metrics_of(self.runs):
             columns[metric.name] = [_own_value(run, metric) for run in self]
         for key in self.key_names:
             values = [run.keys.get(key) for run in self]

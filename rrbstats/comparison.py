@@ -21,7 +21,7 @@ from rrbstats.analysis.verdicts import judge
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, suggest
 from rrbstats.results import Comparison, Comparisons
-from rrbstats.runs.metrics import usual_metrics
+from rrbstats.runs.estimates import metrics_of
 from rrbstats.runs.options import Options
 
 
@@ -211,6 +211,6 @@ def _test(baseline: Cohort, candidate: Cohort, tester: Tester) -> _Tested:
     sides = face(baseline.runs, candidate.runs, options.paired)
     if not sides.having(metric.quantity.name).a:  # No pair has the metric on both sides.
         sides = Sides(baseline.runs, candidate.runs)
-    other_metrics = [each for each in usual_metrics(baseline.quantities, options.percentiles) if each != metric]
+    other_metrics = [each for each in metrics_of(sides.runs, options.percentiles) if each != metric]
     deciding, *others = tester.rows(sides, [metric, *other_metrics])
     return _Tested(sides, deciding, [(row, sides) for row in others])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.rows import MATERIAL_ERROR_RISE
+from rrbstats.analysis.sharing import MATERIAL_BACKGROUND, background_share, waits_more
 from rrbstats.analysis.suites import by_benchmark
 from rrbstats.analysis.work import share_without_a_page, unexplained_counts
 from rrbstats.errors import listing
@@ -28,6 +29,8 @@ def doubts(outcome: Outcome) -> Iterator[str]:
         yield row.obstacle
     if not row.metric.quantity.per_boot:
         yield from _other_work(outcome)
+    if row.metric.quantity.is_cpu_time:
+        yield from _unseen_by_cpu_time(outcome)
 
 
 def _failures(outcome: Outcome) -> Iterator[str]:
@@ -67,6 +70,14 @@ def _lost_benchmarks(outcome: Outcome) -> Iterator[str]:
         stays_at_zero = len(after) > 0 and not before.any() and not after.any()
         if len(before) and not stays_at_zero:
             yield f"the {metric.noun} of {name} could not be compared"
+
+
+def _unseen_by_cpu_time(outcome: Outcome) -> Iterator[str]:
+    sides = outcome.sides
+    if waits_more(sides.b, sides.a):
+        yield f"{outcome.candidate.label} waits longer, which CPU time does not see"
+    if background_share(sides.a) > MATERIAL_BACKGROUND:
+        yield f"background work inflates the CPU time of {outcome.baseline.label}"
 
 
 def _other_work(outcome: Outcome) -> Iterator[str]:

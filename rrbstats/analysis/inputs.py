@@ -17,8 +17,10 @@ from rrbstats.errors import InputError, listing
 from rrbstats.readers.fields import measurements
 from rrbstats.readers.loading import Source, is_frame, load
 from rrbstats.runs import Run
+from rrbstats.runs.estimates import metrics_of
 from rrbstats.runs.metrics import Metric, metric_named, usual_metrics
 from rrbstats.runs.quantities import Quantity
+from rrbstats.runs.run import has_percentiles
 
 Side: TypeAlias = "Cohort | Run | Iterable[Run] | Source | Iterable[float]"
 
@@ -65,7 +67,8 @@ def deciding_metric(cohorts: Collection[Cohort], name: str | None) -> Metric:
     if name is not None:
         metric = metric_named(name)
         for cohort in cohorts:
-            if metric.quantity.name not in cohort.quantities:
+            has_only_means = metric.percentile is not None and not has_percentiles(cohort.runs, metric.quantity)
+            if metric.quantity.name not in cohort.quantities or has_only_means:
                 raise InputError(f"metric: {cohort.label} has no {metric.name}. It has: {_metric_names(cohort)}")
         return metric
     shared = usual_metrics(set.intersection(*(cohort.quantities for cohort in cohorts)))
@@ -76,7 +79,7 @@ def deciding_metric(cohorts: Collection[Cohort], name: str | None) -> Metric:
 
 
 def _metric_names(cohort: Cohort) -> str:
-    return listing(metric.name for metric in usual_metrics(cohort.quantities))
+    return listing(metric.name for metric in metrics_of(cohort.runs))
 
 
 def _unlabelled(side: Any, role: str, metric: str | None) -> Cohort:

@@ -30,6 +30,13 @@ class Sides:
         return min(len({run.round or run for run in side}) for side in (self.a, self.b))
 
     @property
+    def shared_the_machine(self) -> bool:
+        """Whether the runs of each pair met the same noise, as in turns and duets: their ratio is the evidence."""
+        if not self.paired:
+            return False
+        return all(a.schedule != "rounds" and a.round == b.round for a, b in zip(self.a, self.b, strict=True))
+
+    @property
     def design(self) -> SequentialDesign | None:
         return next((run.design for run in self.runs if run.design), None)
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.pairing import Sides
+from rrbstats.analysis.sharing import MATERIAL_BACKGROUND, background_share
 from rrbstats.analysis.work import MATERIAL_REDIRECT_SHARE, redirect_share, threads_did_unequal_work
 from rrbstats.runs import Run
 from rrbstats.runs.estimates import by_quantity, estimate, is_pooled, own_values
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options, checked_percentiles
 from rrbstats.runs.quantities import quantity_named
-from rrbstats.stats.intervals import Contrast, Estimate, confirmed, contrast
+from rrbstats.stats.intervals import Contrast, Estimate, confirmed, contrast, geometric_mean, ratio_contrast
 
 # A rise in the error rate this large counts even when it might be chance.
 MATERIAL_ERROR_RISE = 0.01
@@ -35,6 +36,10 @@ class Tester:
         for quantity, wanted in by_quantity(metrics).items():
             held = sides.having(quantity.name)
             if not (held.a and held.b):
+                continue
+            by_ratio = _rows_of_ratios(wanted, held, confidence) if held.shared_the_machine else []
+            if by_ratio:
+                rows += by_ratio
                 continue
             baselines = self._estimate_baseline(held.a, wanted)
             candidates = estimate(held.b, wanted, self.options)
@@ -60,12 +65,30 @@ def _row(metric: Metric, a: Estimate, b: Estimate, sides: Sides, confidence: flo
     if (a.lopsided or b.lopsided) and a.testable and b.testable:
         own_a, own_b = (Estimate.mean_of(own_values(runs, metric)) for runs in (sides.a, sides.b))
         found = confirmed(found, contrast(own_a, own_b, paired=paired, confidence=confidence))
+    return _as_row(metric, found, a.value, b.value, sides)
+
+
+def _rows_of_ratios(metrics: Sequence[Metric], sides: Sides, confidence: float) -> list[Row]:
+    """Test each round's ratio of the runs' own values; return nothing if a zero leaves a round without one."""
+    rows = []
+    for metric in metrics:
+        a, b = own_values(sides.a, metric), own_values(sides.b, metric)
+        if metric.quantity.counts_failures or min(a.min(), b.min()) <= 0:
+            return []
+        found = ratio_contrast(a, b, confidence)
+        if metric.is_extreme:
+            found = Contrast(found.change, found.difference)
+        rows.append(_as_row(metric, found, geometric_mean(a.tolist()), geometric_mean(b.tolist()), sides))
+    return rows
+
+
+def _as_row(metric: Metric, found: Contrast, baseline: float, candidate: float, sides: Sides) -> Row:
     return Row(
         **vars(found),
         name=metric.name,
         metric=metric,
-        baseline=a.value,
-        candidate=b.value,
+        baseline=baseline,
+        candidate=candidate,
         baseline_runs=len(sides.a),
         candidate_runs=len(sides.b),
         obstacle=_obstacle(metric, found, sides),
@@ -86,6 +109,9 @@ def _obstacle(metric: Metric, found: Contrast, sides: Sides) -> str:
         return "a side with one run supports no verdict"
     if quantity.needs_equal_work and threads_did_unequal_work(sides.runs):
         return "the threads did unequal work"
+    is_wall_time = quantity.is_speed and not quantity.is_cpu_time
+    if is_wall_time and max(background_share(sides.a), background_share(sides.b)) > MATERIAL_BACKGROUND:
+        return "background work ran in the others' turns"
     redirect_gap = abs(redirect_share(sides.a) - redirect_share(sides.b))
     if redirect_gap > MATERIAL_REDIRECT_SHARE and not quantity.per_boot:
         return "one side answers with more redirects"

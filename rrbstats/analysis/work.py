@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rrbstats.runs import Run, having
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import REQUEST, THREAD, THROUGHPUT
+from rrbstats.runs.run import answers
 from rrbstats.runs.units import amount
 
 WORK_TOLERANCE = 0.01
@@ -68,21 +69,20 @@ def unexplained_counts(baseline: Sequence[Run], candidate: Sequence[Run]) -> str
 
 
 def redirect_share(runs: Sequence[Run]) -> float:
-    answers = sum(run.size(REQUEST.name) for run in runs)
-    return sum(run.redirects for run in runs) / max(1, answers)
+    return sum(run.redirects for run in runs) / max(1, sum(map(answers, runs)))
 
 
 def share_without_a_page(runs: Sequence[Run]) -> float:
     """Return the share of requests (or executions) that were redirected or failed."""
     failures = sum(run.failures for run in runs)
-    successes = sum(run.size(REQUEST.name) or not run.failures for run in runs)
+    successes = sum(answers(run) or not run.failures for run in runs)
     return (failures + sum(run.redirects for run in runs)) / max(1, failures + successes)
 
 
 def _requests_made(run: Run) -> int:
     """Count a run's requests, failed ones included; 0 where that is not known."""
-    if REQUEST.name in run.samples and REQUEST.name not in run.pooled:
-        return run.size(REQUEST.name) + run.failures
+    if answers(run) and REQUEST.name not in run.pooled:
+        return answers(run) + run.failures
     if THREAD.name in run.samples and THROUGHPUT.name in run.samples:
         # Where only thread times were kept, throughput gives the count back.
         return round(float(run.samples[THROUGHPUT.name][0] * run.samples[THREAD.name].max())) + run.failures

@@ -11,7 +11,8 @@ from tqdm import tqdm
 import rrbstats
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, notice
-from rrbstats.errors import InputError
+from rrbstats.errors import InputError, listing
+from rrbstats.record.cpu import can_pin
 from rrbstats.record.experiment import Experiment, read_experiment
 from rrbstats.record.process import RunFailed
 from rrbstats.record.session import Session, StoppingRule, sole_recorder
@@ -50,7 +51,8 @@ def record(
 ) -> None:
     """Measure an application into RRB files, and compare its variants.
 
-    Each run boots the server afresh. The same command resumes an interrupted experiment.
+    Each run boots the server afresh. On a noisy machine, add schedule = "turns" or, for CPU time, "duet".
+    The same command resumes an interrupted experiment.
 
     \b
     Example, with this experiment.toml:
@@ -91,7 +93,7 @@ def record(
             error.add_note(_what_is_kept(session, out))
             raise
         except Interrupted as stop:
-            click.echo(f"Interrupted by {stop.signal.name}; the server has been stopped.", err=True)
+            click.echo(f"Interrupted by {stop.signal.name}; all that it started has been stopped.", err=True)
             for log_tail in getattr(stop, "__notes__", []):
                 click.echo(log_tail, err=True)
             click.echo(_what_is_kept(session, out), err=True)
@@ -118,6 +120,8 @@ def _check_before_starting(experiment: Experiment, options: Options) -> None:
     measured = experiment.quantities
     if not measured:
         raise InputError("some variants have `paths` and some have none, so they could not be compared")
+    if not can_pin() and any(variant.is_pinned for variant in experiment.variants.values()):
+        notice("Warning: this system cannot keep a process to one core, so less of its noise will cancel.")
     if options.metric and metric_named(options.metric).quantity.name not in measured:
         raise InputError(f"--metric: this experiment measures {', '.join(sorted(measured))}, not {options.metric}")
 
@@ -130,18 +134,21 @@ def _record_with_progress(session: Session, rounds: int, total: int) -> None:
     is_log = not sys.stderr.isatty()  # A log gets a line a run in place of a bar.
     with tqdm(total=total, initial=done, unit="run", smoothing=0, disable=is_log, leave=False) as bar:
         begun = time.monotonic()
-        for made, (number, name) in enumerate(session.pending(rounds), 1):
-            bar.set_description(one_line(f"round {number}, {name}"))
-            for text in session.record(number, name):
-                warning = (name, _without_figures(text))
-                if warning not in warned:
-                    warned.add(warning)
-                    bar.write(f"Warning: {one_line(name)}, round {number}: {text}", file=sys.stderr)
-            bar.update()
+        made = 0
+        for number, names in session.pending(rounds):
+            bar.set_description(one_line(f"round {number}, {listing(names, 3)}"))
+            for name, notices in session.record(number, names).items():
+                for text in notices:
+                    warning = (name, _without_figures(text))
+                    if warning not in warned:
+                        warned.add(warning)
+                        bar.write(f"Warning: {one_line(name)}, round {number}: {text}", file=sys.stderr)
+            made += len(names)
+            bar.update(len(names))
             if bar.disable:
                 seconds_a_run = (time.monotonic() - begun) / made
                 left = bar.format_interval(seconds_a_run * (total - done - made))
-                notice(f"[{done + made}/{total}] round {number}, {name}; {left} left")
+                notice(f"[{done + made}/{total}] round {number}, {listing(names, 3)}; {left} left")
 
 
 def _without_figures(warning: str) -> str:

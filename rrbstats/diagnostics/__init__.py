@@ -13,7 +13,7 @@ from rrbstats.analysis.rows import Tester
 from rrbstats.analysis.suites import Suite
 from rrbstats.analysis.verdicts import verdict_of
 from rrbstats.cohort import Cohort
-from rrbstats.diagnostics import evidence, settings, timing
+from rrbstats.diagnostics import evidence, schedule, settings, timing
 from rrbstats.errors import listing
 from rrbstats.runs import Caveat, Run, having
 from rrbstats.runs.metrics import Metric
@@ -46,6 +46,8 @@ def _of_groups(groups: Mapping[str, Sequence[Run]], metric: Metric, paired: bool
     groups = {label: runs for label, runs in holders.items() if runs}
     yield from settings.mixed_cohort(groups)
     yield from settings.unequal_work(groups)
+    yield from schedule.waiting(groups, metric)
+    yield from schedule.background_work(groups)
     yield from timing.run_order(groups)
     yield from timing.drift(groups, metric, paired)
     yield from timing.not_warmed_up(groups)

@@ -11,6 +11,7 @@ from rrbstats.errors import listing
 from rrbstats.runs import Caveat, Run, clock, having
 from rrbstats.runs.estimates import is_pooled, own_values
 from rrbstats.runs.metrics import Metric
+from rrbstats.runs.run import per_request_quantity
 from rrbstats.runs.units import duration
 from rrbstats.stats import Floats
 from rrbstats.stats.patterns import Line, common_slope, outliers
@@ -137,16 +138,38 @@ def _log_values(groups: Groups, metric: Metric) -> dict[str, tuple[list[Run], Fl
         values = own_values(runs, metric)
         if runs and values.min() > 0 and not is_pooled(runs, metric.quantity.name):
             found[label] = (runs, np.log(values))
+    shared_the_machine = all(run.schedule != "rounds" for runs, _ in found.values() for run in runs)
+    if shared_the_machine and len(found) > 1:
+        return _relative_to_first(found)
     return found
+
+
+def _relative_to_first(logs: dict[str, tuple[list[Run], Floats]]) -> dict[str, tuple[list[Run], Floats]]:
+    """What the machine did to a whole round cancels, and is no fault: only the ratios can drift or stand apart."""
+    (first, (first_runs, first_values)), *others = logs.items()
+    reference = {run.round: value for run, value in zip(first_runs, first_values, strict=True)}
+    relative = {}
+    for label, (runs, values) in others:
+        ratios = {
+            run: value - reference[run.round] for run, value in zip(runs, values, strict=True) if run.round in reference
+        }
+        if ratios:
+            relative[f"{label} relative to {first}"] = (list(ratios), np.array(list(ratios.values())))
+    return relative
 
 
 def _early_excess(runs: Sequence[Run]) -> float:
     """Return how much slower the early requests are than the settled ones, or 0 unless that is clear."""
     log_ratios, variances = [], []
     for run in runs:
-        if not run.requests.thread_sizes:
+        times, thread_sizes = run.requests.times, run.requests.thread_sizes
+        quantity = per_request_quantity([run])
+        if quantity and run.schedule == "duet":
+            times = run.samples[quantity.name]
+            thread_sizes = (len(times),)
+        if not thread_sizes:
             continue
-        times, progress = run.requests.times, _progress(run.requests.thread_sizes)
+        progress = _progress(thread_sizes)
         early, settled = (times[(start <= progress) & (progress < end)] for start, end in (EARLY, SETTLED))
         if len(early) >= 5 and len(settled) >= 15 and min(early.mean(), settled.mean()) > 1e-9:
             log_ratios.append(math.log(early.mean() / settled.mean()))

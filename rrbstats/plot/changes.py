@@ -25,6 +25,7 @@ from rrbstats.plot.marks import label_rows, rows_height
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import Colors, ink
 from rrbstats.runs.quantities import REQUEST
+from rrbstats.runs.run import per_request_quantity
 from rrbstats.runs.units import percent
 
 PERCENTS = (1, 2, 5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 85, 90, 93, 95, 97, 98, 99)
@@ -125,7 +126,8 @@ def change_by_percentile(result: Outcome, *, colors: Colors = None, ax: Axes | N
     >>> rrbstats.plot.change_by_percentile(result).get_title()
     'yjit against plain'
     """
-    rows = percentile_rows(_single(result), PERCENTS, REQUEST.name)
+    quantity = per_request_quantity(_single(result).sides.runs) or REQUEST
+    rows = percentile_rows(result, PERCENTS, quantity.name)
     if not rows:
         raise InputError("nothing to plot: a side has no request times")
     changes, lows, highs = 100 * np.array([(row.change, row.change_low, row.change_high) for row in rows]).T
@@ -137,8 +139,8 @@ def change_by_percentile(result: Outcome, *, colors: Colors = None, ax: Axes | N
     ax.axhline(0, color=ink(), linewidth=1)
     ax.set_xlim(0, 100)
     ax.set_xticks([1, 10, 25, 50, 75, 90, 99])
-    ax.set_xlabel("Percentile of request time")
-    _percent_axis(ax.yaxis, "Change in request time")
+    ax.set_xlabel(f"Percentile of {quantity.noun}")
+    _percent_axis(ax.yaxis, f"Change in {quantity.noun}")
     band = f"The band is each percentile's own {percent(result.options.confidence)} interval over runs."
     if not np.isfinite(lows).any():
         band = "No interval."

@@ -6,14 +6,25 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.errors import InputError
-from rrbstats.plot.canvas import Cohorts, axes, describe, legend, plain_log_ticks, series_of, unit_axis
+from rrbstats.plot.canvas import (
+    Cohorts,
+    axes,
+    capitalised,
+    describe,
+    labelled,
+    legend,
+    plain_log_ticks,
+    series_of,
+    unit_axis,
+)
 from rrbstats.plot.marks import Bars, grouped_bars
 from rrbstats.plot.style import Colors
 from rrbstats.runs import pool
 from rrbstats.runs.estimates import estimate
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
-from rrbstats.runs.quantities import QUANTITIES, REQUEST, THREAD
+from rrbstats.runs.quantities import QUANTITIES, REQUEST, THREAD, Quantity
+from rrbstats.runs.run import has_percentiles, per_request_quantity
 from rrbstats.runs.units import percent
 from rrbstats.stats import Floats
 
@@ -39,7 +50,7 @@ def percentile_bars(
     cohorts
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
     metric
-        "request", or "thread" for each load thread's total time.
+        "request" (of a duet, that is "cpu"), "cpu", or "thread" for each load thread's total time.
     percentiles
         From 0 to 100. By default 50, 90, 95 and 99 for requests, and 0, 10, 50, 90 and 100 for threads.
     confidence
@@ -63,7 +74,7 @@ def percentile_bars(
     possible = [quantity.name for quantity in QUANTITIES.values() if quantity.bars]
     if not isinstance(metric, str) or metric not in possible:
         raise InputError(f"metric: {metric!r} is neither {' nor '.join(map(repr, possible))}")
-    quantity = QUANTITIES[metric]
+    quantity = _of_each_request(cohorts) if metric == REQUEST.name else QUANTITIES[metric]
     options = Options(percentiles=percentiles, confidence=confidence)
     wanted = quantity.bars if options.percentiles is None else options.percentiles
     percents = list(dict.fromkeys(wanted))
@@ -71,6 +82,8 @@ def percentile_bars(
         raise InputError("percentiles: give at least one")
     bars = []
     for label, runs, colour in series_of(cohorts, quantity, colors):
+        if not has_percentiles(runs, quantity):
+            raise InputError(f"nothing to plot: {label} has only the mean {quantity.noun} of each run")
         found = estimate(runs, [Metric(quantity, each) for each in percents], options).values()
         bars.append(Bars(label, colour, [each.value for each in found], [each.interval(confidence) for each in found]))
 
@@ -80,7 +93,7 @@ def percentile_bars(
     ax.set_xlabel("Percentile")
     has_interval = any(np.isfinite(each.intervals).any() for each in bars)
     note = f"Lines are {percent(confidence)} intervals over runs." if has_interval else "These runs give no interval."
-    describe(ax, f"{quantity.noun.capitalize()} by percentile", f"Lower is better. {note}")
+    describe(ax, f"{capitalised(quantity.noun)} by percentile", f"Lower is better. {note}")
     return ax
 
 
@@ -88,7 +101,8 @@ def request_cdf(cohorts: Cohorts, *, tail: bool = False, colors: Colors = None, 
     """Draw the share of requests that finish within each time.
 
     A curve pools all of a cohort's runs, so it shows no uncertainty. Further left is better, and the dot is the
-    slowest request. The time axis is logarithmic when that request took over ten times the median.
+    slowest request. The time axis is logarithmic when that request took over ten times the median. Of a
+    duet, which has no request times, it draws each request's CPU time.
 
     Parameters
     ----------
@@ -112,11 +126,12 @@ def request_cdf(cohorts: Cohorts, *, tail: bool = False, colors: Colors = None, 
     >>> rrbstats.plot.request_cdf(cohorts, tail=True).get_title()
     'Request times: the tail'
     """
-    series = series_of(cohorts, REQUEST, colors)
-    pools = [pool(each.runs, REQUEST.name) for each in series]
+    quantity = _of_each_request(cohorts)
+    series = series_of(cohorts, quantity, colors)
+    pools = [pool(each.runs, quantity.name) for each in series]
     ax = axes(ax)
     median = max(each.percentiles([50])[0] for each in pools)
-    size = unit_axis(ax.xaxis, REQUEST.noun, REQUEST.unit, median)
+    size = unit_axis(ax.xaxis, quantity.noun, quantity.unit, median)
     lines = []
     for (_, _, colour), pooled in zip(series, pools, strict=True):
         ranks = _ranks_to_draw(pooled.size)
@@ -137,7 +152,8 @@ def request_cdf(cohorts: Cohorts, *, tail: bool = False, colors: Colors = None, 
     else:
         ax.set_ylim(0, 102)
         ax.set_ylabel("Requests finished (%)")
-    title = "Request times: the tail" if tail else "Request times: cumulative distribution"
+    subject = f"{capitalised(quantity.noun)}s"
+    title = f"{subject}: the tail" if tail else f"{subject}: cumulative distribution"
     describe(ax, title, "Further left is better. All runs pooled; the dot is the slowest request.")
     legend(ax, lines, [each.label for each in series])
     return ax
@@ -192,6 +208,11 @@ def sorted_curves(curves: Sequence[tuple[str, str, Floats]], ax: Axes | None) ->
 
 def percentile_name(percentile: float) -> str:
     return {0.0: "min", 100.0: "max"}.get(percentile, f"p{percentile:.10g}")
+
+
+def _of_each_request(cohorts: Cohorts) -> Quantity:
+    runs = [run for cohort in labelled(cohorts).values() for run in cohort]
+    return per_request_quantity(runs) or REQUEST
 
 
 def _ranks_to_draw(count: int) -> Floats:

@@ -11,7 +11,8 @@ from rrbstats.plot.canvas import Cohorts, cohorts_of, labelled
 from rrbstats.plot.saving import Drawing
 from rrbstats.runs import clock
 from rrbstats.runs.metrics import Metric
-from rrbstats.runs.quantities import QUANTITIES, REQUEST, Quantity
+from rrbstats.runs.quantities import QUANTITIES, Quantity
+from rrbstats.runs.run import per_request_quantity
 
 LONGEST_SLUG = 60
 
@@ -19,7 +20,7 @@ LONGEST_SLUG = 60
 def comparison_drawings(results: Sequence[Outcome]) -> dict[str, Drawing]:
     """Return every plot that the runs of `results` can fill."""
     first, cohorts = results[0], cohorts_of(results)
-    all_have_requests = all(REQUEST.name in cohort.quantities for cohort in cohorts.values())
+    all_have_requests = all(per_request_quantity(cohort.runs) for cohort in cohorts.values())
     of_changes = change_drawings(results)
     suffixes = [f"_{slug}" for slug in slugs([result.candidate.label for result in results])]
     for suffix, result in zip(suffixes if len(results) > 1 else [""], results, strict=True):
@@ -56,7 +57,8 @@ def cohort_drawings(
     cohorts: Cohorts, confidence: float = 0.95, percentiles: Sequence[float] | None = None
 ) -> dict[str, Drawing]:
     """Return the plots that each quantity of the runs asks for."""
-    held = set.union(*(cohort.quantities for cohort in labelled(cohorts).values()))
+    runs = [run for cohort in labelled(cohorts).values() for run in cohort]
+    held = {quantity for run in runs for quantity in run.samples}
     drawings: dict[str, Drawing] = {}
     for quantity in QUANTITIES.values():
         if quantity.name not in held:
@@ -65,6 +67,8 @@ def cohort_drawings(
         for name in quantity.plots:
             if name == "runs":
                 drawings[quantity.name] = possible[name]
+            elif quantity.per_request and quantity != per_request_quantity(runs):
+                continue  # Where there are request times, the distribution is drawn of those.
             elif name in drawings:  # An earlier quantity has this plot too.
                 drawings[f"{quantity.name}_{name}"] = possible[name]
             else:

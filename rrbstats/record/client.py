@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from statistics import median
 
 from rrbstats.record.exchange import Outcome, fetch, succeeded
 from rrbstats.record.experiment import Variant
@@ -33,6 +34,13 @@ class ThreadLog:
     outcomes: Counter[Outcome] = field(default_factory=Counter)
     waiting: tuple[str, float] | None = None  # The path of the request in flight, and when it was sent.
 
+    def add(self, outcome: Outcome, seconds: float) -> None:
+        self.outcomes[outcome] += 1
+        if succeeded(outcome):
+            self.times.append(seconds)
+        else:
+            self.failed_times.append(seconds)
+
 
 @dataclass(frozen=True)
 class Phase:
@@ -40,10 +48,36 @@ class Phase:
 
     threads: list[ThreadLog]
     client_cpu_share: float
+    # Where it was sent in turns: the longest that a thread was busy in each, added up.
+    turn_seconds: float | None = None
+
+    @property
+    def successes(self) -> int:
+        return sum(len(thread.times) for thread in self.threads)
+
+    @property
+    def busy_seconds(self) -> float:
+        if self.turn_seconds is not None:
+            return self.turn_seconds
+        return max((sum(thread.times) + sum(thread.failed_times) for thread in self.threads), default=0)
 
     @property
     def outcomes(self) -> Counter[Outcome]:
         return sum((thread.outcomes for thread in self.threads), Counter())
+
+
+def joined(turns: list[Phase]) -> Phase:
+    """Return the turns of one server as a single phase."""
+    if not turns:
+        return Phase([], 0)
+    threads = [ThreadLog() for _ in turns[0].threads]
+    for turn in turns:
+        for whole, part in zip(threads, turn.threads, strict=True):
+            whole.times += part.times
+            whole.failed_times += part.failed_times
+            whole.outcomes += part.outcomes
+    client_cpu_share = median(turn.client_cpu_share for turn in turns)
+    return Phase(threads, client_cpu_share, turn_seconds=sum(turn.busy_seconds for turn in turns))
 
 
 def send_load(variant: Variant, port: int, mix: list[list[str]], watch: Callable[[], None]) -> Phase:
@@ -67,11 +101,7 @@ def send_load(variant: Variant, port: int, mix: list[list[str]], watch: Callable
             outcome = fetch(port, path, variant.headers, variant.request_timeout + 5)
             elapsed = time.perf_counter() - start
             log.waiting = None
-            log.outcomes[outcome] += 1
-            if succeeded(outcome):
-                log.times.append(elapsed)
-            else:
-                log.failed_times.append(elapsed)
+            log.add(outcome, elapsed)
 
     def work_or_abort(paths: list[str], log: ThreadLog) -> None:
         try:

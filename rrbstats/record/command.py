@@ -1,46 +1,72 @@
-"""Timing one execution of a command that is not a server."""
+"""Timing executions of commands that are not servers."""
 
-import threading
+import contextlib
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rrbstats.record import arrival, environment
+from rrbstats.record.cpu import running_on
 from rrbstats.record.experiment import Variant
-from rrbstats.record.measurement import Measurement
-from rrbstats.record.process import ProcessTree, RunFailed
+from rrbstats.record.measurement import CpuUse, Measurement
+from rrbstats.record.process import Execution, ProcessTree, RunFailed, blaming
 
 
-def measure_command(variant: Variant, folder: Path) -> Measurement:
-    """Make one run of a variant that has no paths."""
-    tuning = arrival.applied_tuning(variant, processes=[])  # A command may end before it can be inspected.
-    complaint = arrival.lost_setting(variant, tuning)
-    if complaint:
-        raise RunFailed(complaint, tree=None)
-    seconds = time_command(variant.command, variant, folder)
-    interpreter = environment.ruby_named_in(variant, folder)
-    return Measurement(seconds, environment.describe_ruby(interpreter, variant, folder), tuning=tuning)
+def measure_commands(variants: Mapping[str, Variant], folder: Path, cores: set[int]) -> dict[str, Measurement]:
+    """Execute all the commands at once, on `cores`."""
+    tunings = {}
+    for name, variant in variants.items():
+        tunings[name] = arrival.applied_tuning(variant, processes=[])  # It may end before it can be inspected.
+        if complaint := arrival.lost_setting(variant, tunings[name]):
+            with blaming(name):
+                raise RunFailed(complaint, tree=None)
+
+    executions = _execute(variants, folder, cores)
+    all_used = sum(each.cpu_seconds for each in executions.values())
+    found = {}
+    for name, variant in variants.items():
+        directory, execution = folder / variant.directory, executions[name]
+        ruby = environment.describe_ruby(environment.ruby_named_in(variant, directory), variant, directory)
+        cpu = CpuUse([execution.cpu_seconds], waiting=max(0.0, 1 - all_used / execution.seconds))
+        found[name] = Measurement(execution.seconds, ruby, tuning=tunings[name], cpu=cpu)
+    return found
 
 
-def time_command(command: str, variant: Variant, folder: Path) -> float:
-    """Return the seconds that `command` takes, in the environment of `variant`."""
-    with ProcessTree(command, folder, variant.environment()) as tree:
-        # Popen.wait(timeout) polls, which would round the time up by as much as 50 ms.
-        timer = threading.Timer(variant.command_timeout, tree.root.kill)
-        timer.daemon = True
-        timer.start()
+def prepare(variant: Variant, folder: Path) -> None:
+    with ProcessTree(variant.prepare, folder / variant.directory, variant.environment()) as tree:
         try:
-            status = tree.root.wait()
-            seconds = tree.age()
-        finally:
-            timer.cancel()
-        if seconds >= variant.command_timeout:
-            raise RunFailed(
-                f"`{command}` did not end within {variant.command_timeout:g} s (command_timeout). "
-                "If it is a server, add `paths`",
-                tree,
-            )
-        if status:
-            raise RunFailed(f"`{command}` failed: {tree.ending()}", tree)
-        complaint = environment.ignored_setting(tree.log_head())
-        if complaint:
-            raise RunFailed(complaint, tree)
-    return seconds
+            _finish(tree, variant.prepare, variant)
+        except RunFailed as error:
+            error.happened_in("prepare")
+            raise
+
+
+def _execute(variants: Mapping[str, Variant], folder: Path, cores: set[int]) -> dict[str, Execution]:
+    # The commands are stopped first, or leaving the pool would wait for them.
+    with ThreadPoolExecutor(len(variants)) as waiters, contextlib.ExitStack() as running:
+        endings = {}
+        for name, variant in variants.items():
+            with running_on(cores):
+                tree = ProcessTree(variant.command, folder / variant.directory, variant.environment())
+            running.enter_context(tree)
+            endings[name] = waiters.submit(_finish, tree, variant.command, variant)
+        executions = {}
+        for name, ending in endings.items():
+            with blaming(name):
+                executions[name] = ending.result()
+    return executions
+
+
+def _finish(tree: ProcessTree, command: str, variant: Variant) -> Execution:
+    execution = tree.wait(variant.command_timeout)
+    if execution.seconds >= variant.command_timeout:
+        raise RunFailed(
+            f"`{command}` did not end within {variant.command_timeout:g} s (command_timeout). "
+            "If it is a server, add `paths`",
+            tree,
+        )
+    if tree.root.returncode:
+        raise RunFailed(f"`{command}` failed: {tree.ending()}", tree)
+    if complaint := environment.ignored_setting(tree.log_head()):
+        raise RunFailed(complaint, tree)
+    return execution

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -21,6 +22,12 @@ RESERVED_TAGS = frozenset(
 )
 # Keys that cannot change a measurement, so a recording resumes after they are edited.
 _OUTSIDE_DIGEST = frozenset({"startup_timeout", "request_timeout", "command_timeout", "port"})
+# With several load threads. A longer turn keeps the server busier, and cancels less of the machine's noise.
+REQUESTS_A_TURN = 4
+# What all variants must agree on when they get the same requests.
+_SHARED_KEYS = ("requests", "warmup", "load_threads", "seed", "turn", "pin")
+# The shell's ${variant} and Ruby's #{variant} are not ours.
+_PLACEHOLDER = re.compile(r"(?<![$#])\{variant\}")
 
 
 class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -42,6 +49,24 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     startup_timeout: Seconds = 120
     request_timeout: Seconds = 30
     command_timeout: Seconds = 600
+    schedule: Literal["rounds", "turns", "duet"] = "rounds"
+    turn: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    pin: bool | None = None
+
+    @property
+    def turn_size(self) -> int:
+        """How many requests each load thread makes in a turn."""
+        if self.turn is not None:
+            return self.turn
+        return 1 if self.load_threads == 1 else REQUESTS_A_TURN
+
+    @property
+    def is_pinned(self) -> bool:
+        """Whether it is kept to one core, which by default it is wherever one request runs at a time."""
+        if self.pin is not None:
+            return self.pin
+        one_at_a_time = self.load_threads == 1 or not self.is_server
+        return self.schedule != "rounds" and one_at_a_time
 
     @property
     def is_server(self) -> bool:
@@ -51,11 +76,14 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def quantities(self) -> set[str]:
         """The names of the quantities that its runs measure."""
+        has_wall_times = self.schedule != "duet"
         if not self.is_server:
-            return {"time"}
+            return {"cpu", "time"} if has_wall_times else {"cpu"}
         names = {"startup", "memory"}
         if self.requests:
-            names |= {"throughput", "request", "thread", "error_rate"}
+            names |= {"cpu", "error_rate"}
+        if self.requests and has_wall_times:
+            names |= {"throughput", "request", "thread"}
         return names
 
     def environment(self) -> dict[str, str]:
@@ -73,6 +101,10 @@ class Experiment(msgspec.Struct, frozen=True):
     def quantities(self) -> set[str]:
         """The names of the quantities that every variant measures."""
         return set.intersection(*(variant.quantities for variant in self.variants.values()))
+
+    @property
+    def schedule(self) -> str:
+        return next(iter(self.variants.values())).schedule
 
     def digest(self) -> str:
         """Return a fingerprint that changes with anything that could change a measurement."""
@@ -104,9 +136,47 @@ def read_experiment(path: Path) -> Experiment:
         place = f"{path}, variant {name!r}"
         _check_name(name, keys, place)
         _check_keys(keys, list(Variant.__struct_fields__), place)
-        variants[name] = _as_variant(_merged(shared, keys), place)
+        variants[name] = _named(_as_variant(_merged(shared, keys), place), _slug(name, list(overrides)))
         _check_values(variants[name], folder, place)
+    _check_schedule(list(variants.values()), str(path))
     return Experiment(variants, folder)
+
+
+def _slug(name: str, names: list[str]) -> str:
+    """Return what {variant} stands for: text that no shell acts on, and that no other variant gets."""
+    slugs = [re.sub(r"[^A-Za-z0-9_.]+", "_", each).strip(".") or "_" for each in names]
+    slug = slugs[names.index(name)]
+    if [each.lower() for each in slugs].count(slug.lower()) > 1:
+        return f"{slug}-{names.index(name) + 1}"
+    return slug
+
+
+def _named(variant: Variant, slug: str) -> Variant:
+    env = {
+        key: _PLACEHOLDER.sub(slug, value) if isinstance(value, str) else value for key, value in variant.env.items()
+    }
+    command, prepare = (_PLACEHOLDER.sub(slug, text) for text in (variant.command, variant.prepare))
+    return msgspec.structs.replace(variant, command=command, prepare=prepare, env=env)
+
+
+def _check_schedule(variants: list[Variant], place: str) -> None:
+    schedule = variants[0].schedule
+    if any(variant.schedule != schedule for variant in variants):
+        raise InputError(f"{place}: schedule: it is the same for all variants, so write it above them")
+    if schedule != "turns" and any(variant.turn for variant in variants):
+        raise InputError(f'{place}: turn: it goes with schedule = "turns"')
+    if schedule == "rounds":
+        return
+    for key in _SHARED_KEYS:
+        if len({getattr(variant, key) for variant in variants}) > 1:
+            raise InputError(f"{place}: {key}: with {schedule!r} all variants get the same load, so it cannot differ")
+    if len({len(variant.paths) for variant in variants}) > 1:
+        raise InputError(f"{place}: paths: with {schedule!r} all variants need as many, to match one by one")
+    if schedule == "duet" and variants[0].load_threads > 1:
+        raise InputError(f'{place}: load_threads: a duet sends one request at a time. For several, use "turns"')
+    ports = [variant.port for variant in variants if variant.port]
+    if len(set(ports)) < len(ports):
+        raise InputError(f"{place}: port: with {schedule!r} all variants are up at once, so each needs its own")
 
 
 def _merged(shared: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
@@ -118,6 +188,8 @@ def _merged(shared: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_variant(keys: dict[str, Any], place: str) -> Variant:
+    if keys.get("schedule") == "duet":
+        keys = {"load_threads": 1} | keys
     try:
         return msgspec.convert(keys, Variant)
     except msgspec.ValidationError as error:

@@ -1,22 +1,26 @@
-"""One run of a variant: prepare it, then measure its server or its command."""
+"""Runs that are made together: one alone, or with turns or a duet those of a whole round."""
 
+import contextlib
+from collections.abc import Mapping
 from pathlib import Path
 
-from rrbstats.record import schedules
-from rrbstats.record.command import measure_command, time_command
+from rrbstats.record.command import measure_commands, prepare
+from rrbstats.record.cpu import divide_cores, running_on
 from rrbstats.record.experiment import Variant
 from rrbstats.record.measurement import Measurement
-from rrbstats.record.process import RunFailed
+from rrbstats.record.notices import load_notices
+from rrbstats.record.process import RunFailed, blaming
+from rrbstats.record.schedules import SCHEDULES
 from rrbstats.record.server import Server
 from rrbstats.record.signals import noting_suspension
 
 
-def measure(variant: Variant, folder: Path) -> Measurement:
-    """Make one run of `variant`, whose directory is relative to `folder`."""
-    while True:  # Ctrl-Z stops the recorder but not its clock, so such a run is made again.
+def measure(variants: Mapping[str, Variant], folder: Path) -> dict[str, Measurement]:
+    """Make a run of each variant, starting them in this order. Their directories are relative to `folder`."""
+    while True:  # Ctrl-Z stops the recorder but not its clock, so such runs are made again.
         with noting_suspension() as suspended:
             try:
-                found = _measure_once(variant, folder / variant.directory)
+                found = _measure_once(variants, folder)
                 if not suspended.is_set():
                     return found
             except RunFailed:
@@ -24,14 +28,46 @@ def measure(variant: Variant, folder: Path) -> Measurement:
                     raise
 
 
-def _measure_once(variant: Variant, folder: Path) -> Measurement:
-    if variant.prepare:
-        try:
-            time_command(variant.prepare, variant, folder)
-        except RunFailed as error:
-            error.happened_in("prepare")
-            raise
-    if not variant.is_server:
-        return measure_command(variant, folder)
-    [found] = schedules.rounds([Server(variant, folder)])
+def _measure_once(variants: Mapping[str, Variant], folder: Path) -> dict[str, Measurement]:
+    first = next(iter(variants.values()))
+    subject_cores, client_cores = divide_cores(first.is_pinned)
+    # Commands that take turns are executed one after the other.
+    groups = [variants]
+    if not first.is_server and first.schedule == "turns":
+        groups = [{name: variant} for name, variant in variants.items()]
+    measure_group = _measure_servers if first.is_server else measure_commands
+    found: dict[str, Measurement] = {}
+    for group in groups:
+        for name, variant in group.items():
+            if variant.prepare:
+                with blaming(name):
+                    prepare(variant, folder)
+        with running_on(client_cores):
+            found |= measure_group(group, folder, subject_cores)
+    return found
+
+
+def _measure_servers(variants: Mapping[str, Variant], folder: Path, cores: set[int]) -> dict[str, Measurement]:
+    with contextlib.ExitStack() as up:
+        servers = [
+            up.enter_context(Server(variant, folder / variant.directory, name, cores))
+            for name, variant in variants.items()
+        ]
+        shared = servers[0].variant
+        schedule = SCHEDULES[shared.schedule]
+        warmups = schedule(servers, "warmup", shared.warmup)
+        timed = schedule(servers, "timed", shared.requests)
+        found = {}
+        for server, (warmup, _), (requests, cpu) in zip(servers, warmups, timed, strict=True):
+            server.check_served(requests)
+            found[server.name] = Measurement(
+                seconds=server.startup_seconds,
+                ruby=server.describe_ruby(),
+                warmup=warmup,
+                requests=requests,
+                memory=server.memory,
+                notices=load_notices(warmup, requests, server.log_tail()),
+                tuning=server.tuning,
+                cpu=cpu,
+            )
     return found

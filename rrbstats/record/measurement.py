@@ -9,6 +9,25 @@ MemoryTrace = list[tuple[float, int]]
 
 
 @dataclass(frozen=True)
+class CpuUse:
+    """The CPU time of the process tree during the timed work.
+
+    Attributes
+    ----------
+    seconds
+        For each request that succeeded, where they ran one at a time; otherwise their mean alone, or an execution's.
+    waiting
+        The share of the wall time in which it did not compute, although it could have.
+    background
+        The share of its CPU time that it spends whether or not it has a request; known only beside other servers.
+    """
+
+    seconds: list[float]
+    waiting: float
+    background: float = 0
+
+
+@dataclass(frozen=True)
 class Measurement:
     """What one run found. `seconds` is the time to boot, or the time that a plain command took.
 
@@ -22,3 +41,4 @@ class Measurement:
     memory: MemoryTrace = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     tuning: dict[str, str] = field(default_factory=dict)
+    cpu: CpuUse | None = None

@@ -9,12 +9,14 @@ from typing import Any
 import msgspec
 
 from rrbstats.record.client import Phase
+from rrbstats.record.cpu import can_pin
 from rrbstats.record.environment import tuning_variables
 from rrbstats.record.experiment import Variant
 from rrbstats.record.measurement import Measurement
 from rrbstats.report.files import write_atomically
 
-FORMAT = 1
+# Release 0.1 reads format 1 alone. It would misread turns and duets, and must refuse them.
+FORMAT_OF_ROUNDS, FORMAT = 1, 2
 
 
 def run_document(
@@ -40,8 +42,20 @@ def run_document(
         "startup": {"times": _rounded([found.seconds])},
         "warmup": _phase(found.warmup),
         "requests": _phase(found.requests),
-        "recorder": {"format": FORMAT, "subject": subject, **recorder},
+        "recorder": {"format": FORMAT_OF_ROUNDS, "subject": subject, **recorder},
     }
+    if variant.schedule != "rounds":
+        document["recorder"] |= {"format": FORMAT, "schedule": variant.schedule}
+    if variant.is_pinned:
+        document["recorder"]["pinned"] = can_pin()
+    if variant.schedule == "duet":
+        _drop_wall_times(document, variant)
+    if found.cpu:
+        document["cpu"] = {
+            "seconds": [round(seconds, 8) for seconds in found.cpu.seconds],
+            "waiting": round(found.cpu.waiting, 3),
+            "background": round(found.cpu.background, 3),
+        }
     if found.memory:
         document["memory"] = {"process_tree": [[round(second, 3), size] for second, size in found.memory]}
     return document
@@ -61,17 +75,28 @@ def write_run(document: dict[str, Any], folder: Path, position: int, compress: b
     return path
 
 
+def _drop_wall_times(document: dict[str, Any], variant: Variant) -> None:
+    """In a duet each wall time holds the others' work too."""
+    for name in ("warmup", "requests"):
+        document[name] = {"times": [], "outcomes": document[name].get("outcomes", {})}
+    if not variant.is_server:
+        document["startup"]["times"] = []
+
+
 def _phase(phase: Phase | None) -> dict[str, Any]:
     if phase is None or not phase.threads:
         return {"times": []}
     # RRB has no empty threads, so those that only failed come last and appear under "failed" alone.
     threads = sorted(phase.threads, key=lambda thread: not thread.times)
-    return {
+    stored = {
         "times": [_rounded(thread.times) for thread in threads if thread.times],
         "failed": [_rounded(thread.failed_times) for thread in threads],
         "outcomes": {str(outcome): count for outcome, count in phase.outcomes.items()},
         "client_cpu_share": round(phase.client_cpu_share, 3),
     }
+    if phase.turn_seconds is not None:
+        stored["turn_seconds"] = round(phase.turn_seconds, 6)
+    return stored
 
 
 def _rounded(times: list[float]) -> list[float]:

@@ -5,9 +5,11 @@ import os
 import signal
 import subprocess
 import tempfile
+import threading
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import psutil
 
@@ -25,12 +27,30 @@ class RunFailed(InputError):
 
     def __init__(self, message: str, tree: "ProcessTree | None") -> None:
         super().__init__(message)
+        self.variant: str | None = None
         if tree is not None:
             self.add_note(tree.log_tail())
 
     def happened_in(self, place: str) -> None:
         """Start the message with `place`."""
         self.args = (f"{place}: {self}",)
+
+
+@contextlib.contextmanager
+def blaming(variant: str) -> Iterator[None]:
+    """Put a failure inside the block down to `variant`."""
+    try:
+        yield
+    except RunFailed as error:
+        error.variant = variant
+        raise
+
+
+class Execution(NamedTuple):
+    """How long a command took, and the CPU time of all its processes."""
+
+    seconds: float
+    cpu_seconds: float
 
 
 class ProcessTree:
@@ -53,7 +73,8 @@ class ProcessTree:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
-        self._seen.add(psutil.Process(self.root.pid))
+        self._root_process = psutil.Process(self.root.pid)
+        self._seen.add(self._root_process)
 
     def __enter__(self) -> Self:
         return self
@@ -79,6 +100,20 @@ class ProcessTree:
         """Return the seconds since launch."""
         return time.perf_counter() - self._started
 
+    def wait(self, timeout: float) -> Execution:
+        """Wait for the command to end, and kill it if it takes `timeout` seconds."""
+        # Popen.wait(timeout) polls, which would round the time up by as much as 50 ms, and it drops the CPU time.
+        timer = threading.Timer(timeout, _signal_all, ([self._root_process], signal.SIGKILL))
+        timer.daemon = True
+        timer.start()
+        try:
+            _, status, usage = os.wait4(self.root.pid, 0)
+            seconds = self.age()
+        finally:
+            timer.cancel()
+        self.root.returncode = os.waitstatus_to_exitcode(status)
+        return Execution(seconds, usage.ru_utime + usage.ru_stime)
+
     def has_ended(self) -> bool:
         return self.root.poll() is not None
 
@@ -98,13 +133,6 @@ class ProcessTree:
                 self._seen.update(process.children(recursive=True))
         self._seen = set(filter(_alive, self._seen))
         return sorted(self._seen, key=lambda process: process.pid)
-
-    def resident_bytes(self) -> int:
-        total = 0
-        for process in self.members():
-            with contextlib.suppress(psutil.Error):  # A JIT's compilers come and go.
-                total += process.memory_info().rss
-        return total
 
     def log_head(self) -> str:
         return os.pread(self._log.fileno(), LOG_BYTES, 0).decode(errors="replace")
@@ -150,6 +178,14 @@ class ProcessTree:
             _signal_all(self.members(), signal.SIGKILL)  # Each time anew: one may have forked meanwhile.
             time.sleep(0.02)
         self.root.poll()
+
+
+def resident_bytes(processes: list[psutil.Process]) -> int:
+    total = 0
+    for process in processes:
+        with contextlib.suppress(psutil.Error):  # A JIT's compilers come and go.
+            total += process.memory_info().rss
+    return total
 
 
 def _signal_all(processes: list[psutil.Process], number: signal.Signals) -> None:

@@ -10,12 +10,13 @@ from typing import Self
 import psutil
 
 from rrbstats.record import arrival, environment
-from rrbstats.record.client import ClientFailed, Phase, send_load
+from rrbstats.record.client import WATCH_SECONDS, ClientFailed, Phase, send_load
+from rrbstats.record.cpu import CpuClock, running_on
 from rrbstats.record.exchange import LOOPBACK, TIMED_OUT, Outcome, describe, fetch, succeeded, tally
 from rrbstats.record.experiment import Variant
 from rrbstats.record.measurement import MemoryTrace
 from rrbstats.record.notices import host_hint
-from rrbstats.record.process import ProcessTree, RunFailed
+from rrbstats.record.process import ProcessTree, RunFailed, resident_bytes
 
 POLL_SECONDS = 0.01
 # A last probe with less time than this was cut off by the deadline, and says nothing about the server.
@@ -28,6 +29,7 @@ class ServerFailed(RunFailed):
     def __init__(self, message: str, server: "Server", tree: ProcessTree | None) -> None:
         super().__init__(message, tree)
         self.server = server
+        self.variant = server.name
 
 
 class Server:
@@ -42,8 +44,11 @@ class Server:
     tuning: dict[str, str]
     memory: MemoryTrace
 
-    def __init__(self, variant: Variant, folder: Path) -> None:
+    def __init__(self, variant: Variant, folder: Path, name: str = "", cores: set[int] | None = None) -> None:
         self.variant = variant
+        self.name = name
+        self._cores = cores or set()
+        self._cpu = CpuClock()
         self._folder = folder
 
     def __enter__(self) -> Self:
@@ -52,13 +57,15 @@ class Server:
         command = self.variant.command.replace("{port}", str(self.port))
         variables = self.variant.environment() | {"PORT": str(self.port)}
         with contextlib.ExitStack() as failed_boot:
-            self._tree = failed_boot.enter_context(ProcessTree(command, self._folder, variables))
+            with running_on(self._cores):
+                self._tree = failed_boot.enter_context(ProcessTree(command, self._folder, variables))
             self.startup_seconds = self._wait_until_ready()
             self.tuning = arrival.applied_tuning(self.variant, self._application())
             ignored = environment.ignored_setting(self._tree.log_head())
             complaint = ignored or arrival.lost_setting(self.variant, self.tuning)
             if complaint:
                 raise self._failure(complaint)
+            self._cpu.follow(self._tree.members())
             failed_boot.pop_all()
         return self
 
@@ -71,12 +78,36 @@ class Server:
         """Check that the server is alive, and add a point to `memory`."""
         if self._tree.has_ended():
             raise self._failure(f"the server died under load: {self._tree.ending()}")
-        self.memory.append((self._tree.age(), self._tree.resident_bytes()))
+        members = self._tree.members()
+        self._cpu.follow(members)
+        self._cpu.read()  # A detached process that ends keeps only what was last read of it.
+        self.memory.append((self._tree.age(), resident_bytes(members)))
+
+    def watch(self) -> None:
+        """Take a sample if one is due. Turns are far shorter than the time between two."""
+        is_due = not self.memory or self._tree.age() - self.memory[-1][0] >= WATCH_SECONDS
+        if is_due or self._tree.has_ended():
+            self.sample()
+
+    def cpu_seconds(self) -> float:
+        """Return the CPU time of the whole process tree since launch."""
+        return self._cpu.read()
+
+    def request(self, path: str) -> tuple[Outcome, float]:
+        """Return the outcome of one request, and the seconds that it took."""
+        timeout, start = self.variant.request_timeout, time.perf_counter()
+        try:
+            outcome = fetch(self.port, path, self.variant.headers, timeout)
+        except OSError as error:
+            raise self._client_failure(error) from error
+        if outcome == TIMED_OUT:
+            raise self._failure(f"the server hangs: no answer to {path} within {timeout:g} s (request_timeout)")
+        return outcome, time.perf_counter() - start
 
     def load(self, mix: list[list[str]]) -> Phase:
         """Request each thread's paths in `mix`, sampling meanwhile."""
         try:
-            return send_load(self.variant, self.port, mix, self.sample)
+            return send_load(self.variant, self.port, mix, self.watch)
         except TimeoutError as error:
             raise self._failure(f"the server hangs: {error}") from error
         except ClientFailed as error:

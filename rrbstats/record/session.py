@@ -6,6 +6,7 @@ import os
 import random
 import time
 import uuid
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
@@ -14,7 +15,7 @@ from typing import Any
 
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare_all
-from rrbstats.errors import InputError
+from rrbstats.errors import InputError, listing
 from rrbstats.gating import Gate, gate
 from rrbstats.readers.content import parse_json, read_content
 from rrbstats.readers.loading import load
@@ -58,31 +59,37 @@ class Session:
         self.finished: dict[tuple[int, str], Path] = {}
         for path in sorted(folder.glob("rails_ruby_bench_*.json*")):
             self._resume_with(path)
+        if experiment.schedule != "rounds":
+            self._drop_broken_rounds()
 
-    def pending(self, rounds: int) -> Iterator[tuple[int, str]]:
-        """Yield the (round, variant) of each run still to make."""
+    def pending(self, rounds: int) -> Iterator[tuple[int, list[str]]]:
+        """Yield the round and the variants of each set of runs that is still to be made together."""
         for number in range(1, rounds + 1):
-            missing = [(number, name) for name in self._order(number) if (number, name) not in self.finished]
+            missing = [name for name in self._order(number) if (number, name) not in self.finished]
             is_new_round = len(missing) == len(self._experiment.variants)
             if is_new_round and self._decided(number - 1):
                 return
-            yield from missing
+            if self._experiment.schedule == "rounds":
+                yield from ((number, [name]) for name in missing)
+            elif missing:
+                yield number, missing
 
-    def record(self, number: int, name: str) -> list[str]:
-        """Make and store one run, and return its notices."""
-        variant = self._experiment.variants[name]
+    def record(self, number: int, names: list[str]) -> dict[str, list[str]]:
+        """Make and store some runs together, and return the notices of each."""
+        variants = {name: self._experiment.variants[name] for name in names}
         started = datetime.now(UTC)
         clock = time.perf_counter()
         try:
-            found = measure(variant, self._experiment.folder)
+            found = measure(variants, self._experiment.folder)
         except RunFailed as error:
-            error.happened_in(f"{name}, round {number}")
+            error.happened_in(f"{error.variant or listing(names)}, round {number}")
             raise
-        recorder = self._recorder | {"seconds": round(time.perf_counter() - clock, 3)}
-        document = run_document(name, variant, found, number, started, recorder)
-        position = self._order(number).index(name) + 1
-        self.finished[number, name] = write_run(document, self._folder, position, self._compress)
-        return found.notices
+        recorder = self._recorder | {"seconds": round((time.perf_counter() - clock) / len(names), 3)}
+        for name, variant in variants.items():
+            document = run_document(name, variant, found[name], number, started, recorder)
+            position = self._order(number).index(name) + 1
+            self.finished[number, name] = write_run(document, self._folder, position, self._compress)
+        return {name: each.notices for name, each in found.items()}
 
     def cohorts(self) -> dict[str, Cohort]:
         """Return the runs so far, by variant in the experiment's order."""
@@ -112,6 +119,13 @@ class Session:
             return all(each.status != "inconclusive" for each in self.gates(goal.max_regression, goal))
         results = self.compare(metric=goal.metric, margin=goal.margin)
         return all(result.verdict != Verdict.INCONCLUSIVE for result in results.values())
+
+    def _drop_broken_rounds(self) -> None:
+        """Runs that shared the machine mean nothing without each other, so such a round is made again whole."""
+        runs_in = Counter(number for number, _ in self.finished)
+        for number, name in list(self.finished):
+            if runs_in[number] < len(self._experiment.variants):
+                self.finished.pop((number, name)).unlink()
 
     def _resume_with(self, path: Path) -> None:
         [run, *_] = load(path)

@@ -54,7 +54,7 @@ def gate_document(ruling: Ruling, limit: float, result: Outcome) -> Document:
         Paragraph(_headline(ruling, percent(limit), result), strong=True),
         Paragraph(finding),
         comparisons.table(result, notable),
-        Paragraph(wording.next_step(result, ruling.more_runs, "it", limit)) if ruling.more_runs else None,
+        comparisons.advice(result, ruling.more_runs, "it", limit) if ruling.more_runs else None,
         comparisons.caveats([result]),
     )
 

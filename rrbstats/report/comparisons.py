@@ -36,9 +36,16 @@ def change_cells(row: Row) -> list[str]:
 
 
 def next_step(result: Outcome) -> Paragraph | None:
-    if not result.more_runs:
+    if result.verdict != Verdict.INCONCLUSIVE:
         return None
-    return Paragraph(wording.next_step(result, result.more_runs, result.candidate.label))
+    return advice(result, result.more_runs, result.candidate.label)
+
+
+def advice(result: Outcome, more_runs: int | None, what: str, limit: float | None = None) -> Paragraph | None:
+    """Say how an open question could be settled, if there is anything to say."""
+    more = wording.next_step(result, more_runs, what, limit) if more_runs else ""
+    text = f"{more} {wording.better_schedule(result)}".strip()
+    return Paragraph(text) if text else None
 
 
 def caveats(results: Sequence[Outcome]) -> Notes:

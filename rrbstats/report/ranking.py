@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rrbstats.analysis.outcome import Outcome
+from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.ranking import Place
 from rrbstats.errors import listing
 from rrbstats.report import wording
@@ -14,6 +14,9 @@ from rrbstats.runs.units import amount, percent
 def document(results: Sequence[Outcome], places: Sequence[Place]) -> Document:
     first = results[0]
     legend = f"Changes are against {first.baseline.label}. --full, or .full() in Python, gives every metric."
+    open_questions = [result for result in results if result.verdict == Verdict.INCONCLUSIVE]
+    if open_questions:
+        legend = f"{legend} {wording.better_schedule(open_questions[0])}".strip()
     return Document(
         Paragraph(headline(first, places), strong=True),
         table(first, places),

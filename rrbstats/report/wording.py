@@ -72,6 +72,15 @@ def next_step(result: Outcome, more_runs: int, what: str, limit: float | None = 
     return f"About {more} would probably settle {what}, if the change seen so far is the true one. {how}"
 
 
+def better_schedule(result: Outcome) -> str:
+    """Point a result that the machine's noise left open to the schedules that cancel it."""
+    row = result.deciding
+    is_of_rounds = all(run.round and run.schedule == "rounds" for run in result.sides.runs)
+    if not is_of_rounds or row.obstacle or row.fails_more or not row.metric.quantity.is_speed:
+        return ""
+    return 'On a noisy machine, schedule = "turns" or "duet" in the experiment gives far narrower intervals.'
+
+
 def finding(result: Outcome) -> str:
     """Return the change and its evidence, with no verdict."""
     return f"{_claim(result)} ({_evidence(result, signed=True)})"
@@ -85,7 +94,12 @@ def method(result: Outcome) -> str:
     bootstrap = f"{options.resamples:,} bootstrap resamples of whole {units}"
     means = f"{test}, with Fieller's interval" if options.interval == "fieller" else bootstrap
     parts = [f"Means: {means}."]
-    if any(row.metric.percentile is not None for row in result.rows):
+    if result.sides.shared_the_machine:
+        parts = [
+            f"Schedule {result.sides.a[0].schedule}: a t-test on the log of each round's ratio, for percentiles too. "
+            "The values are geometric means over rounds."
+        ]
+    elif any(row.metric.percentile is not None for row in result.rows):
         parts.append(f"Percentiles: {bootstrap}.")
     if result.by_pass:
         parts.append("Overall: one geometric mean a pass (a file or a round), since its benchmarks share its luck.")

@@ -1,13 +1,13 @@
 """From runs to estimates, with the run as the unit of evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from rrbstats.runs.metrics import Metric
+from rrbstats.runs.metrics import Metric, usual_metrics
 from rrbstats.runs.options import Options
 from rrbstats.runs.quantities import Quantity
-from rrbstats.runs.run import Run, having, pool
+from rrbstats.runs.run import Run, has_percentiles, having, pool
 from rrbstats.stats import Floats
 from rrbstats.stats.bootstrap import resampled_means
 from rrbstats.stats.intervals import Estimate
@@ -30,6 +30,12 @@ def estimate(runs: Sequence[Run], metrics: Sequence[Metric], options: Options) -
         if percents:
             found |= _percentiles(holders, quantity, percents, options)
     return {metric: found[metric] for metric in metrics if metric in found}
+
+
+def metrics_of(runs: Sequence[Run], percentiles: Iterable[float] | None = None) -> list[Metric]:
+    """Return the usual metrics that these runs can give."""
+    metrics = usual_metrics({quantity for run in runs for quantity in run.samples}, percentiles)
+    return [metric for metric in metrics if metric.percentile is None or has_percentiles(runs, metric.quantity)]
 
 
 def by_quantity(metrics: Sequence[Metric]) -> dict[Quantity, list[Metric]]:

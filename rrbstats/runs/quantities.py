@@ -44,10 +44,13 @@ class Quantity:
         The percentiles that `percentile_bars` draws, if it can draw this quantity.
     is_speed
         It is one of the ways to say how fast the work went, which move together.
+    is_cpu_time
+        It counts only computing, and so does not see waiting.
     is_distribution
         A run has many samples, so that one number cannot stand for it, and its mean is called "<name>_mean".
     per_request
-        There is a sample for each request. The `percentiles` option then chooses its rows.
+        There is a sample for each request, and the `percentiles` option chooses its rows. Unless it
+        `is_distribution`, a run may hold their mean alone, and then has no percentiles.
     per_boot
         Each sample is a fresh start of the server, taken before any load.
     needs_equal_work
@@ -68,6 +71,7 @@ class Quantity:
     plots: tuple[str, ...] = ()
     bars: tuple[float, ...] = ()
     is_speed: bool = False
+    is_cpu_time: bool = False
     is_distribution: bool = False
     per_request: bool = False
     per_boot: bool = False
@@ -110,6 +114,18 @@ THREAD = Quantity(
     is_distribution=True,
     needs_equal_work=True,
 )
+CPU = Quantity(
+    "cpu",
+    "s",
+    "CPU time",
+    phrase=Phrase("uses", "more", "less", "CPU time"),
+    statistics=(None, *REQUEST_PERCENTILES),
+    plots=("runs", "percentile_bars", "request_cdf", "request_tail"),
+    bars=REQUEST_PERCENTILES,
+    is_speed=True,
+    is_cpu_time=True,
+    per_request=True,
+)
 STARTUP = Quantity(
     "startup",
     "s",
@@ -126,7 +142,7 @@ ERROR_RATE = Quantity("error_rate", "fraction", "error rate", counts_failures=Tr
 # In the order of a result's rows. The first that the runs have decides by default.
 QUANTITIES = {
     quantity.name: quantity
-    for quantity in (THROUGHPUT, TIME, REQUEST, THREAD, STARTUP, MEMORY, COUNT, MASTER_MEMORY, ERROR_RATE)
+    for quantity in (THROUGHPUT, TIME, REQUEST, THREAD, CPU, STARTUP, MEMORY, COUNT, MASTER_MEMORY, ERROR_RATE)
 }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from rrbstats.errors import InputError
 from rrbstats.runs.metrics import Metric, metric_named
-from rrbstats.runs.quantities import REQUEST
+from rrbstats.runs.quantities import QUANTITIES, REQUEST, Quantity
 from rrbstats.runs.requests import Requests
 from rrbstats.stats import Floats
 from rrbstats.stats.bootstrap import Pool
@@ -114,6 +114,10 @@ class Run:
         Machine time that the run took, where known.
     round, design, goal
         For the recorder's runs: the round that pairs it with others, and any rule for stopping early.
+    schedule
+        "turns" or "duet" if it shared the machine with the other runs of its round; otherwise "rounds".
+    waiting, background
+        The share of its wall time spent waiting, and of its CPU time spent with no request; 0 where unknown.
 
     Examples
     --------
@@ -146,6 +150,9 @@ class Run:
     round: Round | None = None
     design: SequentialDesign | None = None
     goal: Goal = field(default_factory=Goal)
+    schedule: str = "rounds"
+    waiting: float = 0
+    background: float = 0
 
     def __post_init__(self) -> None:
         times = self.samples.get(REQUEST.name)
@@ -271,6 +278,27 @@ class Run:
     @cached_property
     def _means(self) -> dict[str, float]:
         return {name: float(np.average(values, weights=self.counts(name))) for name, values in self.samples.items()}
+
+
+def has_percentiles(runs: Sequence[Run], quantity: Quantity) -> bool:
+    """Tell whether percentiles of a quantity mean anything, which those of a mean over requests do not."""
+    if quantity.is_distribution or not quantity.per_request:
+        return True
+    return all(run.size(quantity.name) > 1 for run in having(runs, quantity.name))
+
+
+def per_request_quantity(runs: Sequence[Run]) -> Quantity | None:
+    """Return what the runs know of each request: its time or, from a duet, its CPU time."""
+    for quantity in QUANTITIES.values():
+        if quantity.per_request and having(runs, quantity.name) and has_percentiles(runs, quantity):
+            return quantity
+    return None
+
+
+def answers(run: Run) -> int:
+    """Count the timed requests that succeeded."""
+    quantity = per_request_quantity([run])
+    return run.size(quantity.name) if quantity else 0
 
 
 def having(runs: Sequence[Run], quantity: str) -> list[Run]:

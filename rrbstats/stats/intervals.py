@@ -114,6 +114,20 @@ def contrast(a: Estimate, b: Estimate, *, paired: bool = False, confidence: floa
     return replace(tested, change_low=low - 1, change_high=high - 1, log_error=log_error)
 
 
+def ratio_contrast(a: Floats, b: Floats, confidence: float) -> Contrast:
+    """Test the geometric mean of the ratios b[i] / a[i], which no factor common to a pair can move."""
+    log_ratios, baseline = np.log(b) - np.log(a), geometric_mean(a.tolist())
+    log_ratio = float(log_ratios.mean())
+    plain = Contrast(_growth(log_ratio), difference=baseline * _growth(log_ratio))
+    if len(a) < 2:
+        return plain
+    error = float(log_ratios.std(ddof=1)) / math.sqrt(len(a))
+    if error <= _NO_SPREAD:
+        return replace(plain, no_spread=True)
+    found = _log_test(plain, log_ratio, error, len(a) - 1, confidence)
+    return replace(found, difference_low=baseline * found.change_low, difference_high=baseline * found.change_high)
+
+
 def confirmed(found: Contrast, check: Contrast) -> Contrast:
     """Claim only what a second test bears out: take the larger p, and intervals that span both."""
     if math.isnan(found.p_value) or math.isnan(check.p_value):

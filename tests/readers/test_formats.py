@@ -60,7 +60,7 @@ def test_rrb_memory_is_only_the_masters(tmp_path, memory):
         (rrb(requests={"times": [1.0]}), r"requests.times\[0\]"),
         (rrb(requests={}), "requests: .*times"),
         (rrb([]), "measures nothing"),
-        (rrb(recorder={"format": 2}), "recorder.format"),
+        (rrb(recorder={"format": 3}), "recorder.format"),
         (rrb(memory={"final_rss": "much"}), "final_rss"),
         (RSB_WRK | {"requests": {"benchmark": {"latencies": [1]}}}, "odd"),
         (RSB_WRK | {"settings": {}}, "benchmark_seconds"),

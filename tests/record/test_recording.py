@@ -224,7 +224,7 @@ def test_a_changed_experiment_does_not_resume(experiment):
 def test_without_paths_a_command_is_timed(experiment, tmp_path):
     cli(*experiment(command="sleep 0.2", paths=None), "--runs", 2, "--gzip")
     found = load(tmp_path / "out").summary().value
-    assert (list(found.index), found["time"] >= 0.2) == (["time"], True)
+    assert (list(found.index), found["time"] >= 0.2) == (["time", "cpu"], True)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from rrbstats.record import schedules
 from rrbstats.record.experiment import Variant
 from rrbstats.record.process import RunFailed
 from rrbstats.record.server import Server, ServerFailed
@@ -99,10 +98,3 @@ def test_a_failure_names_its_own_server_and_carries_only_its_log(server, keys, w
     assert failure.value.server is servers[1]
     [log] = failure.value.__notes__
     assert "I am faulty" in log
-
-
-def test_rounds_finishes_one_server_before_it_boots_the_next(server, tmp_path):
-    found = schedules.rounds([server("a", warmup=1, requests=2), server("b", warmup=0, requests=3)])
-    assert [each.requests.outcomes for each in found] == [{200: 2}, {200: 3}]
-    # Each also gets the request that shows it to be ready.
-    assert (tmp_path / "requests.log").read_text().split() == ["/a"] * 4 + ["/b"] * 4

@@ -1,8 +1,9 @@
 """Rails Ruby Bench files of every age, and those that `rrbstats record` writes."""
 
 import re
+from collections.abc import Iterator
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta, Struct, field
@@ -17,13 +18,18 @@ from rrbstats.runs.requests import REDIRECTS
 from rrbstats.stats import Floats
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
 
-NEWEST_RECORDER_FORMAT = 1
+NEWEST_RECORDER_FORMAT = 2
 # Python runs one thread at a time, so a client this busy keeps its own requests waiting.
 BUSY_CLIENT_SHARE = 0.6
 BUSY_CLIENT = Caveat(
     "busy_client",
     f"The load client used over {BUSY_CLIENT_SHARE:.0%} of a core, so request times include its own queue and "
     "understate a change in the server. Request heavier pages, or use a compiled tool such as hey.",
+)
+NOT_PINNED = Caveat(
+    "not_pinned",
+    "This system could not keep the variants to one core, so less of its noise cancelled. Record on Linux for "
+    "narrower intervals.",
 )
 _RESULT_NAME = re.compile(r"(rails_ruby_bench|rsb_[a-z]+)_\d.*\.json(\.gz)?", re.IGNORECASE)
 
@@ -33,6 +39,13 @@ class _Phase(Struct):
     failed: list[list[float]] | None = None
     outcomes: dict[str, Annotated[int, Meta(ge=0, le=10**12)]] = {}
     client_cpu_share: float = 0
+    turn_seconds: Annotated[float, Meta(gt=0, le=1e9)] | None = None
+
+
+class _Cpu(Struct):
+    seconds: list[float] = []
+    waiting: Annotated[float, Meta(ge=0, le=1)] = 0
+    background: Annotated[float, Meta(ge=0, le=1)] = 0
 
 
 class _Startup(Struct):
@@ -50,6 +63,8 @@ class _Design(Struct):
 class _Recorder(Struct):
     format: Annotated[int, Meta(le=NEWEST_RECORDER_FORMAT)]
     subject: str = "server"
+    schedule: Literal["rounds", "turns", "duet"] = "rounds"
+    pinned: bool | None = None
     recording: str = ""
     baseline: str | None = None
     seconds: Annotated[float, Meta(ge=0, le=1e9)] | None = None
@@ -70,6 +85,7 @@ class _File(Struct):
     startup: _Startup = field(default_factory=_Startup)
     warmup: _Phase | None = None
     memory: _Memory | None = None
+    cpu: _Cpu = field(default_factory=_Cpu)
     recorder: _Recorder | None = None
 
 
@@ -98,8 +114,11 @@ def read(file: File) -> list[Run]:
     failed = measurement_lists(content.requests.failed or [], "requests.failed")
     thread_times, successes = _thread_times(content, threads)
     failures = sum(map(len, failed))
+    is_duet = recorder.schedule == "duet"
+    if is_duet:
+        successes, failures = _counted(content.requests.outcomes)
     attempts = successes + failures
-    longest = _longest(thread_times, failed)
+    longest = content.requests.turn_seconds or _longest(thread_times, failed)
     warmup = _threads(content.warmup, "warmup", cumulative) if content.warmup else []
     startups = measurements(content.startup.times, "startup.times")
     trace, master_memory = _memory(content.memory or _Memory())
@@ -111,13 +130,16 @@ def read(file: File) -> list[Run]:
         thread=thread_times,
         memory=None if trace is None else trace[:, 1].max(),
         master_memory=master_memory,
-        error_rate=failures / attempts if failed and attempts else None,
+        error_rate=failures / attempts if (failed or is_duet) and attempts else None,
+        cpu=measurements(content.cpu.seconds, "cpu.seconds"),
         **{boot_quantity: startups},
     )
     if not samples:
         raise InputError("requests.times and startup.times are both empty, so it measures nothing")
 
     number, design = settings.get("round"), recorder.sequential
+    if recorder.schedule != "rounds":
+        settings.setdefault("schedule", recorder.schedule)
     causes = causes_of([*settings, *environment])
     if content.recorder:  # RRB's seed does nothing; the recorder's chooses the requests.
         causes["random_seed"] = ("seed",)
@@ -128,7 +150,10 @@ def read(file: File) -> list[Run]:
         requests=requests,
         failures=failures,
         redirects=sum(content.requests.outcomes.get(str(status), 0) for status in REDIRECTS),
-        caveats=(BUSY_CLIENT,) if content.requests.client_cpu_share > BUSY_CLIENT_SHARE else (),
+        caveats=tuple(_caveats(content, recorder)),
+        schedule=recorder.schedule,
+        waiting=content.cpu.waiting,
+        background=content.cpu.background,
         warmup=warmup,
         memory_trace=trace,
         settings=settings,
@@ -142,6 +167,19 @@ def read(file: File) -> list[Run]:
         goal=Goal(design.metric, design.margin, design.max_regression) if design else Goal(),
     )
     return [run]
+
+
+def _counted(outcomes: dict[str, int]) -> tuple[int, int]:
+    """Return the successes and the failures of a phase that kept no times."""
+    successes = sum(count for outcome, count in outcomes.items() if re.fullmatch(r"[23]\d\d", outcome))
+    return successes, sum(outcomes.values()) - successes
+
+
+def _caveats(content: _File, recorder: _Recorder) -> Iterator[Caveat]:
+    if content.requests.client_cpu_share > BUSY_CLIENT_SHARE:
+        yield BUSY_CLIENT
+    if recorder.pinned is False:
+        yield NOT_PINNED
 
 
 def _threads(phase: _Phase, name: str, cumulative: bool) -> list[Floats]:
