@@ -1,0 +1,145 @@
+"""The three schedules on real programs: python -m benchmarks.schedules [JOB...]
+
+It needs the subjects that data/replications/setup.sh puts in $LAB, hyperfine, an idle machine, and half an hour.
+"""
+
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import rrbstats
+from benchmarks.simulation import print_table
+from rrbstats.record.experiment import Experiment, Variant
+from rrbstats.record.session import Session
+from rrbstats.record.signals import stop_signals_raise
+from rrbstats.stats.sequential import MOST_ROUNDS
+
+SUBJECTS = Path(__file__).resolve().parents[1] / "data/replications/subjects"
+PAGES = [*["/projects"] * 3, *(f"/projects/p{n}{page}" for n in (0, 2, 4) for page in ("", "/issues"))]
+PAGES += ["/issues/1", "/issues/250", "/issues/500"]
+MACHINE_SECONDS = 360
+QUICK_SERVER = """
+server = TCPServer.new("127.0.0.1", Integer(ENV["PORT"]))
+loop do
+  client = server.accept
+  client.readpartial(4096)
+  body = (1..8000).map(&:to_s).join
+  client.write("HTTP/1.1 200 OK\\r\\nContent-Length: 2\\r\\n\\r\\n#{body[0, 2]}")
+  client.close
+end
+"""
+
+
+def record(variants, rounds=MOST_ROUNDS, seconds=None):
+    """Return each variant's runs: so many rounds, or as many as fit in `seconds`."""
+    with tempfile.TemporaryDirectory() as folder:
+        session = Session(Experiment(variants, SUBJECTS), Path(folder), rule=None, compress=False)
+        begun = time.monotonic()
+        for number, names in session.pending(rounds):
+            session.record(number, names)
+            is_whole = len(session.finished) == number * len(variants)
+            if seconds and is_whole and (time.monotonic() - begun) * (number + 1) / number > seconds:
+                break
+        return session.cohorts()
+
+
+def redmine(schedule, database):
+    return Variant(
+        schedule=schedule,
+        prepare=f'cp "$LAB/seed.sqlite3" "$LAB/{database}.sqlite3"',
+        command="./redmine.sh {port}",
+        env={"DATABASE": database, "WEB_CONCURRENCY": 0, "RAILS_MAX_THREADS": 1},
+        ready_path="/",
+        paths=PAGES,
+        requests=30,
+        warmup=16,
+        load_threads=1,
+    )
+
+
+def half_width(row):
+    return (row.change_high - row.change_low) / 2
+
+
+def change(row):
+    return f"{row.change:+.2%} ({row.change_low:+.2%} to {row.change_high:+.2%})"
+
+
+def precision():
+    """Identical Redmines, for the same machine time under each schedule."""
+    rows = {}
+    for schedule in ("rounds", "turns", "duet"):
+        cohorts = record({name: redmine(schedule, name) for name in "ab"}, seconds=MACHINE_SECONDS)
+        rows[schedule] = rrbstats.compare(*cohorts.values()).deciding
+        print(schedule, change(rows[schedule]), file=sys.stderr)
+    print_table(
+        ["Schedule", "Decides", "Rounds", "Change", "95% interval", "Narrower than `rounds`"],
+        [
+            [
+                *(schedule, row.name, row.baseline_runs, f"{row.change:+.2%}", f"±{half_width(row):.2%}"),
+                f"{half_width(rows['rounds']) / half_width(row):.1f} times",
+            ]
+            for schedule, row in rows.items()
+        ],
+    )
+
+
+def false_alarms(experiments=40):
+    """Identical quick servers, one with a long name, which also stands in its environment."""
+    table, command = [], f"exec ruby --disable-gems -rsocket -e {shlex.quote(QUICK_SERVER)}"
+    for schedule in ("turns", "duet"):
+        keys = {
+            "schedule": schedule,
+            "command": command,
+            "paths": ["/"],
+            "requests": 16,
+            "warmup": 2,
+            "load_threads": 1,
+        }
+        rows = []
+        for number in range(experiments):
+            variants = {name: Variant(**keys, env={"NAME": name}) for name in ("a", "b" * (2 + number))}
+            rows.append(rrbstats.compare(*record(variants, rounds=3).values()).deciding)
+        changes = np.array([row.change for row in rows])
+        bias = f"{changes.mean():+.2%} ± {2 * changes.std(ddof=1) / np.sqrt(experiments):.2%}"
+        table.append([schedule, experiments, sum(row.p_value < 0.05 for row in rows), bias])
+    print_table(["Schedule", "Experiments", "False alarms", "Mean change"], table)
+
+
+def planted():
+    """The Rails shop with known slowdowns, in one duet. It boots quickly enough for many rounds of six variants."""
+    plans = {"none": (0, "all"), **{f"{share:.0%}": (share, "all") for share in (0.01, 0.02, 0.05, 0.2)}}
+    plans["20% of the Rack call alone"] = (0.2, "app")
+    command = "./webrick.sh 3.1.2 rails_shop_slowed.ru {port}"
+    load = {"paths": ["/products", "/products/3", "/products.json"], "requests": 80, "warmup": 20, "load_threads": 1}
+    variants = {
+        name: Variant(schedule="duet", command=command, env={"SLOWDOWN": share, "SLOWDOWN_OF": of}, **load)
+        for name, (share, of) in plans.items()
+    }
+    results = rrbstats.compare_all(record(variants, rounds=10))
+    print_table(["Planted", "Measured"], [[name, change(result.deciding)] for name, result in results.items()])
+
+
+def commands():
+    """A Ruby loop against one with 2% more iterations, as a duet and then in hyperfine, with as many executions."""
+    loops = [f"ruby --disable-gems -e '{count}.times {{}}'" for count in (20_000_000, 20_400_000)]
+    cohorts = record({loop: Variant(command=loop, schedule="duet") for loop in loops}, rounds=12)
+    with tempfile.TemporaryDirectory() as folder:
+        export = Path(folder, "hyperfine.json")
+        subprocess.run(["hyperfine", "--style=none", "--runs=12", "--export-json", export, *loops], check=True)
+        timed = {each["command"]: each["times"] for each in json.loads(export.read_text())["results"]}
+    duet, hyperfine = rrbstats.compare(*cohorts.values()), rrbstats.compare(*timed.values(), metric="time")
+    print_table(["Tool", "Measured"], [["duet", change(duet.deciding)], ["hyperfine", change(hyperfine.deciding)]])
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (precision, false_alarms, planted, commands)}
+    with stop_signals_raise():
+        for name in sys.argv[1:] or jobs:
+            jobs[name]()
