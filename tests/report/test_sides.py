@@ -57,7 +57,7 @@ def test_each_candidate_has_its_own_heading_and_numbers(tmp_path):
     times = write(tmp_path / "times.json", hyperfine(main=[3.9, 4, 4.1], fast=[1.9, 2, 2.1], slow=[4.9, 5, 5.1]))
     cli("report", times, "--out", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    sections = {texts(part, "h3")[0]: rows(part) for part in re.split("(?=<h3)", page)[1:3]}
+    sections = {texts(part, "summary")[0]: rows(part) for part in re.findall("<details.*?</details>", page, re.DOTALL)}
     assert texts(page, "title") == ["fast, slow against main"]
     assert sections["fast against main"]["time"][:3] == ["4.000 s", "2.000 s", "-50.0%"]
     assert sections["slow against main"]["time"][:3] == ["4.000 s", "5.000 s", "+25.0%"]
