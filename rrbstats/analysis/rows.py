@@ -109,6 +109,8 @@ def _obstacle(metric: Metric, found: Contrast, sides: Sides) -> str:
         return "a side with one run supports no verdict"
     if quantity.needs_equal_work and threads_did_unequal_work(sides.runs):
         return "the threads did unequal work"
+    if quantity.is_speed and len({run.schedule for run in sides.runs}) > 1:
+        return "the runs were made under different schedules"
     is_wall_time = quantity.is_speed and not quantity.is_cpu_time
     if is_wall_time and max(background_share(sides.a), background_share(sides.b)) > MATERIAL_BACKGROUND:
         return "background work ran in the others' turns"

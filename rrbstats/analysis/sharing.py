@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from statistics import median
 
-from rrbstats.runs import Run
+from rrbstats.runs import Run, having
+from rrbstats.runs.quantities import CPU
 
 MATERIAL_BACKGROUND = 0.03
 MATERIAL_WAITING = 0.05
@@ -18,6 +19,14 @@ def waiting_share(runs: Sequence[Run]) -> float:
 
 
 def waits_more(candidate: Sequence[Run], baseline: Sequence[Run]) -> bool:
-    """In a duet both wait on one clock, so a larger share of waiting is a longer wait."""
-    is_duet = all(run.schedule == "duet" for run in candidate)
-    return is_duet and waiting_share(candidate) > waiting_share(baseline) + MATERIAL_WAITING
+    """Tell whether a duet's candidate waits longer, by a material share of the baseline's whole time."""
+    candidate, baseline = having(candidate, CPU.name), having(baseline, CPU.name)
+    if not (candidate and baseline) or any(run.schedule != "duet" for run in candidate):
+        return False
+    before, after = (median(map(_seconds_waited, runs)) for runs in (baseline, candidate))
+    whole = before + median(run.value(CPU.name) for run in baseline)
+    return after - before > MATERIAL_WAITING * whole
+
+
+def _seconds_waited(run: Run) -> float:
+    return run.value(CPU.name) * run.waiting / max(1 - run.waiting, 1e-6)

@@ -20,8 +20,8 @@ def waiting(groups: Groups, metric: Metric) -> Iterator[Caveat]:
     if max(shares.values()) > MOSTLY or any(waits_more(runs, baseline) for runs in groups.values()):
         yield Caveat(
             "waiting",
-            f"Much of the time went to waiting: {_each(shares)}. CPU time does not see a database, a lock or a sleep. "
-            'Record with schedule = "turns", and let a wall time decide.',
+            f"Much of the time went to waiting: {_each(shares)}. CPU time does not see a database, a lock, a sleep "
+            'or a core that other programs take. Record with schedule = "turns", and let a wall time decide.',
         )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from rrbstats.record import arrival, environment
 from rrbstats.record.cpu import running_on
 from rrbstats.record.experiment import Variant
-from rrbstats.record.measurement import CpuUse, Measurement
+from rrbstats.record.measurement import CpuUse, Measurement, waiting_share
 from rrbstats.record.process import Execution, ProcessTree, RunFailed, blaming
 
 
@@ -27,7 +27,7 @@ def measure_commands(variants: Mapping[str, Variant], folder: Path, cores: set[i
     for name, variant in variants.items():
         directory, execution = folder / variant.directory, executions[name]
         ruby = environment.describe_ruby(environment.ruby_named_in(variant, directory), variant, directory)
-        cpu = CpuUse([execution.cpu_seconds], waiting=max(0.0, 1 - all_used / execution.seconds))
+        cpu = CpuUse([execution.cpu_seconds], waiting_share(execution.cpu_seconds, execution.seconds - all_used))
         found[name] = Measurement(execution.seconds, ruby, tuning=tunings[name], cpu=cpu)
     return found
 

@@ -9,8 +9,9 @@ from rrbstats.record.cpu import divide_cores, running_on
 from rrbstats.record.experiment import Variant
 from rrbstats.record.measurement import Measurement
 from rrbstats.record.notices import load_notices
+from rrbstats.record.pages import dealing_memory
 from rrbstats.record.process import RunFailed, blaming
-from rrbstats.record.schedules import SCHEDULES
+from rrbstats.record.schedules import serve
 from rrbstats.record.server import Server
 from rrbstats.record.signals import noting_suspension
 
@@ -49,16 +50,13 @@ def _measure_once(variants: Mapping[str, Variant], folder: Path) -> dict[str, Me
 
 def _measure_servers(variants: Mapping[str, Variant], folder: Path, cores: set[int]) -> dict[str, Measurement]:
     with contextlib.ExitStack() as up:
-        servers = [
-            up.enter_context(Server(variant, folder / variant.directory, name, cores))
-            for name, variant in variants.items()
-        ]
-        shared = servers[0].variant
-        schedule = SCHEDULES[shared.schedule]
-        warmups = schedule(servers, "warmup", shared.warmup)
-        timed = schedule(servers, "timed", shared.requests)
+        servers = [Server(variant, folder / variant.directory, name, cores) for name, variant in variants.items()]
+        with dealing_memory(len(servers)) as free_share:
+            for index, server in enumerate(servers):
+                free_share(index)
+                up.enter_context(server)
         found = {}
-        for server, (warmup, _), (requests, cpu) in zip(servers, warmups, timed, strict=True):
+        for server, ((warmup, _), (requests, cpu)) in zip(servers, serve(servers), strict=True):
             server.check_served(requests)
             found[server.name] = Measurement(
                 seconds=server.startup_seconds,

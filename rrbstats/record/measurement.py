@@ -17,7 +17,7 @@ class CpuUse:
     seconds
         For each request that succeeded, where they ran one at a time; otherwise their mean alone, or an execution's.
     waiting
-        The share of the wall time in which it did not compute, although it could have.
+        The share of its own wall time, without the others' work, in which it did not compute.
     background
         The share of its CPU time that it spends whether or not it has a request; known only beside other servers.
     """
@@ -25,6 +25,12 @@ class CpuUse:
     seconds: list[float]
     waiting: float
     background: float = 0
+
+
+def waiting_share(cpu_seconds: float, idle_seconds: float) -> float:
+    if idle_seconds <= 0:
+        return 0
+    return idle_seconds / (idle_seconds + cpu_seconds)
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def run_document(
     if found.cpu:
         document["cpu"] = {
             "seconds": [round(seconds, 8) for seconds in found.cpu.seconds],
-            "waiting": round(found.cpu.waiting, 3),
+            "waiting": round(found.cpu.waiting, 6),
             "background": round(found.cpu.background, 3),
         }
     if found.memory:

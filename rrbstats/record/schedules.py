@@ -2,19 +2,22 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from rrbstats.record.client import WATCH_SECONDS, Phase, ThreadLog, joined, request_mix
 from rrbstats.record.exchange import Outcome, succeeded
-from rrbstats.record.measurement import CpuUse
+from rrbstats.record.measurement import CpuUse, waiting_share
 from rrbstats.record.server import Server
 
 # A server still logs and closes after it has answered, which must not fall into the next one's turn.
 SETTLE_SECONDS = 0.001
 IDLE_SECONDS = 0.1
+# Below this share of a core, an idle server is only waking up for its timers.
+RESTING_RATE = 0.01
 
 
 class Served(NamedTuple):
@@ -22,9 +25,6 @@ class Served(NamedTuple):
 
     phase: Phase
     cpu: CpuUse | None
-
-
-Schedule = Callable[[Sequence[Server], str, int], list[Served]]
 
 
 def rounds(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]:
@@ -36,7 +36,7 @@ def rounds(servers: Sequence[Server], phase_name: str, count: int) -> list[Serve
     used = server.cpu_seconds() - before
     if not phase.successes:
         return [Served(phase, None)]
-    return [Served(phase, CpuUse([used / phase.successes], _waiting(used, phase.busy_seconds)))]
+    return [Served(phase, CpuUse([used / phase.successes], waiting_share(used, phase.busy_seconds - used)))]
 
 
 def turns(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]:
@@ -45,12 +45,18 @@ def turns(servers: Sequence[Server], phase_name: str, count: int) -> list[Served
     phases: dict[Server, list[Phase]] = {server: [] for server in servers}
     starts: dict[Server, list[float]] = {server: [] for server in servers}
     in_own_turns = dict.fromkeys(servers, 0.0)
+    begun = time.perf_counter()
     for number in range(len(batches[servers[0]])):
         for server in _shuffled(servers):
             starts[server].append(server.cpu_seconds())
-            phases[server].append(server.load(batches[server][number]))
+            turn = server.load(batches[server][number])
+            at_last_answer = server.cpu_seconds()
             time.sleep(SETTLE_SECONDS)
-            in_own_turns[server] += server.cpu_seconds() - starts[server][-1]
+            settled = server.cpu_seconds()
+            # Under steady load, the next request would wait for what the server does after an answer.
+            phases[server].append(replace(turn, turn_seconds=turn.busy_seconds + settled - at_last_answer))
+            in_own_turns[server] += settled - starts[server][-1]
+    elapsed = time.perf_counter() - begun
 
     served = []
     for server in servers:
@@ -63,8 +69,8 @@ def turns(servers: Sequence[Server], phase_name: str, count: int) -> list[Served
         seconds = [used / phase.successes]
         if len(phases[server]) == count:
             seconds = _of_successes(readings, [bool(turn.successes) for turn in phases[server]])
-        background = max(0.0, 1 - in_own_turns[server] / used)
-        served.append(Served(phase, CpuUse(seconds, _waiting(used, phase.busy_seconds), background)))
+        background = _background(used - in_own_turns[server], used, elapsed)
+        served.append(Served(phase, CpuUse(seconds, waiting_share(used, phase.busy_seconds - used), background)))
     return served
 
 
@@ -103,12 +109,29 @@ def duet(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]
         cpu = None
         if log.times and used:
             each_used = _of_successes(readings[server], [succeeded(outcome) for outcome, _ in answers[server]])
-            cpu = CpuUse(each_used, _waiting(all_used, phase.busy_seconds), min(1.0, idle_rate * elapsed / used))
+            waiting = waiting_share(used, phase.busy_seconds - all_used)
+            cpu = CpuUse(each_used, waiting, _background(idle_rate * elapsed, used, elapsed))
         served.append(Served(phase, cpu))
     return served
 
 
-SCHEDULES: dict[str, Schedule] = {"rounds": rounds, "turns": turns, "duet": duet}
+def serve(servers: Sequence[Server]) -> list[tuple[Served, Served]]:
+    """Return what each server did in its warmup and in its timed requests."""
+    shared = servers[0].variant
+    if shared.schedule != "duet":
+        schedule = turns if shared.schedule == "turns" else rounds
+        warmups = schedule(servers, "warmup", shared.warmup)
+        return list(zip(warmups, schedule(servers, "timed", shared.requests), strict=True))
+
+    # In a duet a wait can hide behind the others' work. Warming up in turns takes no longer, and shows it.
+    warmups = turns(servers, "warmup", shared.warmup)
+    found = []
+    for warmup, timed in zip(warmups, duet(servers, "timed", shared.requests), strict=True):
+        cpu = timed.cpu
+        if cpu and warmup.cpu:
+            cpu = replace(cpu, waiting=max(cpu.waiting, warmup.cpu.waiting))
+        found.append((warmup, Served(timed.phase, cpu)))
+    return found
 
 
 def _shuffled(servers: Sequence[Server]) -> list[Server]:
@@ -127,8 +150,11 @@ def _of_successes(readings: list[float], successes: list[bool]) -> list[float]:
     return [after - before for (before, after), good in zip(pairwise(readings), successes, strict=True) if good]
 
 
-def _waiting(cpu_seconds: float, wall_seconds: float) -> float:
-    return max(0.0, 1 - cpu_seconds / wall_seconds)
+def _background(unasked: float, used: float, elapsed: float) -> float:
+    """Return the share of the CPU time `used` that was spent with no request to serve."""
+    if unasked < RESTING_RATE * elapsed:
+        return 0
+    return min(1.0, unasked / used)
 
 
 def _idle_rates(servers: Sequence[Server]) -> list[float]:

@@ -17,6 +17,7 @@ from rrbstats.record.experiment import Variant
 from rrbstats.record.measurement import MemoryTrace
 from rrbstats.record.notices import host_hint
 from rrbstats.record.process import ProcessTree, RunFailed, resident_bytes
+from rrbstats.record.signals import Interrupted
 
 POLL_SECONDS = 0.01
 # A last probe with less time than this was cut off by the deadline, and says nothing about the server.
@@ -72,6 +73,8 @@ class Server:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
+        if isinstance(error, Interrupted) and self.variant.schedule != "rounds":
+            error.add_note(f"The server of {self.name} was up.")
         self._tree.__exit__(kind, error, traceback)
 
     def sample(self) -> None:

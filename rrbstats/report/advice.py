@@ -27,7 +27,7 @@ def plan_document(plan: RunsNeeded) -> Document:
     cost = f"That is at least {duration(plan.seconds)} of machine time for both sides. " if plan.seconds else ""
     if plan.runs > MOST_ROUNDS:
         cost += f"`record` makes at most {MOST_ROUNDS:,}, so aim at a larger change, or make the runs steadier. "
-    design = "for runs recorded in rounds and compared in pairs" if plan.paired else "for an unpaired comparison"
+    design = "for runs compared in pairs, round by round" if plan.paired else "for an unpaired comparison"
     return Document(
         Paragraph(
             f"Detecting a {percent(plan.detect)} change in {plan.metric.noun} takes about {runs} runs a side "

@@ -44,6 +44,7 @@ def serve(port):
                 os.wait()
             time.sleep(60 if number == setting("HANG_AT") else setting("DELAY"))
             client.sendall(b"HTTP/1.1 %d X\r\nContent-Length: 0\r\n\r\n" % (500 if path == "/error" else 200))
+        spin(setting("AFTERWARDS"))
 
 
 if __name__ == "__main__":

@@ -6,10 +6,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from rrbstats import InputError, compare, load, plan, plot
 from rrbstats.plot.gallery import comparison_drawings
+from rrbstats.record import pages
 from rrbstats.record.experiment import read_experiment
 from tests.factories import cli, codes, write
 from tests.record.test_recording import is_running
@@ -92,6 +94,31 @@ def test_a_duet_does_not_pass_a_candidate_that_sleeps(record, tmp_path):
     assert (outcome.exit_code, "b waits longer" in outcome.stdout, "**waiting**" in outcome.stdout) == (3, True, True)
 
 
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [("SPIN = 0.002\nDELAY = 0.06", "SPIN = 0.002\nDELAY = 0.09"), ("SPIN = 0.03", "SPIN = 0.03\nDELAY = 0.015")],
+    ids=["beside a long wait", "behind the other's work"],
+)
+def test_a_duet_sees_a_longer_wait(record, tmp_path, a, b):
+    record("duet", a, b, runs=3, requests=3, warmup=4)
+    outcome = cli("gate", tmp_path / "out", "--max-regression", "50%")
+    assert (outcome.exit_code, "b waits longer" in outcome.stdout) == (3, True)
+
+
+def test_turns_charge_work_after_an_answer_to_throughput(record, tmp_path):
+    record("turns", "AFTERWARDS = 0.003", "AFTERWARDS = 0.003", requests=40)
+    for run in load(tmp_path / "out"):
+        assert 1 / run.value("throughput") - run.value("request_mean") > 0.0002
+
+
+def test_unlike_schedules_get_no_verdict(record, tmp_path):
+    for schedule in ("rounds", "turns"):
+        record(schedule, runs=2, requests=2)
+        (tmp_path / "out").rename(tmp_path / schedule)
+    outcome = cli("gate", tmp_path / "rounds", tmp_path / "turns", "--max-regression", "99%")
+    assert (outcome.exit_code, "different schedules" in outcome.stdout) == (3, True)
+
+
 @TOGETHER
 def test_background_work_is_pointed_out(record, tmp_path, schedule):
     record(schedule, "SPIN = 0.005\nBACKGROUND = 1", "SPIN = 0.005", runs=2)
@@ -136,6 +163,16 @@ def test_commands(record, tmp_path, schedule):
     found = result(tmp_path)
     assert found["cpu"].difference == pytest.approx(0.1, abs=0.02)
     assert [row.name for row in found.rows] == (["cpu"] if schedule == "duet" else ["time", "cpu"])
+
+
+def test_each_server_is_dealt_an_equal_share_of_memory(monkeypatch):
+    monkeypatch.setattr(pages, "BYTES_A_SERVER", 32 * 2**20)
+    with pages.dealing_memory(3) as free_share:
+        held = [psutil.Process().memory_info().rss]
+        for index in range(3):
+            free_share(index)
+            held.append(psutil.Process().memory_info().rss)
+    assert -np.diff(held) / 2**20 == pytest.approx([32, 32, 32], abs=2)
 
 
 def test_where_pinning_is_not_available_it_says_so(record, tmp_path, monkeypatch):
