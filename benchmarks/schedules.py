@@ -1,6 +1,6 @@
 """The three schedules on real programs: python -m benchmarks.schedules [JOB...]
 
-It needs the subjects that data/replications/setup.sh puts in $LAB, hyperfine, an idle machine, and half an hour.
+It needs the subjects that data/replications/setup.sh puts in $LAB, hyperfine, an idle machine, and 35 minutes.
 """
 
 import json
@@ -49,16 +49,16 @@ def record(variants, rounds=MOST_ROUNDS, seconds=None):
         return session.cohorts()
 
 
-def redmine(schedule, database):
+def redmine(schedule, database, rackup="config.ru", requests=60, **env):
     return Variant(
         schedule=schedule,
         prepare=f'cp "$LAB/seed.sqlite3" "$LAB/{database}.sqlite3"',
-        command="./redmine.sh {port}",
-        env={"DATABASE": database, "WEB_CONCURRENCY": 0, "RAILS_MAX_THREADS": 1},
+        command=f"./redmine.sh {{port}} {rackup}",
+        env={"DATABASE": database, "WEB_CONCURRENCY": 0, "RAILS_MAX_THREADS": 1, **env},
         ready_path="/",
         paths=PAGES,
-        requests=30,
-        warmup=16,
+        requests=requests,
+        warmup=12,
         load_threads=1,
     )
 
@@ -113,17 +113,27 @@ def false_alarms(experiments=40):
 
 
 def planted():
-    """The Rails shop with known slowdowns, in one duet. It boots quickly enough for many rounds of six variants."""
+    """Redmine with known slowdowns, in one duet."""
     plans = {"none": (0, "all"), **{f"{share:.0%}": (share, "all") for share in (0.01, 0.02, 0.05, 0.2)}}
     plans["20% of the Rack call alone"] = (0.2, "app")
-    command = "./webrick.sh 3.1.2 rails_shop_slowed.ru {port}"
-    load = {"paths": ["/products", "/products/3", "/products.json"], "requests": 80, "warmup": 20, "load_threads": 1}
-    variants = {
-        name: Variant(schedule="duet", command=command, env={"SLOWDOWN": share, "SLOWDOWN_OF": of}, **load)
-        for name, (share, of) in plans.items()
-    }
-    results = rrbstats.compare_all(record(variants, rounds=10))
+    variants = {}
+    for number, (name, (share, of)) in enumerate(plans.items()):
+        rackup = '"$PWD/redmine_slowed.ru"'
+        variants[name] = redmine("duet", f"planted{number}", rackup, requests=30, SLOWDOWN=share, SLOWDOWN_OF=of)
+    results = rrbstats.compare_all(record(variants, rounds=6))
     print_table(["Planted", "Measured"], [[name, change(result.deciding)] for name, result in results.items()])
+
+
+def background():
+    """MJIT, which compiles in child processes while Redmine serves."""
+    table = []
+    for schedule in ("turns", "duet"):
+        options = {"plain": "", "mjit": "--mjit"}
+        variants = {name: redmine(schedule, name, requests=20, RUBYOPT=option) for name, option in options.items()}
+        result = rrbstats.compare(*record(variants, rounds=1).values())
+        shares = [f"{run.background:.0%}" for run in result.sides.runs]
+        table.append([schedule, *shares, any(caveat.code == "background_work" for caveat in result.caveats)])
+    print_table(["Schedule", "Background, plain", "Background, MJIT", "Caveat"], table)
 
 
 def commands():
@@ -139,7 +149,7 @@ def commands():
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (precision, false_alarms, planted, commands)}
+    jobs = {job.__name__: job for job in (precision, false_alarms, planted, background, commands)}
     with stop_signals_raise():
         for name in sys.argv[1:] or jobs:
             jobs[name]()
