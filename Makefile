@@ -1,12 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-DEMO_RUNS = data/replications/ruby-2-6-jit/runs
+DEMO_RUNS = data/replications/yjit-duet/runs
 
 .PHONY: demo test lab lint notebooks
 
 demo: $(VENV)/.core  ## Compare recorded runs of Redmine without and with YJIT, and write the plots to demo/.
-	@$(BIN)/rrbstats compare $(DEMO_RUNS) --by variant --where variant=plain --where variant=yjit --plots demo
+	@$(BIN)/rrbstats compare $(DEMO_RUNS) --by variant --plots demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n auto --maxprocesses 4 -rs
