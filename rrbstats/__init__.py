@@ -12,6 +12,7 @@ from rrbstats.analysis import pairing
 from rrbstats.checking import Check, check, ls
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare, compare_all
+from rrbstats.endpoints import Endpoints
 from rrbstats.errors import InputError
 from rrbstats.gating import Gate, gate
 from rrbstats.planning import Plan, plan, stopping_levels
@@ -29,6 +30,7 @@ __all__ = [
     "Cohort",
     "Comparison",
     "Comparisons",
+    "Endpoints",
     "Gate",
     "InputError",
     "Plan",

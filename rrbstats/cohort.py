@@ -19,6 +19,7 @@ from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
 from rrbstats.runs.ordering import in_order
 from rrbstats.runs.quantities import REQUEST
+from rrbstats.runs.run import answers, quantities_of
 from rrbstats.runs.units import count
 
 if TYPE_CHECKING:
@@ -237,11 +238,7 @@ class Cohort:
         for metric in metrics_of(self.runs):
             columns[metric.name] = [_own_value(run, metric) for run in self]
         for key in self.key_names:
-            values = [run.keys.get(key) for run in self]
-            # Beside a gap pandas would make these floats, and round a seed.
-            huge = any(isinstance(value, int) and abs(value) > 2**53 for value in values)
-            name = f"key:{key}" if key in columns else key
-            columns[name] = pd.Series(values, dtype=object if huge else None)
+            columns[f"key:{key}" if key in columns else key] = self._key_column(key)
         return pd.DataFrame(columns).rename_axis("run")
 
     def requests_frame(self) -> pd.DataFrame:
@@ -250,8 +247,9 @@ class Cohort:
         Returns
         -------
         pandas.DataFrame
-            `run` (its row in `to_frame`), `thread` and `seconds`. A histogram is not expanded: `count` says
-            how many requests a row stands for.
+            `run` (its row in `to_frame`), `thread`, `seconds`, `endpoint`, any other quantity of which each request
+            has its own value, and the run's keys. A histogram is not expanded: `count` says how many requests a
+            row stands for.
 
         Examples
         --------
@@ -261,27 +259,55 @@ class Cohort:
         """
         import pandas as pd
 
-        frames = []
-        for index, run in enumerate(self):
-            requests = run.requests
-            if not len(requests.times):
-                continue
-            columns: dict[str, Any] = {"run": index, "thread": pd.NA, "seconds": requests.times, "count": 1}
-            if REQUEST.name in run.pooled:
-                columns["run"] = pd.NA
-            if requests.thread_sizes:
-                columns["thread"] = np.repeat(range(len(requests.thread_sizes)), requests.thread_sizes)
-            if requests.counts is not None:
-                columns["count"] = requests.counts.astype(int)
-            frames.append(pd.DataFrame(columns))
+        frames = [pd.DataFrame(columns) for index, run in enumerate(self) if (columns := _request_columns(run, index))]
         if not frames:
-            return pd.DataFrame(columns=["run", "thread", "seconds", "count"])
-        return pd.concat(frames, ignore_index=True)
+            return pd.DataFrame(columns=["run", "thread", "seconds", "count", "endpoint"])
+        frame = pd.concat(frames, ignore_index=True)
+        owners = np.repeat([index for index, run in enumerate(self) if answers(run)], list(map(len, frames)))
+        keys = {}
+        for key in self.key_names:
+            # A category takes a byte a row, where a text or an object takes eight.
+            column = self._key_column(key)
+            if column.dtype.kind == "O":
+                column = column.astype("category")
+            keys[f"key:{key}" if key in frame else key] = column.array.take(owners)
+        return pd.concat([frame, pd.DataFrame(keys, index=frame.index)], axis="columns")
+
+    def _key_column(self, key: str) -> pd.Series:
+        import pandas as pd
+
+        values = [run.keys.get(key) for run in self]
+        # Beside a gap pandas would make these floats, and round a seed.
+        huge = any(isinstance(value, int) and abs(value) > 2**53 for value in values)
+        return pd.Series(values, dtype=object if huge else None)
 
     def _check_key(self, key: object) -> None:
         known = [*self.key_names, "folder", "file"]
         if not isinstance(key, str) or key not in known:
             raise InputError(f"no run has the key {key!r}. {suggest(str(key), known)}")
+
+
+def _request_columns(run: Run, index: int) -> dict[str, Any]:
+    import pandas as pd
+
+    if not answers(run):
+        return {}
+    requests = run.requests
+    rows = len(requests.times) or answers(run)
+    seconds = requests.times if len(requests.times) else np.full(rows, np.nan)
+    columns: dict[str, Any] = {"run": index, "thread": pd.NA, "seconds": seconds, "count": 1, "endpoint": None}
+    if REQUEST.name in run.pooled:
+        columns["run"] = pd.NA
+    if requests.thread_sizes:
+        columns["thread"] = np.repeat(range(len(requests.thread_sizes)), requests.thread_sizes)
+    if requests.counts is not None:
+        columns["count"] = requests.counts.astype(int)
+    if requests.endpoints and len(requests.endpoints) == rows:
+        columns["endpoint"] = np.array(requests.endpoints.names, dtype=object)[requests.endpoints.indices]
+    for quantity in quantities_of([run]):
+        if quantity.per_request and quantity != REQUEST and run.size(quantity.name) == rows:
+            columns.setdefault(quantity.name, run.samples[quantity.name])
+    return columns
 
 
 def _wanted_texts(wanted: Any) -> list[str]:

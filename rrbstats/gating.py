@@ -11,6 +11,7 @@ from rrbstats.analysis.inputs import Side, as_cohort
 from rrbstats.analysis.limits import Ruling, Status, rule
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare
+from rrbstats.endpoints import Endpoints
 from rrbstats.report.advice import gate_document
 from rrbstats.report.document import Document, Printable
 from rrbstats.results import Comparison
@@ -34,6 +35,8 @@ class Gate(Printable):
         Why it is inconclusive, where more runs would not help; otherwise empty.
     more_runs
         How many more runs a side would probably settle an inconclusive gate, if that can be known.
+    endpoints
+        The comparison endpoint by endpoint, if that was asked for.
 
     Examples
     --------
@@ -47,6 +50,7 @@ class Gate(Printable):
     comparison: Comparison
     doubt: str = ""
     more_runs: int | None = None
+    endpoints: Endpoints | None = None
 
     def __bool__(self) -> bool:
         return self.status == "passed"
@@ -68,7 +72,8 @@ class Gate(Printable):
             raise AssertionError(str(self))
 
     def document(self) -> Document:
-        return gate_document(Ruling(self.status, self.doubt, self.more_runs), self.max_regression, self.comparison)
+        ruling = Ruling(self.status, self.doubt, self.more_runs)
+        return gate_document(ruling, self.max_regression, self.comparison, self.endpoints)
 
 
 def gate(
@@ -85,6 +90,7 @@ def gate(
     interval: str = "fieller",
     paired: bool | None = None,
     labels: tuple[str, str] | None = None,
+    endpoints: bool = False,
 ) -> Gate:
     """Check that the candidate `b` is worse than the baseline `a` by no more than a limit.
 
@@ -102,6 +108,8 @@ def gate(
         The metric to judge; by default throughput, or the foremost that the runs have.
     margin, confidence, percentiles, resamples, rng, interval, paired, labels
         As in `compare`.
+    endpoints
+        Also fail if any one endpoint clearly regressed beyond the limit.
 
     Returns
     -------
@@ -132,8 +140,9 @@ def gate(
         paired=paired,
         labels=labels,
     )
-    ruling = rule(result, max_regression)
-    return Gate(ruling.status, max_regression, result, ruling.doubt, ruling.more_runs)
+    by_endpoint = result.endpoints() if endpoints and not _only_fails(candidate) else None
+    ruling = rule(result, max_regression, by_endpoint)
+    return Gate(ruling.status, max_regression, result, ruling.doubt, ruling.more_runs, by_endpoint)
 
 
 def _only_fails(cohort: Cohort) -> bool:

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from rrbstats.analysis.endpoints import by_endpoint
 from rrbstats.analysis.outcome import Difference, Outcome, Row, Verdict
 from rrbstats.analysis.ranking import rank
 from rrbstats.analysis.rows import percentile_rows
+from rrbstats.endpoints import Endpoints
 from rrbstats.errors import InputError, suggest
 from rrbstats.report import comparisons, export, ranking, wording
 from rrbstats.report.document import Document, Printable
@@ -161,6 +163,29 @@ class Comparison(Outcome, _Exportable):
 
         index = pd.Index([row.name for row in self.rows], name="benchmark" if self.is_suite else "metric")
         return pd.DataFrame([row.columns() for row in self.rows], index=index)
+
+    def endpoints(self, metric: str | None = None) -> Endpoints:
+        """Compare endpoint by endpoint, correcting for their number.
+
+        Parameters
+        ----------
+        metric
+            One of which each request has its own value, such as "allocations" or "request_p90". By default the
+            deciding metric if it is such a one; otherwise "request_mean", or in a duet "cpu".
+
+        Returns
+        -------
+        Endpoints
+            A row for each endpoint, the worst first.
+
+        Examples
+        --------
+        >>> cohorts = rrbstats.load(rrbstats.studies.recorded("slower-page")).split("variant")
+        >>> result = rrbstats.compare(cohorts["main"], cohorts["branch"])
+        >>> result.endpoints(metric="allocations").rows[0].name
+        '/projects/p0/issues'
+        """
+        return Endpoints(**vars(by_endpoint(self, metric)))
 
     def by_percentile(self, percents: Sequence[float], quantity: str = "request") -> list[Row]:
         """Return the change at further percentiles.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rrbstats.analysis.mix import unequal_mix
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.rows import MATERIAL_ERROR_RISE
@@ -91,3 +92,6 @@ def _other_work(outcome: Outcome) -> Iterator[str]:
     for sides in parts:
         if counts := unexplained_counts(sides.a, sides.b):
             yield f"the runs did unequal work, with {counts}"
+    mix = unequal_mix(outcome.sides)
+    if mix and mix.effect < 0 < mix.adjusted:
+        yield f"the mix of endpoints flatters {outcome.candidate.label}"

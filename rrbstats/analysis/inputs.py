@@ -20,7 +20,7 @@ from rrbstats.runs import Run
 from rrbstats.runs.estimates import metrics_of
 from rrbstats.runs.metrics import Metric, metric_named, usual_metrics
 from rrbstats.runs.quantities import Quantity
-from rrbstats.runs.run import has_percentiles
+from rrbstats.runs.run import has_percentiles, own_quantities
 
 Side: TypeAlias = "Cohort | Run | Iterable[Run] | Source | Iterable[float]"
 
@@ -64,14 +64,15 @@ def default_baseline(cohorts: Mapping[str, Cohort]) -> str:
 
 def deciding_metric(cohorts: Collection[Cohort], name: str | None) -> Metric:
     """Return the metric named, or the foremost that every cohort has."""
+    own = own_quantities(run for cohort in cohorts for run in cohort)
     if name is not None:
-        metric = metric_named(name)
+        metric = metric_named(name, own)
         for cohort in cohorts:
             has_only_means = metric.percentile is not None and not has_percentiles(cohort.runs, metric.quantity)
             if metric.quantity.name not in cohort.quantities or has_only_means:
                 raise InputError(f"metric: {cohort.label} has no {metric.name}. It has: {_metric_names(cohort)}")
         return metric
-    shared = usual_metrics(set.intersection(*(cohort.quantities for cohort in cohorts)))
+    shared = usual_metrics(set.intersection(*(cohort.quantities for cohort in cohorts)), own=own)
     if not shared:
         have = "; ".join(f"{cohort.label} has {_metric_names(cohort)}" for cohort in cohorts)
         raise InputError(f"the sides have no metric in common: {have}")

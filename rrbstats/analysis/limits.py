@@ -4,8 +4,10 @@ import math
 from typing import Literal, NamedTuple
 
 from rrbstats.analysis.doubts import doubts
+from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.runs_needed import more_runs_to_clear
+from rrbstats.errors import listing
 
 Status = Literal["passed", "failed", "inconclusive"]
 
@@ -18,18 +20,45 @@ class Ruling(NamedTuple):
     more_runs: int | None = None
 
 
-def rule(outcome: Outcome, limit: float) -> Ruling:
+def rule(outcome: Outcome, limit: float, endpoints: EndpointOutcome | None = None) -> Ruling:
     row, alpha = outcome.deciding, 1 - outcome.options.confidence
-    clearly_beyond = _estimate_is_beyond(row, limit) and row.p_adjusted < alpha and not row.obstacle
-    if row.broken or clearly_beyond:
+    if row.broken or is_clearly_beyond(row, limit, alpha) or (endpoints and failing(endpoints, limit)):
         return Ruling("failed")
     if doubt := next(doubts(outcome), ""):
+        return Ruling("inconclusive", doubt)
+    if endpoints and (doubt := _endpoint_doubt(endpoints, limit)):
         return Ruling("inconclusive", doubt)
     if row.metric.is_failure_rate and row.no_spread:  # Without a doubt, this means no failures at all.
         return Ruling("passed")
     if _worst_loss(row) <= limit:
         return Ruling("passed")
     return Ruling("inconclusive", more_runs=more_runs_to_clear(_gap(row, limit), row, outcome.sides, alpha))
+
+
+def is_clearly_beyond(row: Row, limit: float, alpha: float) -> bool:
+    return _estimate_is_beyond(row, limit) and row.p_adjusted < alpha and not row.obstacle
+
+
+def failing(endpoints: EndpointOutcome, limit: float) -> list[Row]:
+    alpha = 1 - endpoints.overall.options.confidence
+    return [row for row in endpoints.rows if is_clearly_beyond(row, limit, alpha)]
+
+
+def not_ruled_out(endpoints: EndpointOutcome, limit: float) -> list[Row]:
+    return [row for row in endpoints.rows if row.obstacle or not _worst_loss(row) <= limit]
+
+
+def _endpoint_doubt(endpoints: EndpointOutcome, limit: float) -> str:
+    if endpoints.lost:
+        return f"{endpoints.overall.candidate.label} has next to no good answers from {listing(endpoints.lost, 3)}"
+    if not endpoints.rows:
+        return "no endpoint could be compared"
+    for row in endpoints.rows:
+        least_loss = -row.change_high if row.metric.quantity.higher_is_better else row.change_low
+        if least_loss > limit or (row.no_spread and _estimate_is_beyond(row, limit)):
+            reason = row.obstacle or "among so many endpoints that could be chance"
+            return f"{row.name} seems to have regressed beyond the limit, but {reason}"
+    return ""
 
 
 def _as_loss(row: Row, change: float) -> float:

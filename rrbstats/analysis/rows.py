@@ -4,16 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rrbstats.analysis.mix import unequal_mix
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.sharing import MATERIAL_BACKGROUND, background_share
-from rrbstats.analysis.work import MATERIAL_REDIRECT_SHARE, redirect_share, threads_did_unequal_work
+from rrbstats.analysis.work import MATERIAL_REDIRECT_SHARE, redirect_share, splits_boots, threads_did_unequal_work
 from rrbstats.runs import Run
 from rrbstats.runs.estimates import by_quantity, estimate, is_pooled, own_values
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options, checked_percentiles
-from rrbstats.runs.quantities import quantity_named
-from rrbstats.stats.intervals import Contrast, Estimate, confirmed, contrast, geometric_mean, ratio_contrast
+from rrbstats.runs.quantities import Quantity, quantity_named
+from rrbstats.runs.run import own_quantities
+from rrbstats.stats.intervals import Contrast, Estimate, confirmed, contrast, exact, geometric_mean, ratio_contrast
 
 # A rise in the error rate this large counts even when it might be chance.
 MATERIAL_ERROR_RISE = 0.01
@@ -29,9 +31,9 @@ class Tester:
         self.options = options
         self._baselines: dict[tuple[tuple[Run, ...], tuple[Metric, ...]], dict[Metric, Estimate]] = {}
 
-    def rows(self, sides: Sides, metrics: Sequence[Metric]) -> list[Row]:
-        """Return a row for each metric that both sides have."""
-        confidence = 1 - sides.level(1 - self.options.confidence)
+    def rows(self, sides: Sides, metrics: Sequence[Metric], level_of: Sides | None = None) -> list[Row]:
+        """Return a row for each metric that both sides have. Parts of runs take the `level_of` the whole ones."""
+        confidence = 1 - (level_of or sides).level(1 - self.options.confidence)
         rows = []
         for quantity, wanted in by_quantity(metrics).items():
             held = sides.having(quantity.name)
@@ -44,7 +46,7 @@ class Tester:
             baselines = self._estimate_baseline(held.a, wanted)
             candidates = estimate(held.b, wanted, self.options)
             rows += [_row(metric, baselines[metric], candidates[metric], held, confidence) for metric in wanted]
-        return _mind_failures(rows, self.options)
+        return _mind_failures(_mind_mix(rows, sides), self.options)
 
     def _estimate_baseline(self, runs: Sequence[Run], metrics: Sequence[Metric]) -> dict[Metric, Estimate]:
         key = tuple(runs), tuple(metrics)
@@ -55,7 +57,8 @@ class Tester:
 
 def percentile_rows(outcome: Outcome, percents: Sequence[float], quantity: str) -> list[Row]:
     """Test further percentiles of the runs behind an outcome."""
-    metrics = [Metric(quantity_named(quantity), percent) for percent in checked_percentiles(percents)]
+    measured = quantity_named(quantity, own_quantities(outcome.sides.runs))
+    metrics = [Metric(measured, percent) for percent in checked_percentiles(percents)]
     return Tester(outcome.options).rows(outcome.sides, metrics)
 
 
@@ -83,6 +86,8 @@ def _rows_of_ratios(metrics: Sequence[Metric], sides: Sides, confidence: float) 
 
 
 def _as_row(metric: Metric, found: Contrast, baseline: float, candidate: float, sides: Sides) -> Row:
+    if found.no_spread and metric.quantity.is_counted:
+        found = exact(found)
     return Row(
         **vars(found),
         name=metric.name,
@@ -107,6 +112,13 @@ def _obstacle(metric: Metric, found: Contrast, sides: Sides) -> str:
         if len(sides.runs) == 2:
             return "one run a side supports no verdict"
         return "a side with one run supports no verdict"
+    return obstacle_of_runs(quantity, sides)
+
+
+def obstacle_of_runs(quantity: Quantity, sides: Sides) -> str:
+    """Say what in how the runs were made rules out a verdict on any statistic of a quantity."""
+    if splits_boots(sides.a) or splits_boots(sides.b):
+        return "the endpoints of one boot are counted as runs"
     if quantity.needs_equal_work and threads_did_unequal_work(sides.runs):
         return "the threads did unequal work"
     if quantity.is_speed and len({run.schedule for run in sides.runs}) > 1:
@@ -118,6 +130,19 @@ def _obstacle(metric: Metric, found: Contrast, sides: Sides) -> str:
     if redirect_gap > MATERIAL_REDIRECT_SHARE and not quantity.per_boot:
         return "one side answers with more redirects"
     return ""
+
+
+def _mind_mix(rows: list[Row], sides: Sides) -> list[Row]:
+    mix = unequal_mix(sides)
+    if mix is None or not mix.could_explain_change:
+        return rows
+    minded = []
+    for row in rows:
+        quantity = row.metric.quantity
+        if (quantity.is_speed or quantity.per_request) and not row.obstacle:
+            row = replace(row, obstacle="the sides have different mixes of endpoints")
+        minded.append(row)
+    return minded
 
 
 def _mind_failures(rows: list[Row], options: Options) -> list[Row]:

@@ -10,8 +10,8 @@ from rrbstats.runs.options import Options
 from rrbstats.stats.intervals import holm
 
 
-def judge(family: Sequence[tuple[Row, Sides]], options: Options) -> list[Row]:
-    """Give verdicts to rows that share one budget of false alarms."""
+def judge(family: Sequence[tuple[Row, Sides]], options: Options, families: int = 1) -> list[Row]:
+    """Give verdicts to rows that share one budget of false alarms, or an equal part of one among `families`."""
     alpha = 1 - options.confidence
     adjusted = holm([row.p_value for row, _ in family])
     tests = sum(not math.isnan(p) for p in adjusted)
@@ -21,6 +21,8 @@ def judge(family: Sequence[tuple[Row, Sides]], options: Options) -> list[Row]:
             # Bonferroni's share of alpha, spent over the looks.
             level = sides.level(alpha / tests)
             p = min(1.0, row.p_value * alpha / level)
+        if not math.isnan(p):
+            p = min(1.0, p * families)
         judged.append(replace(row, p_adjusted=p, verdict=verdict_of(row, p < alpha, options.margin)))
     return judged
 

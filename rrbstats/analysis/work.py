@@ -68,6 +68,12 @@ def unexplained_counts(baseline: Sequence[Run], candidate: Sequence[Run]) -> str
     return ""
 
 
+def splits_boots(runs: Sequence[Run]) -> bool:
+    """Tell whether some of the runs are only the endpoints of one boot, and so share its luck."""
+    boots = [run.part_of for run in runs if run.part_of is not None]
+    return len(set(boots)) < len(boots)
+
+
 def redirect_share(runs: Sequence[Run]) -> float:
     return sum(run.redirects for run in runs) / max(1, sum(map(answers, runs)))
 

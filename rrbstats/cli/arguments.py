@@ -92,7 +92,8 @@ reading_options = together(
         metavar="ROLE=NAME",
         multiple=True,
         callback=_pairs,
-        help="Read a table of your own: latency=NAME, unit=ms, run=NAME, thread=NAME, success=NAME. Repeatable.",
+        help="Read a table of your own: latency=NAME, unit=ms, run=NAME, endpoint=NAME, "
+        "metric=NAME:UNIT:lower and more (docs/formats.md). Repeatable.",
     ),
 )
 
@@ -110,7 +111,7 @@ class Reading:
         return cls(**{field.name: options.pop(field.name) for field in fields(cls)})
 
     def load(self, source: str | Sequence[str]) -> Cohort:
-        columns = {role: names if role == "run" else names[-1] for role, names in self.column.items()}
+        columns = {role: names if role in ("run", "metric") else names[-1] for role, names in self.column.items()}
         cohort = load(source, on_error="skip" if self.skip_broken else "raise", columns=columns, progress=progress_bar)
         with warnings.catch_warnings(record=True, action="always") as unmatched:
             chosen = cohort.where(self.where)

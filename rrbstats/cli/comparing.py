@@ -12,8 +12,11 @@ from rrbstats.analysis.settings import varying_keys
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
 from rrbstats.cohort import Cohort
+from rrbstats.endpoints import Endpoints
 from rrbstats.errors import InputError, listing, suggest
-from rrbstats.report.document import one_line
+from rrbstats.report import export
+from rrbstats.report.document import Document, Paragraph, one_line
+from rrbstats.report.endpoints import document as endpoint_document
 from rrbstats.report.files import write_atomically
 from rrbstats.report.page import Picture, page
 from rrbstats.results import Comparison, Comparisons
@@ -38,6 +41,7 @@ comparison_arguments = arguments.together(
     arguments.margin_option,
     arguments.confidence_option,
     arguments.paired_option,
+    click.option("--endpoints", is_flag=True, help="Also compare endpoint by endpoint."),
     click.option(
         "--percentiles", metavar="LIST", callback=_percentiles, help="Request percentiles.  [default: 50,90,95,99]"
     ),
@@ -51,9 +55,9 @@ comparison_arguments = arguments.together(
 @click.command()
 @comparison_arguments
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json", "csv"]), default="text")
-@click.option("--full", is_flag=True, help="Of several candidates, show every table and not one ranking.")
+@click.option("--full", is_flag=True, help="Show every table of several candidates, and every endpoint.")
 @arguments.plots_option
-def compare(form: str, full: bool, plots: Path | None, **options: Any) -> None:
+def compare(form: str, full: bool, endpoints: bool, plots: Path | None, **options: Any) -> None:
     """Compare candidate B with baseline A, or the cohorts within A.
 
     A and B are files, folders or quoted globs. The exit status is 0 whatever the verdict; `gate` is for CI.
@@ -61,18 +65,18 @@ def compare(form: str, full: bool, plots: Path | None, **options: Any) -> None:
     \b
     Examples:
       rrbstats compare before/ after/
+      rrbstats compare before/ after/ --endpoints
       rrbstats compare results/ --by RUBY_VERSION --where warmup_iterations=100
       rrbstats compare results/ --by variant --baseline plain --format markdown --plots plots/
     """
     result = _compare(options)
-    shown = result.full() if full else result
-    writers = {"text": shown.__str__, "markdown": shown.to_markdown, "json": result.to_json, "csv": result.to_csv}
-    click.echo(writers[form]().rstrip("\n"))
+    by_endpoint = [each.endpoints() for each in result.comparisons] if endpoints else []
+    click.echo(_written(result, by_endpoint, form, full).rstrip("\n"))
     if plots:
-        from rrbstats.plot.gallery import comparison_drawings
+        from rrbstats.plot.gallery import comparison_drawings, endpoint_drawings
         from rrbstats.plot.saving import save
 
-        written = save(comparison_drawings(result.comparisons), plots)
+        written = save(endpoint_drawings(by_endpoint) | comparison_drawings(result.comparisons), plots)
         notice(f"Wrote {listing(path.name for path in written)} to {plots}")
 
 
@@ -84,11 +88,12 @@ def gate(max_regression: float, **options: Any) -> None:
 
     Exits 0 when the interval rules out a regression beyond the limit, 1 when it excludes no change and the
     estimate is beyond the limit (or errors clearly rose), 3 otherwise, and 2 for bad input. It never passes
-    unless the sides did the same work.
+    unless the sides did the same work. With --endpoints, one endpoint that clearly regressed that far fails it too.
 
     \b
     Examples:
       rrbstats gate main/ branch/ --max-regression 2%
+      rrbstats gate main/ branch/ --endpoints --metric allocations
       rrbstats gate results/ --by variant --baseline main --metric request_p99 --max-regression 10%
     """
     direction_given = _direction_is_given(options)
@@ -106,7 +111,7 @@ def gate(max_regression: float, **options: Any) -> None:
 @click.command()
 @comparison_arguments
 @click.option("--out", type=arguments.FILE, required=True, help="The HTML file to write.")
-def report(out: Path, **options: Any) -> None:
+def report(out: Path, endpoints: bool, **options: Any) -> None:
     """Write a comparison as one HTML page that needs no network.
 
     \b
@@ -114,20 +119,36 @@ def report(out: Path, **options: Any) -> None:
       rrbstats report before/ after/ --out report.html
       rrbstats report results/ --by RUBY_VERSION --out report.html
     """
-    from rrbstats.plot.gallery import comparison_drawings
+    from rrbstats.plot.gallery import comparison_drawings, endpoint_drawings
     from rrbstats.plot.saving import render
 
     selection = " and ".join(f"{key} = {' or '.join(values)}" for key, values in options["where"].items())
     results = _compare(options).comparisons
     arguments.refuse_to_overwrite_input(out, [results[0].baseline, *(result.candidate for result in results)])
+    by_endpoint = [result.endpoints() for result in results] if endpoints else []
+    drawings = endpoint_drawings(by_endpoint) | comparison_drawings(results)
     pictures = {
         name: Picture(wide=render(drawing, ["svg"])[0], narrow=render(drawing, ["svg"], narrow=True)[0])
-        for name, drawing in comparison_drawings(results).items()
+        for name, drawing in drawings.items()
     }
-    write_atomically(out, page(results, pictures, selection, rrbstats.__version__))
+    write_atomically(out, page(results, pictures, selection, rrbstats.__version__, by_endpoint))
     for result in results:
         click.echo(one_line(result.sentence))
     notice(f"Wrote {out}")
+
+
+def _written(result: Comparison | Comparisons, by_endpoint: list[Endpoints], form: str, full: bool) -> str:
+    if form == "json":
+        return export.to_json(result.comparisons, many=isinstance(result, Comparisons), endpoints=by_endpoint)
+    if form == "csv":
+        return export.endpoints_to_csv(by_endpoint) if by_endpoint else result.to_csv()
+    blocks = list((result.full() if full else result.document()).blocks)
+    for found in by_endpoint:
+        if len(by_endpoint) > 1:
+            blocks.append(Paragraph(f"{found.overall.candidate.label} against {found.overall.baseline.label}:"))
+        blocks += endpoint_document(found, whole=full, alone=False).blocks
+    document = Document(*blocks)
+    return document.to_markdown() if form == "markdown" else str(document)
 
 
 def _compare(options: dict[str, Any]) -> Comparison | Comparisons:

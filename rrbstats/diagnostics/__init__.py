@@ -44,6 +44,7 @@ def _of_groups(groups: Mapping[str, Sequence[Run]], metric: Metric, paired: bool
     # Startup-only files among full runs have other settings, but no say in throughput.
     holders = {label: having(runs, metric.quantity.name) for label, runs in groups.items()}
     groups = {label: runs for label, runs in holders.items() if runs}
+    yield from settings.endpoints_as_runs(groups)
     yield from settings.mixed_cohort(groups)
     yield from settings.unequal_work(groups)
     yield from schedule.waiting(groups, metric)
@@ -58,6 +59,7 @@ def _of_sides(result: Outcome, sides: Sides, row: Row) -> Iterator[Caveat]:
     yield from _of_groups(groups, row.metric, sides.paired)
     yield from settings.confounded(sides.having(row.metric.quantity.name))
     yield from settings.other_benchmark(sides)
+    yield from settings.endpoint_mix(sides)
     yield from evidence.of_sides(sides, row)
     yield from evidence.lopsided_sides(groups, row.metric)
     if outliers := timing.outlying(groups, row.metric):

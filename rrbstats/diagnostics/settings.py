@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from rrbstats.analysis.mix import unequal_mix
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.settings import causes_among, differences, known_values, one_per_cause, varying_keys
-from rrbstats.analysis.work import is_unequal, unexplained_counts, work_done
+from rrbstats.analysis.work import is_unequal, splits_boots, unexplained_counts, work_done
 from rrbstats.errors import listing
 from rrbstats.runs import ANY_CAUSE, Caveat, Run
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.units import count
 
 LONGEST_VALUE = 60
 
@@ -41,6 +44,27 @@ def confounded(sides: Sides) -> Iterator[Caveat]:
             f"The sides differ in several ways: {seen}. The change is their joint effect; vary one at a time to "
             "credit it to one.",
         )
+
+
+def endpoint_mix(sides: Sides) -> Iterator[Caveat]:
+    if mix := unequal_mix(sides):
+        yield Caveat(
+            "endpoint_mix",
+            f"The sides have different mixes of endpoints. The {Metric(mix.quantity).noun} changed by {mix.seen:+.1%}; "
+            f"with the baseline's mix on both, by {mix.adjusted:+.1%}. Compare endpoint by endpoint (--endpoints).",
+        )
+
+
+def endpoints_as_runs(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
+    for label, runs in groups.items():
+        if splits_boots(runs):
+            boots = count(len({run.part_of for run in runs}), "boot")
+            yield Caveat(
+                "endpoints_as_runs",
+                f"The {len(runs):,} runs of {label} are the endpoints of {boots}. They share its luck, and support no "
+                "verdict. Name that column as `endpoint`, not as part of `run`, and use --endpoints.",
+            )
+            return
 
 
 def other_benchmark(sides: Sides) -> Iterator[Caveat]:

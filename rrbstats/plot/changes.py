@@ -6,6 +6,7 @@ from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
+from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.rows import percentile_rows
 from rrbstats.errors import InputError, listing
@@ -24,6 +25,7 @@ from rrbstats.plot.cuts import CUT_NOTE, cut_empty_stretches
 from rrbstats.plot.marks import label_rows, rows_height
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import Colors, ink
+from rrbstats.report.endpoints import shortlist
 from rrbstats.runs.quantities import REQUEST
 from rrbstats.runs.run import per_request_quantity
 from rrbstats.runs.units import percent
@@ -148,8 +150,8 @@ def change_by_percentile(result: Outcome, *, colors: Colors = None, ax: Axes | N
     return ax
 
 
-def forest(result: Outcome, *, ax: Axes | None = None) -> Axes:
-    """Draw each row's change and interval: the benchmarks of a suite, or the metrics of a comparison.
+def forest(result: Outcome | EndpointOutcome, *, ax: Axes | None = None) -> Axes:
+    """Draw each row's change and interval: metrics, the benchmarks of a suite, or endpoints.
 
     A mark is the candidate's change from the baseline, and its line the interval over runs. Shape and colour give
     the verdict; the large mark is the row that decides. The grey band is the margin.
@@ -157,7 +159,8 @@ def forest(result: Outcome, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     result
-        What `compare` returns, or one item of what `compare_all` returns.
+        What `compare` returns, one item of what `compare_all` returns, or their `endpoints()`. Of many
+        endpoints, those that changed and the worst of the others are drawn.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -173,7 +176,18 @@ def forest(result: Outcome, *, ax: Axes | None = None) -> Axes:
     >>> rrbstats.plot.forest(result).get_title()
     'yjit against plain'
     """
+    if isinstance(result, EndpointOutcome):
+        rows = [row for row in shortlist(result.rows) if np.isfinite(row.change)]
+        if not rows:
+            raise InputError("nothing to plot: no endpoint has a change to show")
+        note = f"{len(rows)} of {len(result.rows):,} endpoints are shown." if len(rows) < len(result.rows) else ""
+        return _forest(result.overall, rows, f"Change in {result.metric.noun}", note, ax)
     rows = [row for row in _single(result).rows if np.isfinite(row.change)] or [result.deciding]
+    label = f"Change in {result.deciding.metric.noun}" if result.is_suite else "Change"
+    return _forest(result, rows, label, "The large mark decides.", ax)
+
+
+def _forest(result: Outcome, rows: list[Row], label: str, note: str, ax: Axes | None) -> Axes:
     names = [row.name for row in rows]
     ax = axes(ax, 0.5 + rows_height(names, each=0.3))
     colours = [_verdict_colour(row.verdict) for row in rows]
@@ -181,9 +195,9 @@ def forest(result: Outcome, *, ax: Axes | None = None) -> Axes:
     label_rows(ax, names)
     _ratio_scale_if_wide(ax, [1 + row.change for row in rows if row.change > -1])
     _extend_unbounded(ax, rows, colours)
-    _percent_axis(ax.xaxis, f"Change in {result.deciding.metric.noun}" if result.is_suite else "Change")
+    _percent_axis(ax.xaxis, label)
     lines = f"Lines are {percent(result.options.confidence)} intervals over runs"
-    describe(ax, _title(result), f"{lines}; the grey band is the margin. The large mark decides.")
+    describe(ax, _title(result), f"{lines}; the grey band is the margin. {note}".rstrip())
     shown = [verdict for verdict in Verdict if any(row.verdict == verdict for row in rows)]
     keys = [Line2D([], [], color=_verdict_colour(verdict), marker=VERDICT_MARKERS[verdict]) for verdict in shown]
     legend(ax, keys, shown)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.cohort import Cohort
 from rrbstats.plot import changes, distributions, per_run, timelines
@@ -11,8 +12,8 @@ from rrbstats.plot.canvas import Cohorts, cohorts_of, labelled
 from rrbstats.plot.saving import Drawing
 from rrbstats.runs import clock
 from rrbstats.runs.metrics import Metric
-from rrbstats.runs.quantities import QUANTITIES, Quantity
-from rrbstats.runs.run import per_request_quantity
+from rrbstats.runs.quantities import Quantity
+from rrbstats.runs.run import per_request_quantity, quantities_of
 
 LONGEST_SLUG = 60
 
@@ -22,8 +23,7 @@ def comparison_drawings(results: Sequence[Outcome]) -> dict[str, Drawing]:
     first, cohorts = results[0], cohorts_of(results)
     all_have_requests = all(per_request_quantity(cohort.runs) for cohort in cohorts.values())
     of_changes = change_drawings(results)
-    suffixes = [f"_{slug}" for slug in slugs([result.candidate.label for result in results])]
-    for suffix, result in zip(suffixes if len(results) > 1 else [""], results, strict=True):
+    for suffix, result in zip(_suffixes(results), results, strict=True):
         if all_have_requests:
             of_changes[f"change_by_percentile{suffix}"] = partial(changes.change_by_percentile, result)
         if result.is_suite:
@@ -32,6 +32,19 @@ def comparison_drawings(results: Sequence[Outcome]) -> dict[str, Drawing]:
         return of_changes
     of_cohorts = cohort_drawings(results, first.options.confidence, first.options.percentiles)
     return of_cohorts | of_changes | diagnostic_drawings(cohorts, first.deciding.metric)
+
+
+def endpoint_drawings(found: Sequence[EndpointOutcome]) -> dict[str, Drawing]:
+    suffixes = _suffixes([each.overall for each in found])
+    named = zip(suffixes, found, strict=True)
+    return {f"endpoints{suffix}": partial(changes.forest, each) for suffix, each in named if each.rows}
+
+
+def _suffixes(results: Sequence[Outcome]) -> list[str]:
+    """Return what tells the candidates' files apart."""
+    if len(results) == 1:
+        return [""]
+    return [f"_{slug}" for slug in slugs([result.candidate.label for result in results])]
 
 
 def change_drawings(results: Sequence[Outcome], metric: str | None = None) -> dict[str, Drawing]:
@@ -58,15 +71,12 @@ def cohort_drawings(
 ) -> dict[str, Drawing]:
     """Return the plots that each quantity of the runs asks for."""
     runs = [run for cohort in labelled(cohorts).values() for run in cohort]
-    held = {quantity for run in runs for quantity in run.samples}
     drawings: dict[str, Drawing] = {}
-    for quantity in QUANTITIES.values():
-        if quantity.name not in held:
-            continue
+    for quantity in quantities_of(runs):
         possible = _possible(quantity, cohorts, confidence, percentiles)
         for name in quantity.plots:
             if name == "runs":
-                drawings[quantity.name] = possible[name]
+                drawings[_file_name(quantity)] = possible[name]
             elif quantity.per_request and quantity != per_request_quantity(runs):
                 continue  # Where there are request times, the distribution is drawn of those.
             elif name in drawings:  # An earlier quantity has this plot too.
@@ -84,6 +94,11 @@ def diagnostic_drawings(cohorts: Mapping[str, Cohort], metric: Metric) -> dict[s
     if any(run.requests.thread_sizes for run in runs):
         drawings["warmup"] = partial(timelines.warmup, cohorts)
     return drawings
+
+
+def _file_name(quantity: Quantity) -> str:
+    """The name of a user's own quantity may be any text."""
+    return re.sub(r"\W+", "_", quantity.name)[:LONGEST_SLUG]
 
 
 def _possible(

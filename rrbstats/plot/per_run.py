@@ -15,6 +15,7 @@ from rrbstats.plot.canvas import (
     axes,
     capitalised,
     describe,
+    labelled,
     legend,
     plain,
     plain_log_ticks,
@@ -29,6 +30,7 @@ from rrbstats.runs.estimates import boots_are_units, estimate
 from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.options import Options
 from rrbstats.runs.quantities import STARTUP, THROUGHPUT
+from rrbstats.runs.run import own_quantities
 from rrbstats.runs.units import percent
 from rrbstats.stats import Floats
 
@@ -67,7 +69,7 @@ def runs(
     >>> rrbstats.plot.runs(cohorts, "request_p50").get_title()
     'p50 request time of every run'
     """
-    chosen, options = metric_named(metric), Options(confidence=confidence)
+    chosen, options = _metric_of(cohorts, metric), Options(confidence=confidence)
     series = series_of(cohorts, chosen.quantity, colors)
     rows, dot = [], "run"
     for label, held, colour in series:
@@ -196,7 +198,7 @@ def by_setting(
     """
     if not isinstance(key, str):
         raise InputError(f"key: {key!r} is not the name of one setting")
-    chosen = metric_named(metric)
+    chosen = _metric_of(cohorts, metric)
     series = series_of(cohorts, chosen.quantity, colors)
     curves = [_curve(Cohort(tuple(each.runs)).split(key), key, chosen) for each in series]
     all_xs, all_values, _, _ = np.concatenate(curves, axis=1)
@@ -247,3 +249,8 @@ def _curve(steps: Mapping[str, Cohort], key: str, metric: Metric) -> np.ndarray:
         except ValueError as error:
             raise InputError(f"{key}: {text!r} is not a number") from error
     return np.array(sorted(points)).T
+
+
+def _metric_of(cohorts: Cohorts, name: str) -> Metric:
+    runs = [run for cohort in labelled(cohorts, name).values() for run in cohort]
+    return metric_named(name, own_quantities(runs))

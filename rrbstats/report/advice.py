@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from rrbstats.analysis.limits import Ruling
+from rrbstats.analysis.endpoints import EndpointOutcome
+from rrbstats.analysis.limits import Ruling, failing, not_ruled_out
 from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.runs_needed import RunsNeeded
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
-from rrbstats.report import comparisons, wording
-from rrbstats.report.document import Document, Notes, Paragraph
+from rrbstats.report import comparisons, endpoints, wording
+from rrbstats.report.document import Block, Document, Notes, Paragraph
 from rrbstats.runs import Caveat
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.units import count, duration, percent
@@ -45,15 +46,19 @@ def plan_document(plan: RunsNeeded) -> Document:
     )
 
 
-def gate_document(ruling: Ruling, limit: float, result: Outcome) -> Document:
+def gate_document(ruling: Ruling, limit: float, result: Outcome, by_endpoint: EndpointOutcome | None) -> Document:
     finding = f"In these runs {wording.finding(result)}."
     if result.sides.design:
         finding += " The interval allows for stopping early."
     notable = [row for row in result.rows if row is result.deciding or row.verdict == Verdict.REGRESSED]
+    headline = _headline(ruling, percent(limit), result)
+    if by_endpoint and failing(by_endpoint, limit) and not result.deciding.broken:
+        headline = _endpoint_headline(by_endpoint, limit)
     return Document(
-        Paragraph(_headline(ruling, percent(limit), result), strong=True),
+        Paragraph(headline, strong=True),
         Paragraph(finding),
         comparisons.table(result, notable),
+        *(_endpoint_blocks(by_endpoint, limit) if by_endpoint else []),
         comparisons.advice(result, ruling.more_runs, "it", limit) if ruling.more_runs else None,
         comparisons.caveats([result]),
     )
@@ -70,6 +75,25 @@ def _headline(ruling: Ruling, limit: str, result: Outcome) -> str:
     if ruling.doubt:
         return f"Inconclusive: {ruling.doubt}."
     return f"Inconclusive: a regression in {noun} beyond {limit} is neither shown nor ruled out."
+
+
+def _endpoint_headline(found: EndpointOutcome, limit: float) -> str:
+    rows = failing(found, limit)
+    return (
+        f"Failed: {found.metric.noun} regressed beyond the limit of {percent(limit)} at {endpoints.named(rows)}. "
+        f"{endpoints.causes(found, rows[0].name)}"
+    ).rstrip()
+
+
+def _endpoint_blocks(found: EndpointOutcome, limit: float) -> list[Block | None]:
+    failed, still_open = failing(found, limit), not_ruled_out(found, limit)
+    summary = (
+        f"Of {count(len(found.rows), 'endpoint')}, a regression in {found.metric.noun} beyond {percent(limit)} is "
+        f"shown for {len(failed):,}, ruled out for {len(found.rows) - len(still_open):,}, and open for "
+        f"{len(still_open) - len(failed):,}."
+    )
+    regressed = endpoints.shortlist([row for row in found.rows if row.verdict == Verdict.REGRESSED])
+    return [Paragraph(summary), endpoints.table(found, regressed) if regressed else None, endpoints.untested(found)]
 
 
 def _planned(runs: int) -> str:

@@ -20,11 +20,15 @@ def document(results: Sequence[Outcome]) -> Document:
 
 
 def table(result: Outcome, rows: Sequence[Row] | None = None) -> Table:
-    sides = [result.baseline.label, result.candidate.label]
-    if max(map(len, sides)) > LONGEST_HEADING:
-        sides = ["baseline", "candidate"]
-    header = ["benchmark" if result.is_suite else "metric", *sides, *change_header(result)]
-    return Table(header, [[row.name, *_values(row), *change_cells(row)] for row in rows or result.rows], "<>>>>><")
+    header = ["benchmark" if result.is_suite else "metric", *side_headings(result), *change_header(result)]
+    return Table(header, [[row.name, *value_cells(row), *change_cells(row)] for row in rows or result.rows], "<>>>>><")
+
+
+def side_headings(result: Outcome) -> list[str]:
+    labels = [result.baseline.label, result.candidate.label]
+    if max(map(len, labels)) > LONGEST_HEADING:
+        return ["baseline", "candidate"]
+    return labels
 
 
 def change_header(result: Outcome) -> list[str]:
@@ -52,7 +56,7 @@ def caveats(results: Sequence[Outcome]) -> Notes:
     return Notes(list(dict.fromkeys(caveat for result in results for caveat in result.caveats)))
 
 
-def _values(row: Row) -> list[str]:
+def value_cells(row: Row) -> list[str]:
     # Both values get the unit that suits the smaller, unless that is zero.
     like = min(row.baseline, row.candidate) or max(row.baseline, row.candidate)
     return [amount(value, row.metric.quantity.unit, like) for value in (row.baseline, row.candidate)]

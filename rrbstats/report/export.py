@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.report import wording
 from rrbstats.report.document import as_csv, one_line
@@ -13,8 +14,10 @@ from rrbstats.report.document import as_csv, one_line
 FORMAT = 1
 
 
-def to_json(results: Sequence[Outcome], *, many: bool) -> str:
+def to_json(results: Sequence[Outcome], *, many: bool, endpoints: Sequence[EndpointOutcome] = ()) -> str:
     records = [_record(result) for result in results]
+    for record, found in zip(records, endpoints, strict=False):
+        record |= _endpoint_record(found)
     body = {"comparisons": records} if many else records[0]
     return msgspec.json.format(msgspec.json.encode({"format": FORMAT, **body})).decode()
 
@@ -23,15 +26,47 @@ def to_csv(results: Sequence[Outcome]) -> str:
     first_column = "benchmark" if results[0].is_suite else "metric"
     records = []
     for result in results:
-        shared = {
-            "baseline_label": result.baseline.label,
-            "candidate_label": result.candidate.label,
-            "caveats": " ".join(caveat.code for caveat in result.caveats),
-        }
+        shared = _labels_and_caveats(result)
         for row in result.rows:
             records.append({first_column: row.name, **_numbers(row), "deciding": row is result.deciding, **shared})
     header = list(records[0])
     return as_csv([header, *(list(record.values()) for record in records)])
+
+
+def endpoints_to_csv(endpoints: Sequence[EndpointOutcome]) -> str:
+    records = []
+    for found in endpoints:
+        shared = {"metric": found.metric.name, **_labels_and_caveats(found.overall)}
+        records += [{"endpoint": row.name, **_endpoint_numbers(found, row), **shared} for row in found.rows]
+    if not records:
+        return as_csv([["endpoint"]])
+    return as_csv([list(records[0]), *(list(record.values()) for record in records)])
+
+
+def endpoint_columns(found: EndpointOutcome, row: Row) -> dict[str, float | str]:
+    ours, theirs = found.requests[row.name]
+    return row.columns() | {"share": found.shares[row.name], "baseline_requests": ours, "candidate_requests": theirs}
+
+
+def _endpoint_numbers(found: EndpointOutcome, row: Row) -> dict[str, Any]:
+    return {name: _plain(value) for name, value in endpoint_columns(found, row).items()}
+
+
+def _endpoint_record(found: EndpointOutcome) -> dict[str, Any]:
+    untested = {"rare": found.rare, "baseline_only": found.baseline_only, "candidate_only": found.candidate_only}
+    return {
+        "endpoint_metric": found.metric.name,
+        "endpoints": {one_line(row.name): _endpoint_numbers(found, row) for row in found.rows},
+        "untested_endpoints": {kind: list(map(one_line, names)) for kind, names in untested.items()},
+    }
+
+
+def _labels_and_caveats(result: Outcome) -> dict[str, str]:
+    return {
+        "baseline_label": result.baseline.label,
+        "candidate_label": result.candidate.label,
+        "caveats": " ".join(caveat.code for caveat in result.caveats),
+    }
 
 
 def _record(result: Outcome) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from rrbstats.cohort import MISSING, Cohort, text_of, values_of
 from rrbstats.errors import listing
 from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs import having
-from rrbstats.runs.quantities import QUANTITIES
+from rrbstats.runs.run import quantities_of
 from rrbstats.runs.units import amount, count
 
 MOST_VALUES = 8
@@ -35,10 +35,8 @@ def _headline(cohort: Cohort) -> str:
     files = {run.path for run in cohort}
     headline = f"{count(len(cohort), 'run')} in {count(len(files), 'file')}"
     measured = []
-    for name in QUANTITIES:
-        holders = len(having(cohort.runs, name))
-        if holders == 0:
-            continue
+    for quantity in quantities_of(cohort.runs):
+        name, holders = quantity.name, len(having(cohort.runs, quantity.name))
         measured.append(name if holders == len(cohort) else f"{name} ({count(holders, 'run')})")
     if measured:
         return f"{headline}, measuring {listing(measured)}."

@@ -7,11 +7,12 @@ from datetime import UTC, datetime
 from importlib import resources
 from typing import NamedTuple
 
+from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.ranking import rank
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
-from rrbstats.report import comparisons, ranking, wording
+from rrbstats.report import comparisons, endpoints, ranking, wording
 from rrbstats.report.document import Paragraph, Table, as_html, one_line
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -24,7 +25,13 @@ class Picture(NamedTuple):
     narrow: bytes
 
 
-def page(results: Sequence[Outcome], pictures: Mapping[str, Picture], selection: str, version: str) -> str:
+def page(
+    results: Sequence[Outcome],
+    pictures: Mapping[str, Picture],
+    selection: str,
+    version: str,
+    by_endpoint: Sequence[EndpointOutcome] = (),
+) -> str:
     """Return the page. `selection` says which of the runs in the folders were chosen, if not all."""
     style = resources.files("rrbstats.report").joinpath("page.css").read_text(encoding="utf-8")
     title = f"{listing(result.candidate.label for result in results)} against {results[0].baseline.label}"
@@ -32,6 +39,8 @@ def page(results: Sequence[Outcome], pictures: Mapping[str, Picture], selection:
     sections = [
         _answer(results[0]) if len(results) == 1 else _ranked_answer(results),
         _runs_shown(results, selection),
+        *(["<h2>Endpoints</h2>"] if by_endpoint else []),
+        *map(_endpoints, by_endpoint),
         "<h2>Numbers</h2>",
         *(_numbers(result, folded=len(results) > 1) for result in results),
         "<h2>Plots</h2>",
@@ -103,6 +112,19 @@ def _numbers(result: Outcome, folded: bool) -> str:
     return (
         f"<details><summary>{_against(result)}</summary>{Paragraph(wording.answer(result)).to_html()}{table}</details>"
     )
+
+
+def _endpoints(found: EndpointOutcome) -> str:
+    parts = [f"<h3>{_against(found.overall)}</h3>", Paragraph(endpoints.answer(found), strong=True).to_html()]
+    shown = endpoints.shortlist(found.rows)
+    if shown:
+        parts.append(f'<div class="numbers">{endpoints.table(found, shown).to_html()}</div>')
+    if len(shown) < len(found.rows):
+        whole = f'<div class="numbers">{endpoints.table(found, found.rows).to_html()}</div>'
+        parts.append(f"<details><summary>All {len(found.rows):,} endpoints</summary>{whole}</details>")
+    if untested := endpoints.untested(found):
+        parts.append(untested.to_html())
+    return "".join([*parts, Paragraph(endpoints.method(found)).to_html()])
 
 
 def _against(result: Outcome) -> str:

@@ -31,7 +31,7 @@ def answer(result: Outcome) -> str:
 
 def second_sentence(result: Outcome) -> str:
     """Name the large and certain changes in other metrics, if there are any."""
-    changes = [_change(row) for row in side_effects(result)]
+    changes = [change_in_words(row) for row in side_effects(result)]
     return f"It also {' and '.join(changes)}." if changes else ""
 
 
@@ -140,14 +140,16 @@ def _claim(result: Outcome) -> str:
         return f"{b} and {a} have the same {metric.noun}"
     if math.isnan(row.change):
         return f"{metric.noun} rose from 0 in {a} to {amount(row.candidate, metric.quantity.unit)} in {b}"
-    claim = f"{b} {_change(row)} than {a}"
+    claim = f"{b} {change_in_words(row)} than {a}"
     if metric.phrase.with_speed and row.candidate and abs(row.change) >= 0.01:
         claim += f", {_factor(row.baseline / row.candidate)} times the speed"
     return claim
 
 
-def _change(row: Row) -> str:
+def change_in_words(row: Row) -> str:
     phrase = row.metric.phrase
+    if math.isnan(row.change):
+        return f"goes from 0 to {amount(row.candidate, row.metric.quantity.unit)} in {row.metric.noun}"
     direction = phrase.up if row.change > 0 else phrase.down
     return f"{phrase.verb} {percent(abs(row.change))} {direction} {phrase.what}"
 

@@ -7,7 +7,7 @@ import numpy as np
 from rrbstats.runs.metrics import Metric, usual_metrics
 from rrbstats.runs.options import Options
 from rrbstats.runs.quantities import Quantity
-from rrbstats.runs.run import Run, has_percentiles, having, pool
+from rrbstats.runs.run import Run, has_percentiles, having, own_quantities, pool
 from rrbstats.stats import Floats
 from rrbstats.stats.bootstrap import resampled_means
 from rrbstats.stats.intervals import Estimate
@@ -34,7 +34,7 @@ def estimate(runs: Sequence[Run], metrics: Sequence[Metric], options: Options) -
 
 def metrics_of(runs: Sequence[Run], percentiles: Iterable[float] | None = None) -> list[Metric]:
     """Return the usual metrics that these runs can give."""
-    metrics = usual_metrics({quantity for run in runs for quantity in run.samples}, percentiles)
+    metrics = usual_metrics({quantity for run in runs for quantity in run.samples}, percentiles, own_quantities(runs))
     return [metric for metric in metrics if metric.percentile is None or has_percentiles(runs, metric.quantity)]
 
 

@@ -1,11 +1,11 @@
 """A metric is one statistic of a quantity: a row of a result."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from rrbstats.errors import InputError, suggest
-from rrbstats.runs.quantities import QUANTITIES, Phrase, Quantity
+from rrbstats.runs.quantities import QUANTITIES, Phrase, Quantity, known_quantities
 
 __all__ = ["QUANTITIES", "Metric", "Quantity", "metric_named", "usual_metrics"]
 
@@ -63,23 +63,28 @@ class Metric:
         return self.quantity.counts_failures and self.percentile is None
 
 
-def metric_named(name: str) -> Metric:
-    """Parse a name such as "throughput", "request_mean" or "request_p99.9"."""
+def metric_named(name: str, own: Sequence[Quantity] = ()) -> Metric:
+    """Parse a name such as "throughput", "request_mean" or "request_p99.9". `own` are the runs' own quantities."""
+    known = known_quantities(own)
+    if str(name) in known:
+        return Metric(known[name])
     match = _NAME.fullmatch(str(name))
-    if match and match["quantity"] in QUANTITIES:
-        quantity = QUANTITIES[match["quantity"]]
+    if match and match["quantity"] in known:
+        quantity = known[match["quantity"]]
         if match["percentile"] is None:
             return Metric(quantity)
         if float(match["percentile"]) <= 100:
             return Metric(quantity, float(match["percentile"]))
-    known = [metric.name for metric in usual_metrics(QUANTITIES)]
-    raise InputError(f"metric: {name!r} is unknown. {suggest(str(name), known)}")
+    names = [metric.name for metric in usual_metrics(known, own=own)]
+    raise InputError(f"metric: {name!r} is unknown. {suggest(str(name), names)}")
 
 
-def usual_metrics(quantities: Collection[str], percentiles: Iterable[float] | None = None) -> list[Metric]:
+def usual_metrics(
+    quantities: Collection[str], percentiles: Iterable[float] | None = None, own: Sequence[Quantity] = ()
+) -> list[Metric]:
     """Return the metrics of a result table, the one that decides by default first."""
     metrics = []
-    for quantity in QUANTITIES.values():
+    for quantity in known_quantities(own).values():
         if quantity.name not in quantities:
             continue
         statistics = quantity.statistics

@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from rrbstats.errors import InputError
-from rrbstats.runs.metrics import metric_named
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +27,6 @@ class Options:
     def __post_init__(self) -> None:
         check_fraction("margin", self.margin, example=0.01, least=0)
         check_fraction("confidence", self.confidence, example=0.95, least=0.5)
-        if self.metric is not None:
-            metric_named(self.metric)
         if self.percentiles is not None:
             object.__setattr__(self, "percentiles", checked_percentiles(self.percentiles))
         if not isinstance(self.resamples, numbers.Integral) or not 100 <= self.resamples <= 1_000_000:

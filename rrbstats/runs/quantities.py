@@ -3,6 +3,7 @@
 Code that is about one quantity by its nature, such as the CDF of requests, imports that entry.
 """
 
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
@@ -59,6 +60,8 @@ class Quantity:
         It is the share of work that failed, so that a constant zero is the best result.
     may_be_constant
         Runs that all have the same value are no sign of a fault.
+    is_counted
+        It is counted, not timed, so runs that agree show its exact value.
     """
 
     name: str
@@ -78,6 +81,7 @@ class Quantity:
     needs_equal_work: bool = False
     counts_failures: bool = False
     may_be_constant: bool = False
+    is_counted: bool = False
 
 
 THROUGHPUT = Quantity(
@@ -126,6 +130,33 @@ CPU = Quantity(
     is_cpu_time=True,
     per_request=True,
 )
+ALLOCATIONS = Quantity(
+    "allocations",
+    "",
+    "allocations",
+    phrase=Phrase("allocates", "more", "fewer", "objects a request"),
+    plots=("runs",),
+    per_request=True,
+    may_be_constant=True,
+    is_counted=True,
+)
+GC_COUNT = Quantity(
+    "gc_count",
+    "",
+    "garbage collections",
+    phrase=Phrase("makes", "more", "fewer", "garbage collections"),
+    per_request=True,
+    may_be_constant=True,
+)
+GC_TIME = Quantity(
+    "gc_time",
+    "s",
+    "garbage collection time",
+    phrase=Phrase("spends", "more", "less", "time collecting garbage"),
+    per_request=True,
+    may_be_constant=True,
+)
+SLOT_FRAGMENTATION = Quantity("slot_fragmentation", "fraction", "slot fragmentation", may_be_constant=True)
 STARTUP = Quantity(
     "startup",
     "s",
@@ -142,11 +173,22 @@ ERROR_RATE = Quantity("error_rate", "fraction", "error rate", counts_failures=Tr
 # In the order of a result's rows. The first that the runs have decides by default.
 QUANTITIES = {
     quantity.name: quantity
-    for quantity in (THROUGHPUT, TIME, REQUEST, THREAD, CPU, STARTUP, MEMORY, COUNT, MASTER_MEMORY, ERROR_RATE)
+    for quantity in (
+        *(THROUGHPUT, TIME, REQUEST, THREAD, CPU, ALLOCATIONS, GC_COUNT, GC_TIME),
+        *(STARTUP, MEMORY, SLOT_FRAGMENTATION, COUNT, MASTER_MEMORY, ERROR_RATE),
+    )
 }
 
 
-def quantity_named(name: str) -> Quantity:
-    if str(name) not in QUANTITIES:
-        raise InputError(f"quantity: {name!r} is unknown. {suggest(str(name), QUANTITIES)}")
-    return QUANTITIES[name]
+def known_quantities(own: Iterable[Quantity] = ()) -> dict[str, Quantity]:
+    """Return the quantities above, and those that runs bring with them, by name. Failures stay the last row."""
+    known = QUANTITIES | {quantity.name: quantity for quantity in own}
+    known[ERROR_RATE.name] = known.pop(ERROR_RATE.name)
+    return known
+
+
+def quantity_named(name: str, own: Iterable[Quantity] = ()) -> Quantity:
+    known = known_quantities(own)
+    if str(name) not in known:
+        raise InputError(f"quantity: {name!r} is unknown. {suggest(str(name), known)}")
+    return known[name]

@@ -1,12 +1,43 @@
 """The timed requests of a run."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from rrbstats.stats import Floats
+from rrbstats.stats import Floats, Integers
 
 REDIRECTS = (301, 302, 303, 307, 308)
+
+
+@dataclass(frozen=True, eq=False)
+class EndpointColumn:
+    """Each request's endpoint, as an index into `names`. A name need not be used."""
+
+    names: Sequence[str]
+    indices: Integers
+
+    @classmethod
+    def of(cls, endpoints: Iterable[str]) -> "EndpointColumn":
+        places: dict[str, int] = {}
+        indices = [places.setdefault(name, len(places)) for name in endpoints]
+        return cls(list(places), np.array(indices, dtype=np.intp))
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def split(self, values: Floats) -> dict[str, Floats]:
+        """Divide one value a request among the endpoints that have any."""
+        order = np.argsort(self.indices, kind="stable")
+        used, firsts = np.unique(self.indices[order], return_index=True)
+        parts = np.split(values[order], firsts[1:])
+        return {self.names[index]: part for index, part in zip(used.tolist(), parts, strict=False)}
+
+    def totals(self, values: Floats) -> dict[str, tuple[int, float]]:
+        """Return each endpoint's number of requests, and the sum of their values."""
+        counts, sums = np.bincount(self.indices), np.bincount(self.indices, values)
+        used = np.flatnonzero(counts).tolist()
+        return {self.names[index]: (int(counts[index]), float(sums[index])) for index in used}
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +52,14 @@ class Requests:
         How many requests each time stands for, where the file holds a histogram.
     thread_sizes
         How the times divide into load threads, each in time order. Empty where the order is lost.
+    endpoints
+        In the order of the times, and of any other quantity of which each request has its own value.
     """
 
     times: Floats = field(default_factory=lambda: np.empty(0))
     counts: Floats | None = None
     thread_sizes: tuple[int, ...] = ()
+    endpoints: EndpointColumn | None = None
 
     @property
     def threads(self) -> list[Floats]:

@@ -1,6 +1,6 @@
 """A run: one boot of a server, or one process of a benchmark. It is the unit of evidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 
 from rrbstats.errors import InputError
 from rrbstats.runs.metrics import Metric, metric_named
-from rrbstats.runs.quantities import QUANTITIES, REQUEST, Quantity
+from rrbstats.runs.quantities import QUANTITIES, REQUEST, Quantity, known_quantities
 from rrbstats.runs.requests import Requests
 from rrbstats.stats import Floats
 from rrbstats.stats.bootstrap import Pool
@@ -86,6 +86,8 @@ class Run:
         A quantity that the run lacks has no entry.
     requests
         The timed requests that succeeded. Their `times` are ``samples["request"]``, which leads.
+    own_quantities
+        Those of its quantities that its file or the user defines.
     pooled
         Quantities whose samples belong to several runs that can no longer be told apart.
     failures, redirects
@@ -94,6 +96,8 @@ class Run:
         Each load thread's request times before the timed ones.
     memory_trace
         Rows of seconds since launch, and bytes.
+    gc_stats
+        With `ruby_stats`, the `GC.stat` of each process that served requests, when they had ended.
     path, fingerprint
         Its file, and a digest by which a copy is known.
     settings, environment
@@ -102,6 +106,8 @@ class Run:
         For each key that can affect speed, what a difference in it may be put down to.
     benchmark
         Its name within a suite.
+    part_of
+        Where a table's `run` columns cut a boot into its endpoints, what those pieces have in common.
     is_baseline
         Whether its author listed this configuration first.
     caveats
@@ -128,11 +134,13 @@ class Run:
 
     samples: Mapping[str, Floats]
     requests: Requests = field(default_factory=Requests)
+    own_quantities: tuple[Quantity, ...] = ()
     pooled: frozenset[str] = frozenset()
     failures: int = 0
     redirects: int = 0
     warmup: Sequence[Floats] = ()
     memory_trace: Floats | None = None
+    gc_stats: Sequence[Mapping[str, float]] = ()
 
     path: Path | None = None
     fingerprint: str | None = None
@@ -140,6 +148,7 @@ class Run:
     environment: Mapping[str, Value] = field(default_factory=dict)
     causes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     benchmark: str | None = None
+    part_of: Hashable = None
     is_baseline: bool = False
     caveats: tuple[Caveat, ...] = ()
 
@@ -157,7 +166,7 @@ class Run:
     def __post_init__(self) -> None:
         times = self.samples.get(REQUEST.name)
         if times is None:
-            object.__setattr__(self, "requests", Requests())
+            object.__setattr__(self, "requests", Requests(endpoints=self.requests.endpoints))
         elif times is not self.requests.times:
             object.__setattr__(self, "requests", replace(self.requests, times=times))
 
@@ -267,7 +276,7 @@ class Run:
         2.0
         """
         if not isinstance(metric, Metric):
-            metric = metric_named(metric)
+            metric = metric_named(metric, self.own_quantities)
         quantity = metric.quantity.name
         if quantity not in self.samples:
             raise InputError(f"metric: {self.name} has no {metric.quantity.noun}")
@@ -280,6 +289,27 @@ class Run:
         return {name: float(np.average(values, weights=self.counts(name))) for name, values in self.samples.items()}
 
 
+def own_quantities(runs: Iterable[Run]) -> list[Quantity]:
+    found: dict[str, Quantity] = {}
+    for run in runs:
+        for quantity in run.own_quantities:
+            if found.setdefault(quantity.name, quantity) != quantity:
+                raise InputError(f"metric: the runs give {quantity.name!r} different units or directions")
+    return list(found.values())
+
+
+def quantities_of(runs: Sequence[Run]) -> list[Quantity]:
+    """Return what any of the runs measured, in the order of a result's rows."""
+    held = {name for run in runs for name in run.samples}
+    return [quantity for name, quantity in known_quantities(own_quantities(runs)).items() if name in held]
+
+
+def has_endpoints(run: Run, quantity: Quantity) -> bool:
+    """Tell whether each request has its endpoint, and its own value of a quantity."""
+    endpoints = run.requests.endpoints
+    return quantity.per_request and bool(endpoints) and run.size(quantity.name) == len(endpoints or ())
+
+
 def has_percentiles(runs: Sequence[Run], quantity: Quantity) -> bool:
     """Tell whether percentiles of a quantity mean anything, which those of a mean over requests do not."""
     if quantity.is_distribution or not quantity.per_request:
@@ -290,7 +320,12 @@ def has_percentiles(runs: Sequence[Run], quantity: Quantity) -> bool:
 def per_request_quantity(runs: Sequence[Run]) -> Quantity | None:
     """Return what the runs know of each request: its time or, from a duet, its CPU time."""
     for quantity in QUANTITIES.values():
-        if quantity.per_request and having(runs, quantity.name) and has_percentiles(runs, quantity):
+        if (
+            quantity.per_request
+            and quantity.is_speed
+            and having(runs, quantity.name)
+            and has_percentiles(runs, quantity)
+        ):
             return quantity
     return None
 

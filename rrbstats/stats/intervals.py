@@ -128,6 +128,23 @@ def ratio_contrast(a: Floats, b: Floats, confidence: float) -> Contrast:
     return replace(found, difference_low=baseline * found.change_low, difference_high=baseline * found.change_high)
 
 
+def exact(found: Contrast) -> Contrast:
+    """Take a change that every run bears out alike as certain. That is right for counts, and wrong for timings."""
+    differs = found.difference != 0
+    change = found.change if differs else 0.0
+    return Contrast(
+        change,
+        found.difference,
+        change_low=change,
+        change_high=change,
+        difference_low=found.difference,
+        difference_high=found.difference,
+        t=math.copysign(inf, found.difference) if differs else 0.0,
+        p_value=0.0 if differs else 1.0,
+        log_error=0.0,
+    )
+
+
 def confirmed(found: Contrast, check: Contrast) -> Contrast:
     """Claim only what a second test bears out: take the larger p, and intervals that span both."""
     if math.isnan(found.p_value) or math.isnan(check.p_value):

@@ -111,6 +111,7 @@ PRESET = Columns(
     unit="ms",
     whole_numbers=True,
     thread="threadname",
+    endpoint="label",
     success="success",
     status="responsecode",
     start="timestamp",

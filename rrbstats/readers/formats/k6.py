@@ -48,6 +48,7 @@ PRESET = Columns(
     success="expected_response",
     success_may_be_empty=True,  # It is, for a request without a response callback.
     status="status",
+    endpoint="name",
     end="timestamp",
     time_unit="s",
 )
@@ -69,7 +70,7 @@ def recognises_json_lines(file: File) -> bool:
 
 def read_json_lines(file: File) -> list[Run]:
     columns = columns_of(PRESET.required, PRESET, file.roles) or PRESET
-    wanted_tags = {"expected_response", "status", "group", "scenario", *columns.required}
+    wanted_tags = {"expected_response", "status", "group", "scenario", "name", *columns.required}
     rows = {}
     for number, line in enumerate(io.BytesIO(file.data), 1):
         # An unfinished last line is parsed whatever its metric, to tell whether the file was cut short.

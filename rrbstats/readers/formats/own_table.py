@@ -17,7 +17,7 @@ def _select_requests(sheet: "Sheet") -> "Sheet":
     return sheet.without(total_rows(sheet))
 
 
-PRESET = Columns(select_requests=_select_requests)
+PRESET = Columns(endpoint="endpoint", select_requests=_select_requests)
 
 
 def recognises(file: File) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Annotated, Any, Literal
 
@@ -13,7 +14,7 @@ from rrbstats.readers.fields import flat_keys, measurement_lists, measurements, 
 from rrbstats.readers.file import File
 from rrbstats.readers.formats import rsb
 from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
-from rrbstats.runs import Caveat, Goal, Requests, Round, Run, Value
+from rrbstats.runs import Caveat, EndpointColumn, Goal, Requests, Round, Run, Value
 from rrbstats.runs.requests import REDIRECTS
 from rrbstats.stats import Floats
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
@@ -46,6 +47,20 @@ class _Cpu(Struct):
     seconds: list[float] = []
     waiting: Annotated[float, Meta(ge=0, le=1)] = 0
     background: Annotated[float, Meta(ge=0, le=1)] = 0
+
+
+class _Endpoints(Struct):
+    names: list[str]
+    indices: list[Annotated[int, Meta(ge=0, le=10**9)]]
+    redirects: Annotated[int, Meta(ge=0, le=10**12)] | None = None
+
+
+class _RubyStats(Struct):
+    allocations: list[float] = []
+    gc_count: list[float] = []
+    gc_time: list[float] = []
+    slot_fragmentation: Annotated[float, Meta(ge=0, le=1)] | None = None
+    workers: list[dict[str, Annotated[int, Meta(ge=0)]]] = []
 
 
 class _Startup(Struct):
@@ -86,6 +101,8 @@ class _File(Struct):
     warmup: _Phase | None = None
     memory: _Memory | None = None
     cpu: _Cpu = field(default_factory=_Cpu)
+    endpoints: _Endpoints | None = None
+    ruby_stats: _RubyStats = field(default_factory=_RubyStats)
     recorder: _Recorder | None = None
 
 
@@ -124,6 +141,7 @@ def read(file: File) -> list[Run]:
     trace, master_memory = _memory(content.memory or _Memory())
     boot_quantity = "time" if recorder.subject == "command" else "startup"
     requests = Requests(np.concatenate(threads), thread_sizes=tuple(map(len, threads))) if threads else Requests()
+    requests = replace(requests, endpoints=_endpoints(content.endpoints, successes))
     samples = present(
         throughput=successes / longest if longest and attempts else None,
         request=requests.times,
@@ -132,6 +150,8 @@ def read(file: File) -> list[Run]:
         master_memory=master_memory,
         error_rate=failures / attempts if (failed or is_duet) and attempts else None,
         cpu=measurements(content.cpu.seconds, "cpu.seconds"),
+        slot_fragmentation=content.ruby_stats.slot_fragmentation,
+        **_counts(content.ruby_stats),
         **{boot_quantity: startups},
     )
     if not samples:
@@ -149,13 +169,14 @@ def read(file: File) -> list[Run]:
         samples=samples,
         requests=requests,
         failures=failures,
-        redirects=sum(content.requests.outcomes.get(str(status), 0) for status in REDIRECTS),
+        redirects=_redirects(content),
         caveats=tuple(_caveats(content, recorder)),
         schedule=recorder.schedule,
         waiting=content.cpu.waiting,
         background=content.cpu.background,
         warmup=warmup,
         memory_trace=trace,
+        gc_stats=content.ruby_stats.workers,
         settings=settings,
         environment=environment,
         causes=causes,
@@ -167,6 +188,27 @@ def read(file: File) -> list[Run]:
         goal=Goal(design.metric, design.margin, design.max_regression) if design else Goal(),
     )
     return [run]
+
+
+def _endpoints(stored: _Endpoints | None, successes: int) -> EndpointColumn | None:
+    if stored is None or not stored.indices:
+        return None
+    names_are_sound = max(stored.indices) < len(stored.names) == len(set(stored.names))
+    if len(stored.indices) != successes or not names_are_sound:
+        raise InputError("endpoints: expected distinct `names`, and an index into them for each request that succeeded")
+    return EndpointColumn(stored.names, np.array(stored.indices))
+
+
+def _counts(stats: _RubyStats) -> dict[str, Floats]:
+    names = ("allocations", "gc_count", "gc_time")
+    return {name: measurements(getattr(stats, name), f"ruby_stats.{name}") for name in names}
+
+
+def _redirects(content: _File) -> int:
+    """The recorder knows which redirects a request expected; its earlier files have only the statuses."""
+    if content.endpoints and content.endpoints.redirects is not None:
+        return content.endpoints.redirects
+    return sum(content.requests.outcomes.get(str(status), 0) for status in REDIRECTS)
 
 
 def _counted(outcomes: dict[str, int]) -> tuple[int, int]:

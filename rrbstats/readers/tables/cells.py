@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import LARGEST_VALUE
-from rrbstats.readers.tables.columns import SECONDS_PER, Columns, Mask
-from rrbstats.runs.requests import REDIRECTS
+from rrbstats.readers.tables.columns import Columns, Mask
+from rrbstats.readers.tables.measures import SECONDS_PER
+from rrbstats.runs.requests import REDIRECTS, EndpointColumn
 from rrbstats.stats import Floats
 
 # With the words that spreadsheets write in German, French, Spanish, Italian and Dutch.
 _TRUE = {"true", "t", "1", "1.0", "yes", "y", "ok", "success", "wahr", "vrai", "verdadero", "vero", "waar"}
 _FALSE = {"false", "f", "0", "0.0", "no", "n", "ko", "error", "failure", "falsch", "faux", "falso", "onwaar"}
+NO_NAME = "(no name)"
+_URL = re.compile(r"https?://[^/?#]*(?P<path>[^?#]*)")
 # Unix times from 2001 to 2286.
 EARLIEST, LATEST = 1e9, 1e10
 
@@ -74,6 +77,15 @@ def labels(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
         refuse(column, codes < 0, "stands where a value is needed; the file may be cut short")
     merged, names = pd.factorize(np.array([str(each).strip() for each in distinct], dtype=object))
     return merged[codes], list(names)
+
+
+def endpoints(column: pd.Series) -> EndpointColumn:
+    """Return each row's endpoint. Of a URL only the path counts, since the sides may differ in host and port."""
+    codes, distinct = pd.factorize(column.astype(str) if column.dtype == object else column)
+    texts = [str(each).strip() for each in distinct.tolist()]
+    paths = [(url["path"] or "/") if (url := _URL.match(text)) else text for text in texts]
+    merged = EndpointColumn.of(name or NO_NAME for name in (*paths, ""))
+    return EndpointColumn(merged.names, merged.indices[codes])
 
 
 def successes(column: pd.Series) -> Mask:

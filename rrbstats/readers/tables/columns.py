@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rrbstats.errors import InputError, suggest
-
-SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+from rrbstats.readers.tables.measures import OF_EACH_REQUEST, SECONDS_PER, Measure, known_measure, own_measures
 
 # The fields of `Columns` that a user has set.
 Roles: TypeAlias = Mapping[str, Any]
@@ -25,6 +24,8 @@ class Columns:
     unit: str = "s"
     run: tuple[str, ...] = ()
     thread: str | None = None
+    endpoint: str | None = None
+    measures: tuple[Measure, ...] = ()
     success: str | None = None
     status: str | None = None
     start: str | None = None
@@ -44,7 +45,7 @@ class Columns:
 
     @property
     def numbers(self) -> set[str | None]:
-        return {self.latency, self.start, self.end, self.memory_mib}
+        return {self.latency, self.start, self.end, self.memory_mib, *(each.column for each in self.measures)}
 
     def fits(self, names: set[str]) -> bool:
         if self.one_of and names.isdisjoint(self.one_of):
@@ -52,8 +53,8 @@ class Columns:
         return names.issuperset(self.required)
 
 
-_COLUMN_ROLES = ("latency", "thread", "success", "status", "start", "end")
-_ROLES = (*_COLUMN_ROLES, "run", "unit", "time_unit", "decimal")
+_COLUMN_ROLES = ("latency", "thread", "endpoint", "success", "status", "start", "end")
+_ROLES = (*_COLUMN_ROLES, "run", "unit", "time_unit", "decimal", "metric", *OF_EACH_REQUEST)
 
 
 def column_name(name: object) -> str:
@@ -72,7 +73,7 @@ def checked_roles(given: Mapping[str, str | Sequence[str]] | None) -> Roles:
     for role, value in given.items():
         if role not in _ROLES:
             raise InputError(f"columns: {role!r} is not a role. {suggest(str(role), _ROLES)}")
-        if value is None:
+        if value is None or role == "metric":
             continue
         if role == "run":
             names = value if isinstance(value, list | tuple) else [value]
@@ -81,6 +82,10 @@ def checked_roles(given: Mapping[str, str | Sequence[str]] | None) -> Roles:
             roles[role] = _checked_name(role, value)
     if roles.get("decimal", ".") not in (".", ","):
         raise InputError("columns: decimal must be '.' or ','")
+    measures = [known_measure(role, roles.pop(role), roles.get("unit")) for role in OF_EACH_REQUEST if role in roles]
+    measures += own_measures(given.get("metric") or [], per_request=True)
+    if measures:
+        roles["measures"] = tuple(measures)
     if "unit" in roles and "latency" not in roles:
         raise InputError("columns: name the column of request times as latency")
     if "latency" in roles:
@@ -110,6 +115,7 @@ def columns_of(header: Iterable[object], preset: Columns, roles: Roles) -> Colum
     if "start" in roles or "end" in roles:
         preset = replace(preset, start=None, end=None, time_unit=None)
     named = [roles[role] for role in _COLUMN_ROLES if role in roles]
+    named += [measure.column for measure in roles.get("measures", ())]
     return replace(preset, **roles, required=(*preset.required, *named, *roles.get("run", ())))
 
 

@@ -65,12 +65,13 @@ def _text_types(data: bytes, header: Header) -> dict[int, str]:
     columns = header.columns
     # Where the decimal mark is or may be a comma, the point in 1.234 may separate thousands.
     numbers_in_doubt = columns.decimal == "," or (columns.semicolons and _THOUSANDS_POINT.search(data))
+    labels = {columns.thread} - set(columns.run) if columns.run else {columns.thread, columns.endpoint}
     types = {}
     for place, name in enumerate(header.names):
         if column_name(name) in columns.numbers:
             if numbers_in_doubt:
                 types[place] = "object"
-        elif column_name(name) == columns.thread and columns.thread not in columns.run:
+        elif column_name(name) in labels:
             types[place] = "category"
         elif columns.run:  # It may be a setting: 3.10 must not join 3.1, nor 0012 become 12.
             types[place] = "object"

@@ -1,5 +1,6 @@
 """From a table with one row a request, or a memory sample, to runs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -11,13 +12,16 @@ from rrbstats.cohort import as_text
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import present
 from rrbstats.readers.tables import cells, clock
-from rrbstats.readers.tables.columns import SECONDS_PER, Columns, Mask, column_name
+from rrbstats.readers.tables.columns import Columns, Mask, column_name
+from rrbstats.readers.tables.measures import SECONDS_PER
 from rrbstats.readers.tables.sheet import Sheet, rows_that_count
-from rrbstats.runs import Requests, Run, Value
+from rrbstats.runs import EndpointColumn, Requests, Run, Value
+from rrbstats.runs.quantities import QUANTITIES
 from rrbstats.stats import Floats, Integers
 
 MOST_RUNS = 100_000
 
+_NAMES_OF_ENDPOINTS = ("endpoint", "path", "url", "route", "page", "action")
 # Fewer requests may have round times by chance.
 _FEWEST_TO_SHOW_ROUNDING = 20
 
@@ -31,6 +35,10 @@ class _Rows:
     good: Mask | None
     redirected: Mask | None
     thread: Integers | None
+    endpoint: Integers | None
+    endpoint_names: Sequence[str]
+    # A column for each of the user's measures.
+    measured: Floats
     # NaN where a request failed before it began.
     start: Floats | None
     # The seconds by which timestamps and request times move; 0 where they are fine.
@@ -59,7 +67,20 @@ def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
     for index, (begin, end) in enumerate(pairwise(bounds)):
         settings: dict[str, Value] = {name: values[index] for name, values in keys.items()}
         runs.append(_run(requests[order[begin:end]], settings, table))
-    return runs
+    return _marking_boots(runs, columns)
+
+
+def _marking_boots(runs: list[Run], columns: Columns) -> list[Run]:
+    """Where a `run` column holds endpoints, note which runs are pieces of one boot."""
+    others = set(columns.run) - {columns.endpoint, *_NAMES_OF_ENDPOINTS}
+    if others == set(columns.run):
+        return runs
+    this_table = object()
+    marked = []
+    for run in runs:
+        boot = tuple(value for key, value in run.settings.items() if column_name(key) in others)
+        marked.append(replace(run, part_of=(this_table, boot)))
+    return marked
 
 
 def _run_of_each_row(table: Sheet, columns: Columns) -> Integers:
@@ -91,16 +112,29 @@ def _requests(table: Sheet, columns: Columns) -> _Rows:
         start = moments if columns.start else moments - latency
         if good is not None:
             start = np.where(~good & clock.never_set(moments), np.nan, start)
+    endpoints = cells.endpoints(table[columns.endpoint]) if columns.endpoint in table else None
     return _Rows(
         place=np.arange(len(table)),
         latency=latency,
         good=good,
         redirected=cells.redirects(table[columns.status]) if columns.status in table else None,
         thread=cells.labels(table[columns.thread])[0] if columns.thread in table else None,
+        endpoint=endpoints.indices if endpoints else None,
+        endpoint_names=endpoints.names if endpoints else (),
+        measured=_measured(table, good),
         start=start,
         clock_step=clock_step,
         latency_step=clock.step_of_times(latency, SECONDS_PER[columns.unit]),
     )
+
+
+def _measured(table: Sheet, good: Mask | None) -> Floats:
+    measures = table.columns.measures
+    rows = slice(None) if good is None else good  # A request that failed need have no values.
+    values = np.zeros((len(table), len(measures)))
+    for place, measure in enumerate(measures):
+        values[rows, place] = cells.numbers(table[measure.column][rows], table.columns) * measure.scale
+    return values
 
 
 def _successes(table: Sheet, columns: Columns) -> Mask | None:
@@ -132,19 +166,25 @@ def _run(requests: _Rows, settings: dict[str, Value], table: Sheet) -> Run:
 
     sizes = np.array([len(times)])
     thread_times = None
+    in_order: slice | Integers = slice(None)
     if good.thread is not None:
         sizes = np.bincount(good.thread)
         thread_times = np.bincount(good.thread, times).astype(float)[sizes > 0]
-        times = times[np.argsort(good.thread, kind="stable")]
+        in_order = np.argsort(good.thread, kind="stable")
+    times = times[in_order]
+    endpoints = None if good.endpoint is None else EndpointColumn(good.endpoint_names, good.endpoint[in_order])
+    measured = dict(zip((each.quantity for each in table.columns.measures), good.measured[in_order].T, strict=True))
     failures = len(requests.latency) - len(times)
+    samples = present(
+        throughput=len(times) / span.seconds if span.seconds else None,
+        request=times,
+        thread=thread_times,
+        error_rate=None if requests.good is None else failures / len(requests.latency),
+    )
     return Run(
-        samples=present(
-            throughput=len(times) / span.seconds if span.seconds else None,
-            request=times,
-            thread=thread_times,
-            error_rate=None if requests.good is None else failures / len(requests.latency),
-        ),
-        requests=Requests(times, thread_sizes=tuple(sizes[sizes > 0].tolist())),
+        samples=samples | {quantity.name: values for quantity, values in measured.items() if len(values)},
+        own_quantities=tuple(quantity for quantity in measured if quantity.name not in QUANTITIES),
+        requests=Requests(times, thread_sizes=tuple(sizes[sizes > 0].tolist()), endpoints=endpoints),
         failures=failures,
         redirects=0 if good.redirected is None else int(good.redirected.sum()),
         settings=settings,

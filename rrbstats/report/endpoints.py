@@ -1,0 +1,87 @@
+"""A comparison endpoint by endpoint, as a document."""
+
+from collections.abc import Sequence
+
+from rrbstats.analysis.endpoints import CHANGED, EndpointOutcome
+from rrbstats.analysis.outcome import Row, Verdict
+from rrbstats.errors import listing
+from rrbstats.report import comparisons, wording
+from rrbstats.report.document import Block, Document, Paragraph, Table
+from rrbstats.runs.units import count, percent
+
+MOST_ROWS = 25
+MOST_NAMED = 3
+
+
+def document(found: EndpointOutcome, *, whole: bool = False, alone: bool = True) -> Document:
+    """Return the answer and the table. Unless it stands `alone`, the caveats are left to the overall comparison."""
+    rows = found.rows if whole else shortlist(found.rows)
+    blocks: list[Block | None] = [Paragraph(answer(found), strong=True), table(found, rows) if rows else None]
+    if len(rows) < len(found.rows):
+        hidden = count(len(found.rows) - len(rows), "further endpoint")
+        blocks.append(Paragraph(f"Not shown: {hidden}. --full, the exports and to_frame() have them all."))
+    blocks += [untested(found), comparisons.caveats([found.overall]) if alone else None]
+    return Document(*blocks, Paragraph(method(found)) if found.rows else None)
+
+
+def shortlist(rows: Sequence[Row]) -> list[Row]:
+    """Keep the rows that changed, then the worst of the others, in their order."""
+    by_interest = sorted(rows, key=lambda row: row.verdict not in CHANGED)
+    kept = {row.name for row in by_interest[:MOST_ROWS]}
+    return [row for row in rows if row.name in kept]
+
+
+def answer(found: EndpointOutcome) -> str:
+    if not found.rows:
+        return "No endpoint has enough requests on both sides to be compared."
+    among, noun = count(len(found.rows), "endpoint"), found.metric.noun
+    regressed = [row for row in found.rows if row.verdict == Verdict.REGRESSED]
+    improved = [row for row in reversed(found.rows) if row.verdict == Verdict.IMPROVED]
+    if not (regressed or improved):
+        obstacles = {row.obstacle for row in found.rows}
+        reason = f": {obstacles.pop()}" if len(obstacles) == 1 and "" not in obstacles else ""
+        return f"Of {among}, none shows a clear change in {noun}{reason}."
+    parts = [f"{len(rows):,} {rows[0].verdict} ({named(rows)})" for rows in (regressed, improved) if rows]
+    return f"Of {among}, in {noun}, {' and '.join(parts)}. {causes(found, (regressed or improved)[0].name)}".rstrip()
+
+
+def named(rows: Sequence[Row]) -> str:
+    return listing((f"{row.name} {percent(row.change, signed=True)}" for row in rows), MOST_NAMED)
+
+
+def causes(found: EndpointOutcome, name: str) -> str:
+    changes = [wording.change_in_words(row) for row in found.other_changes if row.name == name]
+    return f"{name} also {' and '.join(changes)}." if changes else ""
+
+
+def table(found: EndpointOutcome, rows: Sequence[Row]) -> Table:
+    header = ["endpoint", *comparisons.side_headings(found.overall), *comparisons.change_header(found.overall)]
+    cells = [[row.name, *comparisons.value_cells(row), *comparisons.change_cells(row)] for row in rows]
+    # Shares of a total that is only noise would be large, and mean nothing.
+    if found.metric.percentile is not None or not any(row.verdict in CHANGED for row in found.rows):
+        return Table(header, cells, "<>>>>><")
+    for row, line in zip(rows, cells, strict=True):
+        line.append(percent(round(found.shares[row.name], 2) + 0))
+    return Table([*header, "share"], cells, "<>>>>><>")
+
+
+def untested(found: EndpointOutcome) -> Paragraph | None:
+    groups = {
+        "Too rare to test": found.rare,
+        f"Only in {found.overall.baseline.label}": found.baseline_only,
+        f"Only in {found.overall.candidate.label}": found.candidate_only,
+    }
+    text = " ".join(f"{title}: {listing(names, 8)}." for title, names in groups.items() if names)
+    return Paragraph(text) if text else None
+
+
+def method(found: EndpointOutcome) -> str:
+    overall = found.overall
+    correction = "Bonferroni" if overall.sides.design else "Holm"
+    family = count(len(found.rows), "endpoint")
+    if overall.candidates > 1:
+        family += f" and {overall.candidates} candidates"
+    return (
+        f"Each endpoint's {found.metric.noun} is tested over whole runs; p is {correction}-corrected for {family}. "
+        "Its share is its part of their total change, at the baseline's mix of requests."
+    )
