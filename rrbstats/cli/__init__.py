@@ -23,6 +23,7 @@ _MODULES = {
     **dict.fromkeys(["compare", "gate", "report"], "comparing"),
     **dict.fromkeys(["ls", "check", "plan"], "inspecting"),
     "record": "record",
+    "gc-settings": "gc_settings",
     "process": "process",
     **dict.fromkeys(["figures", "notebooks", "fetch", "verify"], "studies"),
 }
@@ -35,7 +36,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        command: click.Command = getattr(importlib.import_module(f"rrbstats.cli.{_MODULES[cmd_name]}"), cmd_name)
+        module = importlib.import_module(f"rrbstats.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The load client: a seeded mix of GET requests to 127.0.0.1, from several threads."""
+"""The load client: a seeded mix of requests to 127.0.0.1, from several threads."""
 
 import random
 import threading
@@ -8,21 +8,26 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
-from rrbstats.record.exchange import Outcome, fetch, succeeded
+from rrbstats.record.exchange import Outcome, succeeded
 from rrbstats.record.experiment import Variant
+from rrbstats.record.requests import Request
+from rrbstats.record.visitor import Visitor
+from rrbstats.runs.requests import REDIRECTS
 
 WATCH_SECONDS = 0.25
+# The requests of each load thread.
+Mix = list[list[Request]]
 
 
 class ClientFailed(Exception):
     """The load client, and not the server, could not go on."""
 
 
-def request_mix(variant: Variant, phase: str, count: int) -> list[list[str]]:
-    """Deal out each thread's paths. Each phase has its own stream, so warmup never alters the timed mix."""
-    paths = random.Random(f"{variant.seed} {phase}").choices(variant.paths, k=count)
+def request_mix(variant: Variant, phase: str, count: int) -> Mix:
+    """Deal out each thread's requests. Each phase has its own stream, so warmup never alters the timed mix."""
+    requests = random.Random(f"{variant.seed} {phase}").choices(variant.choices, k=count)
     busy_threads = min(count, variant.load_threads)
-    return [paths[first :: variant.load_threads] for first in range(busy_threads)]
+    return [requests[first :: variant.load_threads] for first in range(busy_threads)]
 
 
 @dataclass
@@ -30,16 +35,23 @@ class ThreadLog:
     """What one load thread saw."""
 
     times: list[float] = field(default_factory=list)
+    endpoints: list[str] = field(default_factory=list)  # Of the times.
+    redirects: int = 0
     failed_times: list[float] = field(default_factory=list)
     outcomes: Counter[Outcome] = field(default_factory=Counter)
     waiting: tuple[str, float] | None = None  # The path of the request in flight, and when it was sent.
 
-    def add(self, outcome: Outcome, seconds: float) -> None:
+    def add(self, request: Request, outcome: Outcome, seconds: float) -> None:
         self.outcomes[outcome] += 1
-        if succeeded(outcome):
-            self.times.append(seconds)
-        else:
+        if not succeeded(outcome):
             self.failed_times.append(seconds)
+            return
+        self.times.append(seconds)
+        self.endpoints.append(request.endpoint)
+        # Rails answers a write that went well with 302 or 303, which is no missing page.
+        is_expected = outcome == request.status or (outcome in (302, 303) and not request.only_reads)
+        if outcome in REDIRECTS and not is_expected:
+            self.redirects += 1
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,10 @@ class Phase:
     @property
     def successes(self) -> int:
         return sum(len(thread.times) for thread in self.threads)
+
+    @property
+    def redirects(self) -> int:
+        return sum(thread.redirects for thread in self.threads)
 
     @property
     def busy_seconds(self) -> float:
@@ -74,13 +90,15 @@ def joined(turns: list[Phase]) -> Phase:
     for turn in turns:
         for whole, part in zip(threads, turn.threads, strict=True):
             whole.times += part.times
+            whole.endpoints += part.endpoints
+            whole.redirects += part.redirects
             whole.failed_times += part.failed_times
             whole.outcomes += part.outcomes
     client_cpu_share = median(turn.client_cpu_share for turn in turns)
     return Phase(threads, client_cpu_share, turn_seconds=sum(turn.busy_seconds for turn in turns))
 
 
-def send_load(variant: Variant, port: int, mix: list[list[str]], watch: Callable[[], None]) -> Phase:
+def send_load(variant: Variant, visitors: list[Visitor], mix: Mix, watch: Callable[[], None]) -> Phase:
     """Send `mix`, calling `watch` a few times a second and at the end; it may raise to abort.
 
     Raises TimeoutError when a request outlasts the variant's `request_timeout`, and ClientFailed
@@ -90,27 +108,28 @@ def send_load(variant: Variant, port: int, mix: list[list[str]], watch: Callable
     go, abort = threading.Event(), threading.Event()
     deaths: list[BaseException] = []
 
-    def work(paths: list[str], log: ThreadLog) -> None:
+    def work(visitor: Visitor, requests: list[Request], log: ThreadLog) -> None:
         go.wait()
-        for path in paths:
+        for request in requests:
             if abort.is_set():
                 return
             start = time.perf_counter()
-            log.waiting = (path, start)
+            log.waiting = (request.path, start)
             # The watching thread enforces the timeout, which also catches a response that only trickles.
-            outcome = fetch(port, path, variant.headers, variant.request_timeout + 5)
+            outcome = visitor.visit(request, variant.request_timeout + 5)
             elapsed = time.perf_counter() - start
             log.waiting = None
-            log.add(outcome, elapsed)
+            log.add(request, outcome, elapsed)
 
-    def work_or_abort(paths: list[str], log: ThreadLog) -> None:
+    def work_or_abort(visitor: Visitor, requests: list[Request], log: ThreadLog) -> None:
         try:
-            work(paths, log)
+            work(visitor, requests, log)
         except BaseException as error:
             deaths.append(error)
             abort.set()
 
-    threads = [threading.Thread(target=work_or_abort, args=job, daemon=True) for job in zip(mix, logs, strict=True)]
+    jobs = zip(visitors[: len(mix)], mix, logs, strict=True)
+    threads = [threading.Thread(target=work_or_abort, args=job, daemon=True) for job in jobs]
     try:
         for thread in threads:
             _start(thread)

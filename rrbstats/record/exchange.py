@@ -3,6 +3,8 @@
 import socket
 import time
 from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 from urllib.parse import quote
 
 import h11
@@ -10,28 +12,52 @@ import h11
 LOOPBACK = "127.0.0.1"
 CHUNK_BYTES = 2**16
 MAX_HEADER_BYTES = 2**20
+MOST_KEPT_BYTES = 2**22
 
 # An HTTP status, or the name of the error that came in its place.
 Outcome = int | str
 TIMED_OUT = TimeoutError.__name__
 
 
+class Answer(NamedTuple):
+    """The final answer to a request. Header names are in lower case."""
+
+    outcome: Outcome
+    headers: Sequence[tuple[bytes, bytes]] = ()
+    body: bytes = b""
+
+    def values_of(self, header: str) -> list[str]:
+        return [value.decode("latin-1") for name, value in self.headers if name == header.encode()]
+
+
 def fetch(port: int, path: str, headers: dict[str, str], timeout: float) -> Outcome:
+    return send(port, "GET", path, headers, None, timeout).outcome
+
+
+def send(
+    port: int,
+    method: str,
+    path: str,
+    headers: dict[str, str],
+    body: bytes | None,
+    timeout: float,
+    keep_body: bool = False,
+) -> Answer:
     """Request `path` on a new connection, as RRB does, and read the whole answer within `timeout` seconds.
 
     A fault of the client's own, such as too many open files, is raised: it says nothing about the server.
     """
     deadline = time.perf_counter() + timeout
     protocol = h11.Connection(h11.CLIENT, max_incomplete_event_size=MAX_HEADER_BYTES)
-    request = _encode_request(protocol, port, path, headers)
+    request = _encode_request(protocol, port, method, path, headers, body)
     try:
         with socket.socket() as connection:
             connection.settimeout(timeout)
             connection.connect((LOOPBACK, port))
             connection.sendall(request)
-            return _read_answer(protocol, connection, deadline)
+            return _read_answer(protocol, connection, deadline, keep_body)
     except (ConnectionError, TimeoutError, h11.RemoteProtocolError) as error:
-        return type(error).__name__
+        return Answer(type(error).__name__)
 
 
 def can_send(name: str, value: str) -> bool:
@@ -40,7 +66,7 @@ def can_send(name: str, value: str) -> bool:
     if not (text.isascii() and text.isprintable()):
         return False
     try:
-        _encode_request(h11.Connection(h11.CLIENT), 80, "/", {name: value})
+        _encode_request(h11.Connection(h11.CLIENT), 80, "GET", "/", {name: value}, None)
     except h11.LocalProtocolError:
         return False
     return True
@@ -58,26 +84,36 @@ def tally(outcomes: Counter[Outcome]) -> str:
     return ", ".join(f"{count} x {describe(outcome)}" for outcome, count in outcomes.most_common())
 
 
-def _encode_request(protocol: h11.Connection, port: int, path: str, headers: dict[str, str]) -> bytes:
+def _encode_request(
+    protocol: h11.Connection, port: int, method: str, path: str, headers: dict[str, str], body: bytes | None
+) -> bytes:
     defaults = {"Host": f"{LOOPBACK}:{port}", "Accept-Encoding": "identity", "Connection": "close"}
+    if body is not None or method not in ("GET", "HEAD"):
+        defaults["Content-Length"] = str(len(body or b""))
     # Of names that differ only in letter case, the last counts.
     fields = {name.lower(): (name, value.strip()) for name, value in [*defaults.items(), *headers.items()]}
     target = quote(path, safe="%/?:@!$&'()*+,;=[]")
-    head = h11.Request(method="GET", target=target, headers=list(fields.values()))
-    return protocol.send(head) + protocol.send(h11.EndOfMessage())
+    # Latin-1 sends a cookie back as it came.
+    encoded = [(name.encode(), value.encode("latin-1")) for name, value in fields.values()]
+    request = protocol.send(h11.Request(method=method, target=target, headers=encoded))
+    if body:
+        request += protocol.send(h11.Data(data=body))
+    return request + protocol.send(h11.EndOfMessage())
 
 
-def _read_answer(protocol: h11.Connection, connection: socket.socket, deadline: float) -> int:
-    """Return the last status, having passed over interim answers and let the body go piece by piece."""
-    status = 0
+def _read_answer(protocol: h11.Connection, connection: socket.socket, deadline: float, keep_body: bool) -> Answer:
+    """Return the last answer, passing over interim ones. Unless it is kept, the body is let go piece by piece."""
+    answer, body = Answer(0), bytearray()
     while True:
         event = protocol.next_event()
         if event is h11.NEED_DATA:
             protocol.receive_data(_receive(connection, deadline))
         elif isinstance(event, h11.InformationalResponse | h11.Response):
-            status = event.status_code
+            answer = Answer(event.status_code, event.headers)
+        elif isinstance(event, h11.Data) and keep_body and len(body) < MOST_KEPT_BYTES:
+            body += event.data
         elif isinstance(event, h11.EndOfMessage) or event is h11.PAUSED:  # It pauses after 101 Switching Protocols.
-            return status
+            return answer._replace(body=bytes(body))
 
 
 def _receive(connection: socket.socket, deadline: float) -> bytes:

@@ -11,6 +11,7 @@ import msgspec
 
 from rrbstats.errors import InputError, suggest
 from rrbstats.record.exchange import can_send
+from rrbstats.record.requests import Login, Request, with_secrets
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10_000_000)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
@@ -25,7 +26,7 @@ _OUTSIDE_DIGEST = frozenset({"startup_timeout", "request_timeout", "command_time
 # With several load threads. A longer turn keeps the server busier, and cancels less of the machine's noise.
 REQUESTS_A_TURN = 4
 # What all variants must agree on when they get the same requests.
-_SHARED_KEYS = ("requests", "warmup", "load_threads", "seed", "turn", "pin")
+_SHARED_KEYS = ("requests", "warmup", "load_threads", "seed", "turn", "pin", "ruby_stats")
 # The shell's ${variant} and Ruby's #{variant} are not ours.
 _PLACEHOLDER = re.compile(r"(?<![$#])\{variant\}")
 
@@ -34,7 +35,7 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One configuration. The fields are the keys of an experiment file (docs/recording.md)."""
 
     command: Annotated[str, msgspec.Meta(min_length=1)]
-    paths: list[str] = []
+    paths: list[str | Request] = []
     requests: Count = 1500
     warmup: Count = 100
     load_threads: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 8
@@ -52,6 +53,22 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     schedule: Literal["rounds", "turns", "duet"] = "rounds"
     turn: Annotated[int, msgspec.Meta(ge=1)] | None = None
     pin: bool | None = None
+    login: Login | None = None
+    ruby_stats: bool = False
+
+    @property
+    def choices(self) -> list[Request]:
+        """The entries of `paths`, each as a request."""
+        return [Request(path=each) if isinstance(each, str) else each for each in self.paths]
+
+    @property
+    def has_sessions(self) -> bool:
+        return self.login is not None or not all(request.only_reads for request in self.choices)
+
+    @property
+    def first_page(self) -> str:
+        """The first of `paths` that can be fetched with no effect, if any."""
+        return next((request.path for request in self.choices if request.only_reads), "")
 
     @property
     def turn_size(self) -> int:
@@ -82,6 +99,8 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         names = {"startup", "memory"}
         if self.requests:
             names |= {"cpu", "error_rate"}
+        if self.requests and self.ruby_stats:
+            names |= {"allocations", "gc_count", "gc_time", "slot_fragmentation"}
         if self.requests and has_wall_times:
             names |= {"throughput", "request", "thread"}
         return names
@@ -190,6 +209,8 @@ def _merged(shared: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
 def _as_variant(keys: dict[str, Any], place: str) -> Variant:
     if keys.get("schedule") == "duet":
         keys = {"load_threads": 1} | keys
+    if isinstance(keys.get("login"), dict):
+        _check_keys(keys["login"], list(Login.__struct_fields__), f"{place}: login")
     try:
         return msgspec.convert(keys, Variant)
     except msgspec.ValidationError as error:
@@ -212,19 +233,39 @@ def _check_keys(table: dict[str, Any], known: list[str], place: str) -> None:
             raise InputError(f"{place}: unknown key {key!r}. {suggest(key, known)}")
 
 
-def _check_values(variant: Variant, folder: Path, place: str) -> None:
-    for path in [*variant.paths, variant.ready_path or "/"]:
+def _check_requests(variant: Variant, place: str) -> None:
+    requests, login = variant.choices, variant.login
+    if login:
+        requests.append(login)
+    for path in [*(request.path for request in requests), variant.ready_path or "/", (login and login.form) or "/"]:
         if not path.startswith("/"):
             raise InputError(
                 f"{place}: paths: {path!r} must start with '/'. "
                 "Load goes only to the server that the recorder starts, on 127.0.0.1."
             )
-    for name, value in variant.headers.items():
-        if not can_send(name, value):
+    variables = variant.environment()
+    for request in requests:
+        if missing := sorted(request.secrets - variables.keys()):
             raise InputError(
-                f"{place}: headers: {name!r} cannot be sent. A name is a word such as X-Forwarded-Proto, with no "
-                "space or colon; a value is one line of ASCII; and a request has no body"
+                f"{place}: {request.endpoint} needs the environment variable {missing[0]}, which is not set"
             )
+        if request.body is not None and any(
+            name.lower() == "content-length" for name in request.headers | variant.headers
+        ):
+            raise InputError(f"{place}: headers: leave out Content-Length, which the recorder works out")
+    for headers in (variant.headers, *(request.headers for request in requests)):
+        for name, value in with_secrets(headers, variables).items():
+            if not can_send(name, value):
+                raise InputError(
+                    f"{place}: headers: {name!r} cannot be sent. A name is a word such as X-Forwarded-Proto, with no "
+                    "space or colon; a value is one line of ASCII; and the recorder states a body's length itself"
+                )
+    if not variant.is_server and (login or variant.ruby_stats):
+        raise InputError(f"{place}: {'login' if login else 'ruby_stats'}: it is for a server, which has `paths`")
+
+
+def _check_values(variant: Variant, folder: Path, place: str) -> None:
+    _check_requests(variant, place)
     for name, setting in variant.env.items():
         if "=" in name or "\0" in f"{name}{setting}":
             raise InputError(f"{place}: env: {name!r} cannot be an environment variable")

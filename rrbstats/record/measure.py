@@ -58,14 +58,19 @@ def _measure_servers(variants: Mapping[str, Variant], folder: Path, cores: set[i
         found = {}
         for server, ((warmup, _), (requests, cpu)) in zip(servers, serve(servers), strict=True):
             server.check_served(requests)
+            notices = load_notices(warmup, requests, server.log_tail())
+            ruby_stats = server.ruby_stats()
+            if server.variant.ruby_stats and server.variant.requests and ruby_stats is None:
+                notices.append("a Ruby process ended or began among the timed requests, so this run has no ruby_stats.")
             found[server.name] = Measurement(
                 seconds=server.startup_seconds,
                 ruby=server.describe_ruby(),
                 warmup=warmup,
                 requests=requests,
                 memory=server.memory,
-                notices=load_notices(warmup, requests, server.log_tail()),
+                notices=notices,
                 tuning=server.tuning,
                 cpu=cpu,
+                ruby_stats=ruby_stats,
             )
     return found

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from rrbstats.record.client import Phase
+from rrbstats.record.probe import RubyStats
 
 # Seconds since launch, and the resident bytes of the process tree at that moment.
 MemoryTrace = list[tuple[float, int]]
@@ -48,3 +49,4 @@ class Measurement:
     notices: list[str] = field(default_factory=list)
     tuning: dict[str, str] = field(default_factory=dict)
     cpu: CpuUse | None = None
+    ruby_stats: RubyStats | None = None

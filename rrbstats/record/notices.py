@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from rrbstats.readers.formats.rrb import BUSY_CLIENT_SHARE
 from rrbstats.record.client import Phase
 from rrbstats.record.exchange import Outcome, succeeded, tally
-from rrbstats.runs.requests import REDIRECTS
 
 
 def host_hint(outcomes: Iterable[Outcome]) -> str:
@@ -23,7 +22,6 @@ def load_notices(warmup: Phase, requests: Phase, log_tail: str) -> list[str]:
     outcomes = requests.outcomes
     failures = Counter({outcome: count for outcome, count in outcomes.items() if not succeeded(outcome)})
     warmup_failures = sum(len(thread.failed_times) for thread in warmup.threads)
-    redirects = sum(count for outcome, count in outcomes.items() if outcome in REDIRECTS)
 
     notices = []
     if failures:
@@ -33,10 +31,10 @@ def load_notices(warmup: Phase, requests: Phase, log_tail: str) -> list[str]:
         )
     elif warmup_failures:
         notices.append(f"{warmup_failures} of {warmup.outcomes.total()} warmup requests failed. {log_tail}")
-    if redirects:
+    if requests.redirects:
         notices.append(
-            f"{redirects} of {outcomes.total()} answers were redirects, which are timed and not followed. "
-            "If they lead to a login page or to HTTPS, you are not measuring your pages; see `headers`."
+            f"{requests.redirects} of {outcomes.total()} answers were redirects, which are timed and not followed. "
+            "If they lead to a login page or to HTTPS, you are not measuring your pages; see `login` and `headers`."
         )
     if requests.threads and requests.client_cpu_share > BUSY_CLIENT_SHARE:
         notices.append(

@@ -14,6 +14,7 @@ from rrbstats.record.environment import tuning_variables
 from rrbstats.record.experiment import Variant
 from rrbstats.record.measurement import Measurement
 from rrbstats.report.files import write_atomically
+from rrbstats.runs import EndpointColumn
 
 # Release 0.1 reads format 1 alone. It would misread turns and duets, and must refuse them.
 FORMAT_OF_ROUNDS, FORMAT = 1, 2
@@ -22,7 +23,7 @@ FORMAT_OF_ROUNDS, FORMAT = 1, 2
 def run_document(
     name: str, variant: Variant, found: Measurement, round_number: int, started: datetime, recorder: dict[str, Any]
 ) -> dict[str, Any]:
-    """Return the content of a run's file. Commands, paths and headers stay out: they may hold secrets."""
+    """Return the content of a run's file. Commands, queries, headers and bodies stay out: they may hold secrets."""
     subject = "server" if variant.is_server else "command"
     load = {"worker_iterations": variant.requests, "warmup_iterations": variant.warmup, "workers": variant.load_threads}
     if not variant.is_server:
@@ -50,6 +51,17 @@ def run_document(
         document["recorder"]["pinned"] = can_pin()
     if variant.schedule == "duet":
         _drop_wall_times(document, variant)
+    threads = found.requests.threads if found.requests else []
+    endpoints = EndpointColumn.of(name for thread in threads for name in thread.endpoints)
+    if found.requests and endpoints:
+        document["endpoints"] = {
+            "names": endpoints.names,
+            "indices": endpoints.indices.tolist(),
+            "redirects": found.requests.redirects,
+        }
+    if stats := found.ruby_stats:
+        document["ruby_stats"] = {name: [round(each, 9) for each in values] for name, values in stats.counts.items()}
+        document["ruby_stats"] |= {"slot_fragmentation": round(stats.slot_fragmentation, 6), "workers": stats.workers}
     if found.cpu:
         document["cpu"] = {
             "seconds": [round(seconds, 8) for seconds in found.cpu.seconds],

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from rrbstats.record.client import WATCH_SECONDS, Phase, ThreadLog, joined, request_mix
+from rrbstats.record.client import WATCH_SECONDS, Mix, Phase, ThreadLog, joined, request_mix
 from rrbstats.record.exchange import Outcome, succeeded
 from rrbstats.record.measurement import CpuUse, waiting_share
 from rrbstats.record.server import Server
@@ -30,10 +30,12 @@ class Served(NamedTuple):
 def rounds(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]:
     """Give the only server all its requests at once."""
     [server] = servers
+    server.start_ruby_stats()
     before = server.cpu_seconds()
     phase = server.load(request_mix(server.variant, phase_name, count))
     server.sample()
     used = server.cpu_seconds() - before
+    server.note_ruby_stats(count, phase.successes)
     if not phase.successes:
         return [Served(phase, None)]
     return [Served(phase, CpuUse([used / phase.successes], waiting_share(used, phase.busy_seconds - used)))]
@@ -45,6 +47,8 @@ def turns(servers: Sequence[Server], phase_name: str, count: int) -> list[Served
     phases: dict[Server, list[Phase]] = {server: [] for server in servers}
     starts: dict[Server, list[float]] = {server: [] for server in servers}
     in_own_turns = dict.fromkeys(servers, 0.0)
+    for server in servers:
+        server.start_ruby_stats()
     begun = time.perf_counter()
     for number in range(len(batches[servers[0]])):
         for server in _shuffled(servers):
@@ -55,7 +59,8 @@ def turns(servers: Sequence[Server], phase_name: str, count: int) -> list[Served
             settled = server.cpu_seconds()
             # Under steady load, the next request would wait for what the server does after an answer.
             phases[server].append(replace(turn, turn_seconds=turn.busy_seconds + settled - at_last_answer))
-            in_own_turns[server] += settled - starts[server][-1]
+            server.note_ruby_stats(turn.outcomes.total(), turn.successes)
+            in_own_turns[server] += server.cpu_seconds() - starts[server][-1]
     elapsed = time.perf_counter() - begun
 
     served = []
@@ -69,7 +74,7 @@ def turns(servers: Sequence[Server], phase_name: str, count: int) -> list[Served
         seconds = [used / phase.successes]
         if len(phases[server]) == count:
             seconds = _of_successes(readings, [bool(turn.successes) for turn in phases[server]])
-        background = _background(used - in_own_turns[server], used, elapsed)
+        background = _background(used - in_own_turns[server], used, elapsed) if len(servers) > 1 else 0
         served.append(Served(phase, CpuUse(seconds, waiting_share(used, phase.busy_seconds - used), background)))
     return served
 
@@ -78,20 +83,24 @@ def duet(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]
     """Give each request to all servers at the same moment, and wait for all before the next."""
     if count == 0:
         return [Served(Phase([], 0), None) for _ in servers]
-    paths = {server: request_mix(server.variant, phase_name, count)[0] for server in servers}
+    for server in servers:
+        server.start_ruby_stats()
+    mixes = {server: request_mix(server.variant, phase_name, count)[0] for server in servers}
     answers: dict[Server, list[tuple[Outcome, float]]] = {server: [] for server in servers}
     readings = {server: [server.cpu_seconds()] for server in servers}
     begun, client_cpu = time.perf_counter(), time.process_time()
     senders = ThreadPoolExecutor(len(servers))
     try:
         for number in range(count):
-            sent = {server: senders.submit(server.request, paths[server][number]) for server in _shuffled(servers)}
+            sent = {server: senders.submit(server.request, mixes[server][number]) for server in _shuffled(servers)}
             while wait(sent.values(), WATCH_SECONDS).not_done:
                 for server in servers:
                     server.watch()
             time.sleep(SETTLE_SECONDS)
             for server in servers:
-                answers[server].append(sent[server].result())
+                outcome, seconds = sent[server].result()
+                answers[server].append((outcome, seconds))
+                server.note_ruby_stats(1, int(succeeded(outcome)))
                 server.watch()
                 readings[server].append(server.cpu_seconds())
     finally:
@@ -103,8 +112,8 @@ def duet(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]
     served = []
     for server, idle_rate in zip(servers, _idle_rates(servers), strict=True):
         log = ThreadLog()
-        for outcome, seconds in answers[server]:
-            log.add(outcome, seconds)
+        for request, (outcome, seconds) in zip(mixes[server], answers[server], strict=True):
+            log.add(request, outcome, seconds)
         phase, used = Phase([log], 0), readings[server][-1] - readings[server][0]
         cpu = None
         if log.times and used:
@@ -119,7 +128,9 @@ def serve(servers: Sequence[Server]) -> list[tuple[Served, Served]]:
     """Return what each server did in its warmup and in its timed requests."""
     shared = servers[0].variant
     if shared.schedule != "duet":
-        schedule = turns if shared.schedule == "turns" else rounds
+        # To give each request its own counts, a lone server takes turns with itself.
+        in_turns = shared.schedule == "turns" or (shared.ruby_stats and shared.load_threads == 1)
+        schedule = turns if in_turns else rounds
         warmups = schedule(servers, "warmup", shared.warmup)
         return list(zip(warmups, schedule(servers, "timed", shared.requests), strict=True))
 
@@ -138,11 +149,11 @@ def _shuffled(servers: Sequence[Server]) -> list[Server]:
     return random.sample(servers, len(servers))
 
 
-def _in_turns(server: Server, phase_name: str, count: int) -> Iterator[list[list[str]]]:
-    """Cut each load thread's paths into the pieces of one turn each."""
+def _in_turns(server: Server, phase_name: str, count: int) -> Iterator[Mix]:
+    """Cut each load thread's requests into the pieces of one turn each."""
     mix, size = request_mix(server.variant, phase_name, count), server.variant.turn_size
     for first in range(0, max(map(len, mix), default=0), size):
-        yield [paths[first : first + size] for paths in mix]
+        yield [requests[first : first + size] for requests in mix]
 
 
 def _of_successes(readings: list[float], successes: list[bool]) -> list[float]:

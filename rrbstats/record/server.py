@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -10,14 +11,17 @@ from typing import Self
 import psutil
 
 from rrbstats.record import arrival, environment
-from rrbstats.record.client import WATCH_SECONDS, ClientFailed, Phase, send_load
+from rrbstats.record.client import WATCH_SECONDS, ClientFailed, Mix, Phase, send_load
 from rrbstats.record.cpu import CpuClock, running_on
 from rrbstats.record.exchange import LOOPBACK, TIMED_OUT, Outcome, describe, fetch, succeeded, tally
 from rrbstats.record.experiment import Variant
 from rrbstats.record.measurement import MemoryTrace
 from rrbstats.record.notices import host_hint
+from rrbstats.record.probe import Probe, RubyStats
 from rrbstats.record.process import ProcessTree, RunFailed, resident_bytes
+from rrbstats.record.requests import Request, with_secrets
 from rrbstats.record.signals import Interrupted
+from rrbstats.record.visitor import LoginFailed, Visitor
 
 POLL_SECONDS = 0.01
 # A last probe with less time than this was cut off by the deadline, and says nothing about the server.
@@ -51,6 +55,9 @@ class Server:
         self._cores = cores or set()
         self._cpu = CpuClock()
         self._folder = folder
+        self._probe: Probe | None = None
+        if variant.ruby_stats:
+            self._probe = Probe(lambda: self._tree.members(), variant.request_timeout)
 
     def __enter__(self) -> Self:
         self.port = self._free_port()
@@ -58,6 +65,8 @@ class Server:
         command = self.variant.command.replace("{port}", str(self.port))
         variables = self.variant.environment() | {"PORT": str(self.port)}
         with contextlib.ExitStack() as failed_boot:
+            if self._probe:
+                variables = failed_boot.enter_context(self._probe).added_to(variables)
             with running_on(self._cores):
                 self._tree = failed_boot.enter_context(ProcessTree(command, self._folder, variables))
             self.startup_seconds = self._wait_until_ready()
@@ -67,7 +76,8 @@ class Server:
             if complaint:
                 raise self._failure(complaint)
             self._cpu.follow(self._tree.members())
-            failed_boot.pop_all()
+            self._visitors = [self._new_visitor() for _ in range(self.variant.load_threads)]
+            self._up = failed_boot.pop_all()
         return self
 
     def __exit__(
@@ -75,7 +85,7 @@ class Server:
     ) -> None:
         if isinstance(error, Interrupted) and self.variant.schedule != "rounds":
             error.add_note(f"The server of {self.name} was up.")
-        self._tree.__exit__(kind, error, traceback)
+        self._up.__exit__(kind, error, traceback)
 
     def sample(self) -> None:
         """Check that the server is alive, and add a point to `memory`."""
@@ -96,21 +106,40 @@ class Server:
         """Return the CPU time of the whole process tree since launch."""
         return self._cpu.read()
 
-    def request(self, path: str) -> tuple[Outcome, float]:
+    def start_ruby_stats(self) -> None:
+        """With `ruby_stats`, count from now on."""
+        if self._probe:
+            with self._probing():
+                self._probe.start()
+
+    def note_ruby_stats(self, sent: int, succeeded: int) -> None:
+        """With `ruby_stats`, put what Ruby has counted since the last call down to so many requests."""
+        if self._probe:
+            with self._probing():
+                self._probe.note(sent, succeeded)
+
+    def ruby_stats(self) -> RubyStats | None:
+        """Return what was noted. This collects the garbage, so nothing may be measured afterwards."""
+        if not (self._probe and self.variant.requests):
+            return None
+        with self._probing():
+            return self._probe.finish(one_at_a_time=self.variant.load_threads == 1)
+
+    def request(self, request: Request) -> tuple[Outcome, float]:
         """Return the outcome of one request, and the seconds that it took."""
         timeout, start = self.variant.request_timeout, time.perf_counter()
         try:
-            outcome = fetch(self.port, path, self.variant.headers, timeout)
+            outcome = self._visitors[0].visit(request, timeout)
         except OSError as error:
             raise self._client_failure(error) from error
         if outcome == TIMED_OUT:
-            raise self._failure(f"the server hangs: no answer to {path} within {timeout:g} s (request_timeout)")
+            raise self._failure(f"the server hangs: no answer to {request.path} within {timeout:g} s (request_timeout)")
         return outcome, time.perf_counter() - start
 
-    def load(self, mix: list[list[str]]) -> Phase:
-        """Request each thread's paths in `mix`, sampling meanwhile."""
+    def load(self, mix: Mix) -> Phase:
+        """Send each thread's requests in `mix`, sampling meanwhile."""
         try:
-            return send_load(self.variant, self.port, mix, self.watch)
+            return send_load(self.variant, self._visitors, mix, self.watch)
         except TimeoutError as error:
             raise self._failure(f"the server hangs: {error}") from error
         except ClientFailed as error:
@@ -133,6 +162,25 @@ class Server:
         """Return the version and description of the Ruby that it runs on, if any."""
         interpreter = environment.ruby_among(self._tree.members())
         return environment.describe_ruby(interpreter, self.variant, self._folder)
+
+    def _new_visitor(self) -> Visitor:
+        visitor = Visitor(self.variant, self.port)
+        try:
+            visitor.begin()
+        except LoginFailed as error:
+            raise self._failure(
+                f"the login failed: {error}. Check its `body`, and the `form` with its token"
+            ) from error
+        except OSError as error:
+            raise self._client_failure(error) from error
+        return visitor
+
+    @contextlib.contextmanager
+    def _probing(self) -> Iterator[None]:
+        try:
+            yield
+        except TimeoutError as error:
+            raise self._failure(f"ruby_stats: {error}") from error
 
     def _failure(self, message: str) -> ServerFailed:
         return ServerFailed(message, self, self._tree)
@@ -166,15 +214,19 @@ class Server:
     def _wait_until_ready(self) -> float:
         """Return the seconds from launch to the first good response."""
         variant, tree = self.variant, self._tree
-        path = variant.ready_path or variant.paths[0]
+        login_form = variant.login and (variant.login.form or variant.login.path)
+        page = variant.ready_path or login_form or variant.first_page
+        path, headers = page or "/", with_secrets(variant.headers, variant.environment())
+        # A page that is only guessed at may not exist, or may need the headers or the method of its entry.
+        is_guess = not variant.ready_path and (variant.login is not None or path not in variant.paths)
         last: Outcome = "none"
         unfinished = ""
         while (seconds_left := variant.startup_timeout - tree.age()) > 0:
             try:
-                outcome = fetch(self.port, path, variant.headers, seconds_left)
+                outcome = fetch(self.port, path, headers, seconds_left)
             except OSError as error:
                 raise self._client_failure(error) from error
-            if succeeded(outcome):
+            if succeeded(outcome) or (is_guess and outcome in (401, 404, 405, 406)):
                 return tree.age()
             if tree.has_ended():
                 message = f"the server did not start: {tree.ending()} before it answered"

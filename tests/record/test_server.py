@@ -12,6 +12,7 @@ import pytest
 
 from rrbstats.record.experiment import Variant
 from rrbstats.record.process import RunFailed
+from rrbstats.record.requests import Request
 from rrbstats.record.server import Server, ServerFailed
 
 SERVER = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("server.py"))]) + " {port}"
@@ -33,7 +34,7 @@ def server(tmp_path):
 def test_servers_that_are_up_together_keep_their_own_port_memory_and_log(server):
     small, large = server("small"), server("large", env={"WORKER_MIB": 100, "BOOT": 0.3})
     with small, large:
-        assert [each.load([["/a"]]).outcomes for each in (small, large)] == [{200: 1}, {200: 1}]
+        assert [each.load([[Request(path="/a")]]).outcomes for each in (small, large)] == [{200: 1}, {200: 1}]
         assert "I am small" in small.log_tail()
         assert "I am large" not in small.log_tail()
     assert small.port != large.port
@@ -91,7 +92,7 @@ def test_a_failure_names_its_own_server_and_carries_only_its_log(server, keys, w
             for each in servers:
                 stack.enter_context(each)
             for each in servers:
-                each.check_served(each.load([["/a"] * 10]))
+                each.check_served(each.load([[Request(path="/a")] * 10]))
 
     with pytest.raises(ServerFailed, match=words) as failure:
         load_all()

@@ -1,0 +1,89 @@
+"""Requests that write, logins, cookies and CSRF tokens, against a real local server."""
+
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from rrbstats import InputError, load
+from rrbstats.record.experiment import read_experiment
+from tests.factories import cli, write
+from tests.record.login_server import PASSWORD
+
+SERVER = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("login_server.py"))])
+LOGIN = 'login = { path = "/login", body = { password = "${SECRET}" } }'
+NEW_ISSUE = (
+    '{ path = "/issues", method = "post", body = "subject=x", headers = { X-Kind = "bug" }, name = "new issue" }'
+)
+
+
+@pytest.fixture
+def record(tmp_path, monkeypatch):
+    monkeypatch.setenv("SECRET", PASSWORD)
+
+    def run(*lines):
+        text = "\n".join([f"command = '''{SERVER} {{port}}'''", "requests = 12", "warmup = 2", *lines])
+        return cli("record", write(tmp_path / "e.toml", text), "--runs", 1, "--out", tmp_path / "out")
+
+    return run
+
+
+@pytest.mark.parametrize(("schedule", "threads"), [("rounds", 3), ("turns", 3), ("duet", 1)])
+def test_each_load_thread_logs_in_once_and_writes(record, tmp_path, schedule, threads):
+    paths = f'paths = ["/private", "/page?key=hidden", {NEW_ISSUE}, {NEW_ISSUE}, {NEW_ISSUE}, {NEW_ISSUE}]'
+    assert record(f'schedule = "{schedule}"', f"load_threads = {threads}", LOGIN, paths).exit_code == 0
+    runs = load(tmp_path / "out")
+    assert (runs.runs[0].failures, runs.runs[0].redirects) == (0, 0)
+    assert set(runs.requests_frame().endpoint) <= {"/private", "/page", "new issue"}
+    writes = [line.split() for line in (tmp_path / "writes").read_text().splitlines()]
+    assert len({session for session, *_ in writes}) == threads
+    assert {tuple(rest) for _, *rest in writes} == {("bug", "subject=x")}
+    stored = runs.runs[0].path.read_text()
+    assert [word for word in ("word", "hidden", "subject=", "token", "session") if word in stored] == []
+
+
+@pytest.mark.parametrize("body", ["'password=${SECRET}'", """'{"password": "${SECRET}"}'"""])
+def test_a_secret_is_escaped_as_the_body_needs(record, body):
+    assert record(f'login = {{ path = "/login", body = {body} }}', 'paths = ["/private"]').exit_code == 0
+
+
+def test_a_wrong_password_stops_the_recording(record, monkeypatch):
+    monkeypatch.setenv("SECRET", "wrong")
+    outcome = record(LOGIN, 'paths = ["/private"]')
+    assert outcome.exit_code == 2
+    assert "the login failed: /login answered HTTP 200 with the form again" in outcome.stderr
+
+
+def test_a_write_needs_no_login_to_get_its_token(record, tmp_path):
+    assert record('paths = [{ path = "/notes", method = "POST", body = { text = "a b" } }]').exit_code == 0
+    assert (tmp_path / "writes").read_text().count("text=a+b") == 14
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        (NEW_ISSUE, "redirect to the login page"),
+        ('{ path = "/notes", method = "POST", status = 302 }', "200 in place of 302"),
+    ],
+)
+def test_a_write_that_was_turned_away_is_a_failure(record, entry, words):
+    outcome = record(f"paths = [{entry}]")
+    assert (outcome.exit_code, words in outcome.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ('paths = [{ path = "/", body = "${NO_SUCH_SECRET}" }]', "NO_SUCH_SECRET, which is not set"),
+        ('paths = [{ path = "/", methd = "POST" }]', "unknown field `methd`"),
+        ('paths = [{ path = "/", method = "GET /x" }]', "method"),
+        ('paths = [{ path = "http://example.com/" }]', "must start with '/'"),
+        ('paths = ["/"]\nlogin = { path = "/login", form = "http://example.com/" }', "must start with '/'"),
+        ('paths = ["/"]\nlogin = { path = "/login", bdy = "" }', "Did you mean 'body'"),
+        ("ruby_stats = true", "it is for a server"),
+    ],
+)
+def test_mistakes(tmp_path, keys, words):
+    with pytest.raises(InputError, match=words):
+        read_experiment(write(tmp_path / "e.toml", f'command = "x"\n{keys}'))
