@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 import rrbstats
@@ -112,6 +113,27 @@ def false_alarms(experiments=40):
     print_table(["Schedule", "Experiments", "False alarms", "Mean change"], table)
 
 
+def endpoint_false_alarms(experiments=60):
+    """Identical quick servers with 20 endpoints: how often is any of them flagged?"""
+    command = f"exec ruby --disable-gems -rsocket -e {shlex.quote(QUICK_SERVER)}"
+    load = {"paths": [f"/{number}" for number in range(20)], "requests": 100, "warmup": 2, "load_threads": 1}
+    variant = Variant(schedule="turns", command=command, **load)
+    tested, flagged = [], 0
+    for _ in range(experiments):
+        rows = rrbstats.compare(*record({"a": variant, "b": variant}, rounds=3).values()).endpoints().rows
+        tested.append(len(rows))
+        flagged += any(row.verdict in ("improved", "regressed") for row in rows)
+    print_table(["Experiments", "Endpoints tested", "With any flagged"], [[experiments, min(tested), flagged]])
+
+
+def probe():
+    """What ruby_stats costs where it reads after every request: the same Redmine with and without it."""
+    plain = redmine("duet", "plain")
+    variants = {"plain": plain, "probed": msgspec.structs.replace(redmine("duet", "probed"), ruby_stats=True)}
+    row = rrbstats.compare(*record(variants, rounds=4).values()).deciding
+    print_table(["CPU time", "A request"], [[change(row), f"{row.difference * 1000:+.2f} ms"]])
+
+
 def planted():
     """Redmine with known slowdowns, in one duet."""
     plans = {"none": (0, "all"), **{f"{share:.0%}": (share, "all") for share in (0.01, 0.02, 0.05, 0.2)}}
@@ -149,7 +171,10 @@ def commands():
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (precision, false_alarms, planted, background, commands)}
+    jobs = {
+        job.__name__: job
+        for job in (precision, false_alarms, planted, background, commands, endpoint_false_alarms, probe)
+    }
     with stop_signals_raise():
         for name in sys.argv[1:] or jobs:
             jobs[name]()

@@ -1,6 +1,7 @@
 # Five public projects of 100 issues, each with three notes.
 Setting.notified_events = []
 User.current = author = User.find_by!(login: "admin")
+author.update_column(:must_change_passwd, false) # So that an experiment can log in with Redmine's default password.
 tracker = Tracker.first
 
 (0...5).each do |number|
