@@ -108,7 +108,7 @@ def test_verify_on_the_real_runs(tmp_path):
     folder.chmod(0o755)
     outcome = cli("verify", "ruby-2-4", "--data", tmp_path)
     assert outcome.exit_code == 0
-    assert "38 of 38 published numbers match" in outcome.stdout
+    assert "42 of 42 published numbers match" in outcome.stdout
 
     path = min(folder.iterdir())
     run = json.loads(path.read_text())
