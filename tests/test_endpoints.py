@@ -247,3 +247,52 @@ def test_a_users_own_column_is_a_metric_like_any_other():
 def test_mistakes_in_naming_a_metric(metric, words):
     with pytest.raises(InputError, match=words):
         load(table(PAGES), columns=COLUMNS | {"metric": metric})
+
+
+def with_statuses(seed, page=None, status=200, others=0):
+    """Forty pages, one of which may get another status. The `others` first requests of each fail."""
+    frame = table({f"/{number}": 100 for number in range(40)}, seed, requests=40).assign(status=200)
+    frame.loc[frame.groupby(["boot", "endpoint"]).cumcount() < others, "status"] = 500
+    frame.loc[frame.endpoint == page, "status"] = status
+    return load(frame, columns=COLUMNS | {"status": "status"})
+
+
+@pytest.mark.parametrize("endpoints", [False, True])
+@pytest.mark.parametrize(
+    ("status", "others", "doubt"),
+    [(302, 0, "/7 went from 0% redirects to 100%"), (500, 1, "/7 went from 2% failures to 100%")],
+)
+def test_one_page_in_forty_that_is_no_longer_served_does_not_pass(status, others, doubt, endpoints):
+    outcome = gate(with_statuses(0, others=others), with_statuses(1, "/7", status), 0.1, endpoints=endpoints)
+    assert (outcome.status, outcome.doubt) == ("inconclusive", doubt)
+    assert doubt in message(outcome.comparison, "endpoint_answers")
+
+
+def test_a_page_that_is_redirected_gets_no_verdict():
+    found = compare(with_statuses(0), with_statuses(1, "/7", 302)).endpoints()
+    assert [row.name for row in found.rows if row.obstacle] == ["/7"]
+
+
+@pytest.mark.parametrize(("heavy_requests", "growth"), [(25, 1.3), (75, 1)])
+def test_the_mix_is_judged_by_the_metric_that_decides(heavy_requests, growth):
+    def side(heavy, factor):
+        frame = table({"/heavy": 10, "/light": 10}, requests={"/heavy": heavy, "/light": 100 - heavy})
+        frame["objects"] = frame.endpoint.map({"/heavy": 10_000, "/light": 100}) * factor
+        return load(frame, columns=COLUMNS | {"allocations": "objects"})
+
+    outcome = gate(side(50, 1), side(heavy_requests, growth), 0.05, metric="allocations")
+    assert outcome.status == "inconclusive"
+    assert f"baseline's mix on both, by {growth - 1:+.1%}" in message(outcome.comparison, "endpoint_mix")
+
+
+def test_a_noisy_page_that_seems_three_times_slower_does_not_pass():
+    pages, mix = {f"/{number}": 10 for number in range(20)}, {"/7": 2}
+    slower = table(pages, 1, boots=3, requests=mix)
+    slower.loc[slower.endpoint == "/7", "ms"] = [20, 20, 30, 30, 45, 45]
+    outcome = gate(runs(pages, boots=3, requests=mix), load(slower, columns=COLUMNS), 0.1, endpoints=True)
+    assert outcome.doubt.startswith("/7 seems to have regressed")
+
+
+def test_a_query_is_no_part_of_an_endpoint():
+    found = runs({"/issues?token=1": 10, "http://a.example:3000/issues?token=2": 10, "why?": 10})
+    assert set(found.requests_frame().endpoint) == {"/issues", "why?"}

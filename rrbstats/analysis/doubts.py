@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rrbstats.analysis.answers import unlike_answers
 from rrbstats.analysis.mix import unequal_mix
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.pairing import Sides
@@ -92,6 +93,7 @@ def _other_work(outcome: Outcome) -> Iterator[str]:
     for sides in parts:
         if counts := unexplained_counts(sides.a, sides.b):
             yield f"the runs did unequal work, with {counts}"
-    mix = unequal_mix(outcome.sides)
-    if mix and mix.effect < 0 < mix.adjusted:
+    yield from map(str, unlike_answers(outcome.sides))
+    mix = unequal_mix(outcome.sides, outcome.deciding.metric.quantity)
+    if mix and mix.hides_a_loss:
         yield f"the mix of endpoints flatters {outcome.candidate.label}"

@@ -4,10 +4,11 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from rrbstats.analysis.answers import unlike_answers
 from rrbstats.analysis.mix import Tally
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.pairing import Sides
-from rrbstats.analysis.rows import Tester, obstacle_of_runs
+from rrbstats.analysis.rows import MORE_REDIRECTS, Tester, obstacle_of_runs
 from rrbstats.analysis.verdicts import judge
 from rrbstats.errors import InputError, listing
 from rrbstats.runs import Requests, Run
@@ -110,6 +111,10 @@ def _rows(overall: Outcome, metric: Metric, names: Collection[str]) -> list[Row]
     fewest_runs = min(2, len(sides.a), len(sides.b))
     obstacle = obstacle_of_runs(metric.quantity, sides)
 
+    unlike = unlike_answers(overall.sides)
+    failing = {seen.endpoint for seen in unlike if seen.is_failure}
+    redirected = {seen.endpoint for seen in unlike if not seen.is_failure}
+
     def part(run: Run, name: str) -> Run:
         return replace(run, samples={quantity: values[run][name]}, requests=Requests(), redirects=0)
 
@@ -121,8 +126,9 @@ def _rows(overall: Outcome, metric: Metric, names: Collection[str]) -> list[Row]
         parts = Sides([part(run, name) for run in held.a], [part(run, name) for run in held.b], held.paired)
         # The looks of a recording that could stop early are those of all its rounds.
         [row] = Tester(overall.options).rows(parts, [metric], level_of=sides)
-        row = replace(row, name=name, obstacle=row.obstacle or obstacle, fails_more=overall.deciding.fails_more)
-        family.append((row, sides))
+        reason = MORE_REDIRECTS if name in redirected else row.obstacle or obstacle
+        fails_more = overall.deciding.fails_more or name in failing
+        family.append((replace(row, name=name, obstacle=reason, fails_more=fails_more), sides))
     return judge(family, overall.options, families=overall.candidates)
 
 

@@ -5,11 +5,13 @@ from typing import Literal, NamedTuple
 
 from rrbstats.analysis.doubts import doubts
 from rrbstats.analysis.endpoints import EndpointOutcome
-from rrbstats.analysis.outcome import Outcome, Row
+from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.runs_needed import more_runs_to_clear
 from rrbstats.errors import listing
 
 Status = Literal["passed", "failed", "inconclusive"]
+# An endpoint whose estimate is this far beyond the limit does not pass, however noisy it is.
+SUSPECT_LOSS = 0.5
 
 
 class Ruling(NamedTuple):
@@ -48,6 +50,10 @@ def not_ruled_out(endpoints: EndpointOutcome, limit: float) -> list[Row]:
     return [row for row in endpoints.rows if row.obstacle or not _worst_loss(row) <= limit]
 
 
+def suspects(endpoints: EndpointOutcome, limit: float) -> list[Row]:
+    return [row for row in endpoints.rows if row.verdict == Verdict.REGRESSED or _estimate_is_beyond(row, limit)]
+
+
 def _endpoint_doubt(endpoints: EndpointOutcome, limit: float) -> str:
     if endpoints.lost:
         return f"{endpoints.overall.candidate.label} has next to no good answers from {listing(endpoints.lost, 3)}"
@@ -55,7 +61,8 @@ def _endpoint_doubt(endpoints: EndpointOutcome, limit: float) -> str:
         return "no endpoint could be compared"
     for row in endpoints.rows:
         least_loss = -row.change_high if row.metric.quantity.higher_is_better else row.change_low
-        if least_loss > limit or (row.no_spread and _estimate_is_beyond(row, limit)):
+        is_far_beyond = _estimate_is_beyond(row, limit if row.no_spread else limit + SUSPECT_LOSS)
+        if least_loss > limit or is_far_beyond:
             reason = row.obstacle or "among so many endpoints that could be chance"
             return f"{row.name} seems to have regressed beyond the limit, but {reason}"
     return ""

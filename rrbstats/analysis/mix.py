@@ -28,8 +28,14 @@ class Mix(NamedTuple):
 
     @property
     def effect(self) -> float:
-        """The change that the mix makes by itself. It is negative where it flatters the candidate."""
+        """The change that the mix makes by itself."""
         return (1 + self.seen) / (1 + self.adjusted) - 1
+
+    @property
+    def hides_a_loss(self) -> bool:
+        if self.quantity.higher_is_better:
+            return self.adjusted < 0 < self.effect
+        return self.effect < 0 < self.adjusted
 
     @property
     def could_explain_change(self) -> bool:
@@ -68,9 +74,11 @@ class Tally:
         return Estimate.mean_of(np.array(means))
 
 
-def unequal_mix(sides: Sides) -> Mix | None:
-    """Return the effect of the sides' mixes, if it is material and beyond chance."""
-    quantity = per_request_quantity(sides.runs)
+def unequal_mix(sides: Sides, of: Quantity) -> Mix | None:
+    """Return the effect of the sides' mixes on a quantity, if it is material and beyond chance."""
+    quantity: Quantity | None = of
+    if of.is_speed and not all(has_endpoints(run, of) for run in sides.runs):
+        quantity = per_request_quantity(sides.runs)
     if quantity is None:
         return None
     ours, theirs = ([run for run in side if has_endpoints(run, quantity)] for side in (sides.a, sides.b))

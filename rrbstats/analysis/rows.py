@@ -21,6 +21,7 @@ from rrbstats.stats.intervals import Contrast, Estimate, confirmed, contrast, ex
 MATERIAL_ERROR_RISE = 0.01
 # Means of equal rates over different numbers of runs can differ by this.
 ROUNDING_ERROR = 1e-12
+MORE_REDIRECTS = "one side answers with more redirects"
 NO_SPREAD = "the runs do not vary at all"
 
 
@@ -128,18 +129,16 @@ def obstacle_of_runs(quantity: Quantity, sides: Sides) -> str:
         return "background work ran in the others' turns"
     redirect_gap = abs(redirect_share(sides.a) - redirect_share(sides.b))
     if redirect_gap > MATERIAL_REDIRECT_SHARE and not quantity.per_boot:
-        return "one side answers with more redirects"
+        return MORE_REDIRECTS
     return ""
 
 
 def _mind_mix(rows: list[Row], sides: Sides) -> list[Row]:
-    mix = unequal_mix(sides)
-    if mix is None or not mix.could_explain_change:
-        return rows
+    mixes = {quantity: unequal_mix(sides, quantity) for quantity in {row.metric.quantity for row in rows}}
     minded = []
     for row in rows:
-        quantity = row.metric.quantity
-        if (quantity.is_speed or quantity.per_request) and not row.obstacle:
+        mix = mixes[row.metric.quantity]
+        if mix and mix.could_explain_change and not row.obstacle:
             row = replace(row, obstacle="the sides have different mixes of endpoints")
         minded.append(row)
     return minded

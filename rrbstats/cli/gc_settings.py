@@ -9,6 +9,7 @@ from rrbstats.analysis.settings import configurations
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Reading, notice
 from rrbstats.errors import InputError, listing
+from rrbstats.record.experiment import SOLE_VARIANT
 from rrbstats.record.gc_settings import settings_from
 
 
@@ -36,7 +37,11 @@ def gc_settings(path: str, **options: Any) -> None:
         raise InputError(f"{path}: {error}") from None
     if len(cohorts) > 1:
         notice(f"Taking the runs of {label}; --where chooses others.")
-    # The empty line lets the text be appended to a file whose last line has no end.
-    click.echo(
-        "\n".join(["", "[variants.gc-settings.env]", *(f"{name} = {value:_}" for name, value in settings.items())])
-    )
+    lines = [""]  # So that it can be appended to a file whose last line has no end.
+    source = cohorts[label].runs[0].settings.get("variant")
+    if source == SOLE_VARIANT:
+        lines += [f"[variants.{SOLE_VARIANT}]", ""]
+    else:
+        lines.append(f"# Also give it whatever the variant {source!r} sets for itself.")
+    lines += ["[variants.gc-settings.env]", *(f"{name} = {value:_}" for name, value in settings.items())]
+    click.echo("\n".join(lines))

@@ -12,6 +12,8 @@ import rrbstats
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, notice
 from rrbstats.errors import InputError, listing
+from rrbstats.readers.formats import rrb
+from rrbstats.record.client import never_requested
 from rrbstats.record.cpu import can_pin
 from rrbstats.record.experiment import Experiment, read_experiment
 from rrbstats.record.process import RunFailed
@@ -122,6 +124,10 @@ def _check_before_starting(experiment: Experiment, options: Options) -> None:
         raise InputError("some variants have `paths` and some have none, so they could not be compared")
     if not can_pin() and any(variant.is_pinned for variant in experiment.variants.values()):
         notice("Warning: this system cannot keep a process to one core, so less of its noise will cancel.")
+    for name, variant in experiment.variants.items():
+        if left_out := never_requested(variant):
+            notice(f"Warning: {name}: {rrb.never_requested(left_out).message}")
+            break
     if options.metric and metric_named(options.metric).quantity.name not in measured:
         raise InputError(f"--metric: this experiment measures {', '.join(sorted(measured))}, not {options.metric}")
 

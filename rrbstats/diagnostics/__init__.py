@@ -59,7 +59,8 @@ def _of_sides(result: Outcome, sides: Sides, row: Row) -> Iterator[Caveat]:
     yield from _of_groups(groups, row.metric, sides.paired)
     yield from settings.confounded(sides.having(row.metric.quantity.name))
     yield from settings.other_benchmark(sides)
-    yield from settings.endpoint_mix(sides)
+    yield from settings.endpoint_answers(sides)
+    yield from settings.endpoint_mix(sides, row.metric)
     yield from evidence.of_sides(sides, row)
     yield from evidence.lopsided_sides(groups, row.metric)
     if outliers := timing.outlying(groups, row.metric):

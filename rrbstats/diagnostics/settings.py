@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from rrbstats.analysis.answers import unlike_answers
 from rrbstats.analysis.mix import unequal_mix
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.settings import causes_among, differences, known_values, one_per_cause, varying_keys
@@ -46,8 +47,16 @@ def confounded(sides: Sides) -> Iterator[Caveat]:
         )
 
 
-def endpoint_mix(sides: Sides) -> Iterator[Caveat]:
-    if mix := unequal_mix(sides):
+def endpoint_answers(sides: Sides) -> Iterator[Caveat]:
+    if found := unlike_answers(sides):
+        yield Caveat(
+            "endpoint_answers",
+            f"{listing(map(str, found), 3)}. An error or a redirect is other work than the page: find the cause.",
+        )
+
+
+def endpoint_mix(sides: Sides, metric: Metric) -> Iterator[Caveat]:
+    if mix := unequal_mix(sides, metric.quantity):
         yield Caveat(
             "endpoint_mix",
             f"The sides have different mixes of endpoints. The {Metric(mix.quantity).noun} changed by {mix.seen:+.1%}; "

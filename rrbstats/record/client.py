@@ -30,28 +30,38 @@ def request_mix(variant: Variant, phase: str, count: int) -> Mix:
     return [requests[first :: variant.load_threads] for first in range(busy_threads)]
 
 
+def never_requested(variant: Variant) -> list[str]:
+    """Return the endpoints that the timed mix, being drawn at random, leaves out."""
+    drawn = {request.endpoint for requests in request_mix(variant, "timed", variant.requests) for request in requests}
+    if not drawn:
+        return []
+    return sorted({request.endpoint for request in variant.choices} - drawn)
+
+
 @dataclass
 class ThreadLog:
     """What one load thread saw."""
 
     times: list[float] = field(default_factory=list)
     endpoints: list[str] = field(default_factory=list)  # Of the times.
-    redirects: int = 0
+    redirected: Counter[str] = field(default_factory=Counter)
+    failed: Counter[str] = field(default_factory=Counter)
     failed_times: list[float] = field(default_factory=list)
     outcomes: Counter[Outcome] = field(default_factory=Counter)
-    waiting: tuple[str, float] | None = None  # The path of the request in flight, and when it was sent.
+    waiting: tuple[str, float] | None = None  # The endpoint in flight, and when it was sent.
 
     def add(self, request: Request, outcome: Outcome, seconds: float) -> None:
         self.outcomes[outcome] += 1
         if not succeeded(outcome):
             self.failed_times.append(seconds)
+            self.failed[request.endpoint] += 1
             return
         self.times.append(seconds)
         self.endpoints.append(request.endpoint)
         # Rails answers a write that went well with 302 or 303, which is no missing page.
         is_expected = outcome == request.status or (outcome in (302, 303) and not request.only_reads)
         if outcome in REDIRECTS and not is_expected:
-            self.redirects += 1
+            self.redirected[request.endpoint] += 1
 
 
 @dataclass(frozen=True)
@@ -68,8 +78,13 @@ class Phase:
         return sum(len(thread.times) for thread in self.threads)
 
     @property
-    def redirects(self) -> int:
-        return sum(thread.redirects for thread in self.threads)
+    def redirected(self) -> Counter[str]:
+        """By endpoint, the redirects that were not expected."""
+        return sum((thread.redirected for thread in self.threads), Counter())
+
+    @property
+    def failed(self) -> Counter[str]:
+        return sum((thread.failed for thread in self.threads), Counter())
 
     @property
     def busy_seconds(self) -> float:
@@ -91,7 +106,8 @@ def joined(turns: list[Phase]) -> Phase:
         for whole, part in zip(threads, turn.threads, strict=True):
             whole.times += part.times
             whole.endpoints += part.endpoints
-            whole.redirects += part.redirects
+            whole.redirected += part.redirected
+            whole.failed += part.failed
             whole.failed_times += part.failed_times
             whole.outcomes += part.outcomes
     client_cpu_share = median(turn.client_cpu_share for turn in turns)
@@ -114,7 +130,7 @@ def send_load(variant: Variant, visitors: list[Visitor], mix: Mix, watch: Callab
             if abort.is_set():
                 return
             start = time.perf_counter()
-            log.waiting = (request.path, start)
+            log.waiting = (request.endpoint, start)
             # The watching thread enforces the timeout, which also catches a response that only trickles.
             outcome = visitor.visit(request, variant.request_timeout + 5)
             elapsed = time.perf_counter() - start
@@ -163,6 +179,6 @@ def _check_not_hung(logs: list[ThreadLog], timeout: float) -> None:
         waiting = log.waiting  # Read once: its thread may clear it at any moment.
         if waiting is None:
             continue
-        path, since = waiting
+        endpoint, since = waiting
         if time.perf_counter() - since > timeout:
-            raise TimeoutError(f"no answer to {path} within {timeout:g} s (request_timeout)")
+            raise TimeoutError(f"no answer to {endpoint} within {timeout:g} s (request_timeout)")

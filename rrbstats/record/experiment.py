@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import tomllib
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,11 +12,13 @@ import msgspec
 
 from rrbstats.errors import InputError, suggest
 from rrbstats.record.exchange import can_send
-from rrbstats.record.requests import Login, Request, with_secrets
+from rrbstats.record.requests import Login, Request, spellings, with_secrets
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10_000_000)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
 
+# The name of the only variant of a file that has no [variants].
+SOLE_VARIANT = "default"
 # What the recorder itself writes into a run's settings.
 RESERVED_TAGS = frozenset(
     {"variant", "round", "started_at", "random_seed", "workers"}
@@ -58,8 +61,13 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def choices(self) -> list[Request]:
-        """The entries of `paths`, each as a request."""
-        return [Request(path=each) if isinstance(each, str) else each for each in self.paths]
+        """The entries of `paths`, each as a request. Where one path has several methods, they name its endpoints."""
+        requests = [Request(path=each) if isinstance(each, str) else each for each in self.paths]
+        kinds = Counter(endpoint for endpoint, _ in {(each.endpoint, each.method.upper()) for each in requests})
+        for place, request in enumerate(requests):
+            if kinds[request.endpoint] > 1 and not request.name and request.method.upper() != "GET":
+                requests[place] = msgspec.structs.replace(request, name=f"{request.method.upper()} {request.endpoint}")
+        return requests
 
     @property
     def has_sessions(self) -> bool:
@@ -105,6 +113,13 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             names |= {"throughput", "request", "thread"}
         return names
 
+    def secrets(self) -> list[str]:
+        """Return every spelling of the secrets that it sends, the longest first."""
+        requests = [*self.choices, Request(path="/", headers=self.headers), self.login]
+        names = {name for request in requests if request for name in request.secrets}
+        variables = self.environment()
+        return sorted((text for name in names for text in spellings(variables.get(name, ""))), key=len, reverse=True)
+
     def environment(self) -> dict[str, str]:
         own = {name: str(value) for name, value in self.env.items()}
         return {**os.environ, **own}
@@ -145,7 +160,7 @@ def read_experiment(path: Path) -> Experiment:
         raise InputError(f"{path}: not valid TOML: {error}") from error
 
     _check_keys(shared, [*Variant.__struct_fields__, "variants"], str(path))
-    overrides = shared.pop("variants", None) or {"default": {}}
+    overrides = shared.pop("variants", None) or {SOLE_VARIANT: {}}
     if not isinstance(overrides, dict) or not all(isinstance(keys, dict) for keys in overrides.values()):
         raise InputError(f"{path}: variants: write each variant as a table, such as [variants.plain]")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from rrbstats.record.client import Phase
+from rrbstats.record.client import Phase, never_requested
 from rrbstats.record.cpu import can_pin
 from rrbstats.record.environment import tuning_variables
 from rrbstats.record.experiment import Variant
@@ -53,11 +53,13 @@ def run_document(
         _drop_wall_times(document, variant)
     threads = found.requests.threads if found.requests else []
     endpoints = EndpointColumn.of(name for thread in threads for name in thread.endpoints)
-    if found.requests and endpoints:
+    if found.requests and threads:
         document["endpoints"] = {
             "names": endpoints.names,
             "indices": endpoints.indices.tolist(),
-            "redirects": found.requests.redirects,
+            "failures": found.requests.failed,
+            "redirects": found.requests.redirected,
+            "never_requested": never_requested(variant),
         }
     if stats := found.ruby_stats:
         document["ruby_stats"] = {name: [round(each, 9) for each in values] for name, values in stats.counts.items()}

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -56,7 +56,8 @@ class Execution(NamedTuple):
 class ProcessTree:
     """A shell command in its own process group. Leaving the `with` block ends all that it started."""
 
-    def __init__(self, command: str, folder: Path, environment: dict[str, str]) -> None:
+    def __init__(self, command: str, folder: Path, environment: dict[str, str], secrets: Sequence[str] = ()) -> None:
+        self._secrets = secrets
         self._mark = marks.new_mark()
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed in __exit__)
         self._seen: set[psutil.Process] = set()
@@ -141,6 +142,8 @@ class ProcessTree:
         size = os.fstat(self._log.fileno()).st_size
         start = max(0, size - LOG_BYTES)
         text = os.pread(self._log.fileno(), LOG_BYTES, start).decode(errors="replace")
+        for secret in self._secrets:
+            text = text.replace(secret, "[secret]")
         lines = text.splitlines()[-LOG_LINES:]
         if not lines:
             return "It printed nothing."

@@ -58,6 +58,11 @@ class Login(Request, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     form: str = ""
 
 
+def spellings(secret: str) -> set[str]:
+    """Return the ways in which a secret may be sent, and so come back in the server's output."""
+    return {secret, _escape_for(FORM)(secret), _escape_for(JSON)(secret)} - {""}
+
+
 def with_secrets(headers: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
     return {name: _fill(value, variables) for name, value in headers.items()}
 

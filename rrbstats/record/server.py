@@ -68,7 +68,9 @@ class Server:
             if self._probe:
                 variables = failed_boot.enter_context(self._probe).added_to(variables)
             with running_on(self._cores):
-                self._tree = failed_boot.enter_context(ProcessTree(command, self._folder, variables))
+                self._tree = failed_boot.enter_context(
+                    ProcessTree(command, self._folder, variables, self.variant.secrets())
+                )
             self.startup_seconds = self._wait_until_ready()
             self.tuning = arrival.applied_tuning(self.variant, self._application())
             ignored = environment.ignored_setting(self._tree.log_head())
@@ -133,7 +135,9 @@ class Server:
         except OSError as error:
             raise self._client_failure(error) from error
         if outcome == TIMED_OUT:
-            raise self._failure(f"the server hangs: no answer to {request.path} within {timeout:g} s (request_timeout)")
+            raise self._failure(
+                f"the server hangs: no answer to {request.endpoint} within {timeout:g} s (request_timeout)"
+            )
         return outcome, time.perf_counter() - start
 
     def load(self, mix: Mix) -> Phase:

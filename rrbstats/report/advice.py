@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from rrbstats.analysis.endpoints import EndpointOutcome
-from rrbstats.analysis.limits import Ruling, failing, not_ruled_out
+from rrbstats.analysis.limits import Ruling, failing, not_ruled_out, suspects
 from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.runs_needed import RunsNeeded
 from rrbstats.cohort import Cohort
@@ -92,8 +92,8 @@ def _endpoint_blocks(found: EndpointOutcome, limit: float) -> list[Block | None]
         f"shown for {len(failed):,}, ruled out for {len(found.rows) - len(still_open):,}, and open for "
         f"{len(still_open) - len(failed):,}."
     )
-    regressed = endpoints.shortlist([row for row in found.rows if row.verdict == Verdict.REGRESSED])
-    return [Paragraph(summary), endpoints.table(found, regressed) if regressed else None, endpoints.untested(found)]
+    shown = endpoints.shortlist(suspects(found, limit))
+    return [Paragraph(summary), endpoints.table(found, shown) if shown else None, endpoints.untested(found)]
 
 
 def _planned(runs: int) -> str:

@@ -7,7 +7,7 @@ from rrbstats.analysis.outcome import Row, Verdict
 from rrbstats.errors import listing
 from rrbstats.report import comparisons, wording
 from rrbstats.report.document import Block, Document, Paragraph, Table
-from rrbstats.runs.units import count, percent
+from rrbstats.runs.units import amount, count, percent
 
 MOST_ROWS = 25
 MOST_NAMED = 3
@@ -46,7 +46,13 @@ def answer(found: EndpointOutcome) -> str:
 
 
 def named(rows: Sequence[Row]) -> str:
-    return listing((f"{row.name} {percent(row.change, signed=True)}" for row in rows), MOST_NAMED)
+    return listing(map(_with_its_change, rows), MOST_NAMED)
+
+
+def _with_its_change(row: Row) -> str:
+    if row.baseline == 0:
+        return f"{row.name} from 0 to {amount(row.candidate, row.metric.quantity.unit)}"
+    return f"{row.name} {percent(row.change, signed=True)}"
 
 
 def causes(found: EndpointOutcome, name: str) -> str:

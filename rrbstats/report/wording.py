@@ -52,6 +52,10 @@ def has_no_failures(row: Row) -> bool:
     return row.metric.is_failure_rate and row.baseline == row.candidate == 0
 
 
+def is_exact(row: Row) -> bool:
+    return row.metric.quantity.is_counted and row.difference_low == row.difference_high
+
+
 def next_step(result: Outcome, more_runs: int, what: str, limit: float | None = None) -> str:
     """Say how to settle an inconclusive comparison or, given its `limit`, an inconclusive gate."""
     total = min(result.deciding.baseline_runs, result.deciding.candidate_runs) + more_runs
@@ -130,6 +134,8 @@ def interval(row: Row) -> str:
         return "none"
     if math.isnan(row.change_low):
         return "no spread" if row.no_spread else "none"
+    if is_exact(row):
+        return "exact"
     return f"{percent(row.change_low, signed=True)} to {percent(row.change_high, signed=True)}"
 
 
@@ -182,7 +188,9 @@ def _doubt(result: Outcome) -> str:
 
 def _evidence(result: Outcome, *, signed: bool) -> str:
     row, parts = result.deciding, []
-    if not math.isnan(row.change_low):
+    if is_exact(row):
+        parts.append("the same in every run")
+    elif not math.isnan(row.change_low):
         low, high = sorted([abs(row.change_low), abs(row.change_high)])
         span = interval(row) if signed else f"{percent(low)} to {percent(high)}"
         parts.append(f"{percent(result.options.confidence)} interval {span}")

@@ -1,6 +1,6 @@
 """The timed requests of a run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,10 +12,12 @@ REDIRECTS = (301, 302, 303, 307, 308)
 
 @dataclass(frozen=True, eq=False)
 class EndpointColumn:
-    """Each request's endpoint, as an index into `names`. A name need not be used."""
+    """Each good request's endpoint, as an index into `names`; and by name, the failures and the redirects."""
 
     names: Sequence[str]
     indices: Integers
+    failures: Mapping[str, int] = field(default_factory=dict)
+    redirects: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, endpoints: Iterable[str]) -> "EndpointColumn":
@@ -25,6 +27,10 @@ class EndpointColumn:
 
     def __len__(self) -> int:
         return len(self.indices)
+
+    def counts(self) -> dict[str, int]:
+        """Return the number of requests of each endpoint that has any."""
+        return {self.names[index]: count for index, count in enumerate(np.bincount(self.indices).tolist()) if count}
 
     def split(self, values: Floats) -> dict[str, Floats]:
         """Divide one value a request among the endpoints that have any."""

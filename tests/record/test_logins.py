@@ -87,3 +87,24 @@ def test_a_write_that_was_turned_away_is_a_failure(record, entry, words):
 def test_mistakes(tmp_path, keys, words):
     with pytest.raises(InputError, match=words):
         read_experiment(write(tmp_path / "e.toml", f'command = "x"\n{keys}'))
+
+
+def test_the_methods_of_one_path_are_endpoints_apart(tmp_path):
+    keys = 'command = "x"\npaths = ["/a?b", { path = "/a", method = "post" }, { path = "/b", method = "POST" }]'
+    [variant] = read_experiment(write(tmp_path / "e.toml", keys)).variants.values()
+    assert [request.endpoint for request in variant.choices] == ["/a", "POST /a", "/b"]
+
+
+def test_pages_that_the_mix_leaves_out_are_named(record, tmp_path):
+    pages = [f"/page{number}" for number in range(13)]
+    outcome = record(f"paths = {pages}", 'ready_path = "/login"')
+    [run] = load(tmp_path / "out")
+    [caveat] = [caveat for caveat in run.caveats if caveat.code == "never_requested"]
+    assert caveat.message in outcome.stderr
+    assert min(set(pages) - set(run.requests.endpoints.names)) in caveat.message
+
+
+def test_a_secret_in_the_servers_output_is_masked(tmp_path, monkeypatch):
+    monkeypatch.setenv("SECRET", "a&b")
+    experiment = write(tmp_path / "e.toml", f"command = 'echo \"a&b a%26b\"; false'\npaths = ['/']\n{LOGIN}")
+    assert "| [secret] [secret]" in cli("record", experiment, "--out", tmp_path / "out").stderr

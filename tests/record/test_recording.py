@@ -70,7 +70,7 @@ def test_a_known_delay_is_recovered(experiment, tmp_path):
     everything = "".join(path.read_text() for path in stored(tmp_path))
     assert '"env-RUBY_GC_HEAP_INIT_SLOTS":"9"' in everything
     assert "hunter2" not in everything
-    assert "/" not in everything
+    assert "/" not in everything.replace('"/a"', "").replace('"/b"', "")
 
 
 def test_the_seed_chooses_the_requests(experiment, tmp_path):
@@ -141,7 +141,7 @@ def test_a_variants_header_replaces_the_shared_one_in_any_letter_case(experiment
 
 @pytest.mark.parametrize("error", [MemoryError(), OSError(24, "Too many open files")])
 def test_a_load_thread_that_dies_fails_the_run(experiment, tmp_path, monkeypatch, error):
-    monkeypatch.setattr("rrbstats.record.client.fetch", Mock(side_effect=[*[200] * 10, error, *[200] * 20]))
+    monkeypatch.setattr("rrbstats.record.visitor.Visitor.visit", Mock(side_effect=[*[200] * 10, error, *[200] * 20]))
     outcome = cli(*experiment(), "--runs", 1)
     assert (outcome.exit_code, stored(tmp_path)) == (2, [])
     assert f"a load thread died of {error!r}" in outcome.stderr

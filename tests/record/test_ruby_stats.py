@@ -111,3 +111,14 @@ def test_each_ruby_gets_its_own_variables(version, pools, expected):
 def test_gc_settings_needs_ruby_stats(tmp_path):
     outcome = cli("gc-settings", write_runs(tmp_path / "runs"))
     assert (outcome.exit_code, "record them with ruby_stats = true" in outcome.stderr) == (2, True)
+
+
+@needs_ruby
+def test_gc_settings_can_be_appended_to_an_experiment_without_variants(tmp_path):
+    command = shlex.join([RUBY, str(Path(__file__).with_name("allocating_server.rb"))])
+    keys = f"command = {json.dumps(command)}\npaths = ['/']\nrequests = 8\nruby_stats = true"
+    cli("record", write(tmp_path / "e.toml", keys), "--runs", 1, "--out", tmp_path / "out")
+    assert list(tomllib.loads(keys + cli("gc-settings", tmp_path / "out").stdout)["variants"]) == [
+        "default",
+        "gc-settings",
+    ]

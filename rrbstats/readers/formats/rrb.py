@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta, Struct, field
 
-from rrbstats.errors import InputError
+from rrbstats.errors import InputError, listing
 from rrbstats.readers.fields import flat_keys, measurement_lists, measurements, present, shaped, unix_seconds
 from rrbstats.readers.file import File
 from rrbstats.readers.formats import rsb
@@ -33,12 +33,13 @@ NOT_PINNED = Caveat(
     "narrower intervals.",
 )
 _RESULT_NAME = re.compile(r"(rails_ruby_bench|rsb_[a-z]+)_\d.*\.json(\.gz)?", re.IGNORECASE)
+_Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
 class _Phase(Struct):
     times: list[list[float] | float]
     failed: list[list[float]] | None = None
-    outcomes: dict[str, Annotated[int, Meta(ge=0, le=10**12)]] = {}
+    outcomes: dict[str, _Count] = {}
     client_cpu_share: float = 0
     turn_seconds: Annotated[float, Meta(gt=0, le=1e9)] | None = None
 
@@ -52,7 +53,9 @@ class _Cpu(Struct):
 class _Endpoints(Struct):
     names: list[str]
     indices: list[Annotated[int, Meta(ge=0, le=10**9)]]
-    redirects: Annotated[int, Meta(ge=0, le=10**12)] | None = None
+    failures: dict[str, _Count] = {}
+    redirects: dict[str, _Count] | None = None
+    never_requested: list[str] = []
 
 
 class _RubyStats(Struct):
@@ -104,6 +107,14 @@ class _File(Struct):
     endpoints: _Endpoints | None = None
     ruby_stats: _RubyStats = field(default_factory=_RubyStats)
     recorder: _Recorder | None = None
+
+
+def never_requested(endpoints: list[str]) -> Caveat:
+    return Caveat(
+        "never_requested",
+        f"The requests are drawn at random, and none went to {listing(endpoints, 8)}. "
+        "Raise `requests`, or choose another `seed`.",
+    )
 
 
 def recognises(file: File) -> bool:
@@ -196,7 +207,7 @@ def _endpoints(stored: _Endpoints | None, successes: int) -> EndpointColumn | No
     names_are_sound = max(stored.indices) < len(stored.names) == len(set(stored.names))
     if len(stored.indices) != successes or not names_are_sound:
         raise InputError("endpoints: expected distinct `names`, and an index into them for each request that succeeded")
-    return EndpointColumn(stored.names, np.array(stored.indices))
+    return EndpointColumn(stored.names, np.array(stored.indices), stored.failures, stored.redirects or {})
 
 
 def _counts(stats: _RubyStats) -> dict[str, Floats]:
@@ -207,7 +218,7 @@ def _counts(stats: _RubyStats) -> dict[str, Floats]:
 def _redirects(content: _File) -> int:
     """The recorder knows which redirects a request expected; its earlier files have only the statuses."""
     if content.endpoints and content.endpoints.redirects is not None:
-        return content.endpoints.redirects
+        return sum(content.endpoints.redirects.values())
     return sum(content.requests.outcomes.get(str(status), 0) for status in REDIRECTS)
 
 
@@ -222,6 +233,8 @@ def _caveats(content: _File, recorder: _Recorder) -> Iterator[Caveat]:
         yield BUSY_CLIENT
     if recorder.pinned is False:
         yield NOT_PINNED
+    if content.endpoints and content.endpoints.never_requested:
+        yield never_requested(content.endpoints.never_requested)
 
 
 def _threads(phase: _Phase, name: str, cumulative: bool) -> list[Floats]:

@@ -18,7 +18,7 @@ from rrbstats.stats import Floats
 _TRUE = {"true", "t", "1", "1.0", "yes", "y", "ok", "success", "wahr", "vrai", "verdadero", "vero", "waar"}
 _FALSE = {"false", "f", "0", "0.0", "no", "n", "ko", "error", "failure", "falsch", "faux", "falso", "onwaar"}
 NO_NAME = "(no name)"
-_URL = re.compile(r"https?://[^/?#]*(?P<path>[^?#]*)")
+_URL = re.compile(r"(https?://[^/?#]*|(?=/))(?P<path>[^?#]*)")
 # Unix times from 2001 to 2286.
 EARLIEST, LATEST = 1e9, 1e10
 
@@ -80,7 +80,7 @@ def labels(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
 
 
 def endpoints(column: pd.Series) -> EndpointColumn:
-    """Return each row's endpoint. Of a URL only the path counts, since the sides may differ in host and port."""
+    """Return each row's endpoint. Of a URL only the path counts: hosts differ, and a query may be private."""
     codes, distinct = pd.factorize(column.astype(str) if column.dtype == object else column)
     texts = [str(each).strip() for each in distinct.tolist()]
     paths = [(url["path"] or "/") if (url := _URL.match(text)) else text for text in texts]

@@ -172,7 +172,6 @@ def _run(requests: _Rows, settings: dict[str, Value], table: Sheet) -> Run:
         thread_times = np.bincount(good.thread, times).astype(float)[sizes > 0]
         in_order = np.argsort(good.thread, kind="stable")
     times = times[in_order]
-    endpoints = None if good.endpoint is None else EndpointColumn(good.endpoint_names, good.endpoint[in_order])
     measured = dict(zip((each.quantity for each in table.columns.measures), good.measured[in_order].T, strict=True))
     failures = len(requests.latency) - len(times)
     samples = present(
@@ -184,7 +183,9 @@ def _run(requests: _Rows, settings: dict[str, Value], table: Sheet) -> Run:
     return Run(
         samples=samples | {quantity.name: values for quantity, values in measured.items() if len(values)},
         own_quantities=tuple(quantity for quantity in measured if quantity.name not in QUANTITIES),
-        requests=Requests(times, thread_sizes=tuple(sizes[sizes > 0].tolist()), endpoints=endpoints),
+        requests=Requests(
+            times, thread_sizes=tuple(sizes[sizes > 0].tolist()), endpoints=_endpoints(requests, in_order)
+        ),
         failures=failures,
         redirects=0 if good.redirected is None else int(good.redirected.sum()),
         settings=settings,
@@ -192,6 +193,21 @@ def _run(requests: _Rows, settings: dict[str, Value], table: Sheet) -> Run:
         seconds=span.seconds,
         causes={key: (key,) for key in settings if column_name(key) not in table.columns.run},
         caveats=caveats,
+    )
+
+
+def _endpoints(requests: _Rows, in_order: slice | Integers) -> EndpointColumn | None:
+    names, indices = requests.endpoint_names, requests.endpoint
+    if indices is None:
+        return None
+    none = np.zeros(len(indices), dtype=bool)
+    failed = none if requests.good is None else ~requests.good
+    redirected = none if requests.redirected is None else requests.redirected & ~failed
+    return EndpointColumn(
+        names,
+        indices[~failed][in_order],
+        failures=EndpointColumn(names, indices[failed]).counts(),
+        redirects=EndpointColumn(names, indices[redirected]).counts(),
     )
 
 
