@@ -116,8 +116,9 @@ class Study(Printable):
         Examples
         --------
         >>> study = rrbstats.studies.open("ruby-2-6-jit")
-        >>> study.figure("overlay").get_title()
-        'Ruby 2.5.0 against 2.6 preview 1: full-run overlay'
+        >>> print(study.figure("overlay").get_title())
+        Ruby 2.5.0 against 2.6 preview 1 without and with JIT:
+        full-run overlay
         """
         figure = named(self.definition.figures, name, "this study has no figure")
         drawing = partial(published.draw, self.definition, figure)

@@ -100,7 +100,7 @@ def test_percentile_bars(requests):
             assert line[:, 0] == pytest.approx(bar.get_center()[0])
             assert round(line[0, 0]) == groups[f"p{percent}"]
             assert bar.get_facecolor() == drawn.legend(ax)[label].get_facecolor()
-            assert f"{value:.3g}" in [text.get_text() for text in ax.texts]
+            assert f"{value:.1f}" in [text.get_text() for text in ax.texts]
     assert drawn.title(ax) == "Request time by percentile"
     assert drawn.axis_labels(ax) == ("Percentile", "Request time (ms)")
     assert "Lower is better" in drawn.note(ax)

@@ -118,7 +118,7 @@ def test_findings_draw_on_given_axes_and_return_them():
     assert finding.plot("throughput", ax=one) is one
     assert one.get_title().startswith(finding.analysis.title)
     assert finding.plot("throughput", "full_run_overlay", ax=[one, two]) == [one, two]
-    places = Figure().subplots(len(finding.drawings()) + 1)
+    places = Figure().subplots(len(finding.drawings()) + len(evidence["boots"].drawings()))
     assert evidence.plot(ax=places) == list(places)
     with pytest.raises(InputError, match="1 given for 2 plots"):
         finding.plot("throughput", "full_run_overlay", ax=one)
@@ -133,7 +133,7 @@ def test_without_raw_runs_one_sentence_says_what_fetch_adds(tmp_path):
     original = studies.open("startup", tmp_path).original
     assert original.plot() == []
     assert original.absence == (
-        "`rrbstats fetch startup` would add 3 comparisons and 3 plots here, made from the author's raw runs."
+        "`rrbstats fetch startup` would add 3 comparisons and 6 plots here, made from the author's raw runs."
     )
 
 
