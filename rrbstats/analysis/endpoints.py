@@ -150,10 +150,11 @@ def _other_changes(overall: Outcome, metric: Metric, names: list[str]) -> list[R
     if not names:
         return []
     rows = []
+    has_speed = metric.quantity.is_speed  # One way to say how fast it went is enough.
     for quantity in _quantities_by_endpoint(overall.sides):
-        only_restates_speed = quantity.is_speed and metric.quantity.is_speed
-        if quantity != metric.quantity and not only_restates_speed:
+        if quantity != metric.quantity and not (quantity.is_speed and has_speed):
             rows += [row for row in _rows(overall, Metric(quantity), names) if row.verdict in CHANGED]
+            has_speed = has_speed or quantity.is_speed
     return rows
 
 

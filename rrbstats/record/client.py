@@ -32,9 +32,9 @@ def request_mix(variant: Variant, phase: str, count: int) -> Mix:
 
 def never_requested(variant: Variant) -> list[str]:
     """Return the endpoints that the timed mix, being drawn at random, leaves out."""
-    drawn = {request.endpoint for requests in request_mix(variant, "timed", variant.requests) for request in requests}
-    if not drawn:
+    if not (variant.is_server and variant.requests):
         return []
+    drawn = {request.endpoint for requests in request_mix(variant, "timed", variant.requests) for request in requests}
     return sorted({request.endpoint for request in variant.choices} - drawn)
 
 

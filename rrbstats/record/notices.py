@@ -31,9 +31,9 @@ def load_notices(warmup: Phase, requests: Phase, log_tail: str) -> list[str]:
         )
     elif warmup_failures:
         notices.append(f"{warmup_failures} of {warmup.outcomes.total()} warmup requests failed. {log_tail}")
-    if requests.redirected.total():
+    if redirects := requests.redirected.total():
         notices.append(
-            f"{requests.redirected.total()} of {outcomes.total()} answers were redirects, which are timed and not followed. "
+            f"{redirects} of {outcomes.total()} answers were redirects, which are timed and not followed. "
             "If they lead to a login page or to HTTPS, you are not measuring your pages; see `login` and `headers`."
         )
     if requests.threads and requests.client_cpu_share > BUSY_CLIENT_SHARE:

@@ -57,8 +57,8 @@ def gate_document(ruling: Ruling, limit: float, result: Outcome, by_endpoint: En
     return Document(
         Paragraph(headline, strong=True),
         Paragraph(finding),
-        comparisons.table(result, notable),
         *(_endpoint_blocks(by_endpoint, limit) if by_endpoint else []),
+        comparisons.table(result, notable),
         comparisons.advice(result, ruling.more_runs, "it", limit) if ruling.more_runs else None,
         comparisons.caveats([result]),
     )

@@ -57,7 +57,7 @@ def _with_its_change(row: Row) -> str:
 
 def causes(found: EndpointOutcome, name: str) -> str:
     changes = [wording.change_in_words(row) for row in found.other_changes if row.name == name]
-    return f"{name} also {' and '.join(changes)}." if changes else ""
+    return f"{name} also {wording.in_a_row(changes)}." if changes else ""
 
 
 def table(found: EndpointOutcome, rows: Sequence[Row]) -> Table:

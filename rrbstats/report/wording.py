@@ -32,7 +32,12 @@ def answer(result: Outcome) -> str:
 def second_sentence(result: Outcome) -> str:
     """Name the large and certain changes in other metrics, if there are any."""
     changes = [change_in_words(row) for row in side_effects(result)]
-    return f"It also {' and '.join(changes)}." if changes else ""
+    return f"It also {in_a_row(changes)}." if changes else ""
+
+
+def in_a_row(phrases: list[str]) -> str:
+    *others, last = phrases
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def side_effects(result: Outcome) -> list[Row]:

@@ -41,7 +41,7 @@ def test_one_recording_names_the_page_that_allocates_more(record, tmp_path, sche
     found = result(tmp_path).endpoints(metric="allocations")
     assert found["/heavy"].difference == pytest.approx(500, abs=1)
     assert found["/light"].difference == pytest.approx(0, abs=1)
-    assert 1000 < found["/light"].baseline < 1040  # The probe's own objects are not among them.
+    assert 1000 < found["/light"].baseline < 1025  # The probe's own objects are not among them.
     outcome = cli("gate", tmp_path / "out", "--endpoints", "--metric", "allocations", "--max-regression", "40%")
     assert (outcome.exit_code, "at /heavy +4" in outcome.stdout) == (1, True)
 
