@@ -1,6 +1,6 @@
 """The three schedules on real programs: python -m benchmarks.schedules [JOB...]
 
-It needs the subjects that data/replications/setup.sh puts in $LAB, hyperfine, an idle machine, and 30 minutes.
+It needs the subjects that data/replications/setup.sh puts in $LAB, hyperfine, an idle machine, and 35 minutes.
 """
 
 import json
@@ -113,17 +113,22 @@ def false_alarms(experiments=40):
     print_table(["Schedule", "Experiments", "False alarms", "Mean change"], table)
 
 
-def endpoint_false_alarms(experiments=60):
-    """Identical quick servers with 20 endpoints: how often is any of them flagged?"""
+def endpoint_false_alarms(recorded=80, draws=400):
+    """Identical quick servers with 20 endpoints: how often do a few of their rounds flag any?"""
     command = f"exec ruby --disable-gems -rsocket -e {shlex.quote(QUICK_SERVER)}"
     load = {"paths": [f"/{number}" for number in range(20)], "requests": 100, "warmup": 2, "load_threads": 1}
     variant = Variant(schedule="turns", command=command, **load)
-    tested, flagged = [], 0
-    for _ in range(experiments):
-        rows = rrbstats.compare(*record({"a": variant, "b": variant}, rounds=3).values()).endpoints().rows
-        tested.append(len(rows))
-        flagged += any(row.verdict in ("improved", "regressed") for row in rows)
-    print_table(["Experiments", "Endpoints tested", "With any flagged"], [[experiments, min(tested), flagged]])
+    cohorts = record({"a": variant, "b": variant}, rounds=recorded).values()
+    rng, table = np.random.default_rng(1), []
+    for rounds in (3, 6, 10):
+        flagged = 0
+        for _ in range(draws):
+            chosen = rng.choice(recorded, rounds, replace=False)
+            sides = ([cohort.runs[index] for index in chosen] for cohort in cohorts)
+            rows = rrbstats.compare(*sides, percentiles=[]).endpoints().rows
+            flagged += any(row.verdict in ("improved", "regressed") for row in rows)
+        table.append([rounds, len(rows), f"{flagged / draws:.1%}"])
+    print_table(["Rounds", "Endpoints tested", "Comparisons with any flagged"], table)
 
 
 def probe():

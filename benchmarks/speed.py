@@ -121,6 +121,16 @@ def reading(scratch, rng):
         yield f"`load`, a million-row {name} CSV", ours, 4 * theirs, "s", "4 times `pandas.read_csv`"
 
 
+def many_endpoints(scratch, rng):
+    for side in "ab":
+        table = {"run": np.arange(500_000) // 50_000, "endpoint": rng.integers(500, size=500_000)}
+        pd.DataFrame(table | {"ms": rng.lognormal(4, 0.5, 500_000).round(2)}).to_csv(scratch / f"{side}.csv")
+    roles = ["--column=latency=ms", "--column=unit=ms", "--column=run=run"]
+    command = ["-m", "rrbstats", "compare", scratch / "a.csv", scratch / "b.csv", "--endpoints", *roles]
+    [[taken, _]] = medians([partial(process, *command)], repeats=3)
+    yield "`compare --endpoints`, 500 endpoints in a million requests", taken, 10, "s", "fixed"
+
+
 def drawing(scratch, rng):
     runs = {label: cohort(rng, 50, threads=50, requests=200) for label in "ab"}
     cdf = partial(rrbstats.plot.request_cdf, runs, tail=True)
@@ -132,7 +142,7 @@ def drawing(scratch, rng):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (comparing, many_cohorts, reading, drawing)}
+    jobs = {job.__name__: job for job in (comparing, many_cohorts, reading, many_endpoints, drawing)}
     compileall.compile_dir(ROOT / "rrbstats", quiet=1)  # As pip does on installing, and has done for the libraries.
     results = []
     with tempfile.TemporaryDirectory() as folder:
