@@ -19,7 +19,7 @@ from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
 from rrbstats.runs.ordering import in_order
 from rrbstats.runs.quantities import REQUEST
-from rrbstats.runs.run import answers, quantities_of
+from rrbstats.runs.run import answers, per_request_quantity, quantities_of
 from rrbstats.runs.units import count
 
 if TYPE_CHECKING:
@@ -263,7 +263,9 @@ class Cohort:
         if not frames:
             return pd.DataFrame(columns=["run", "thread", "seconds", "count", "endpoint"])
         frame = pd.concat(frames, ignore_index=True)
-        owners = np.repeat([index for index, run in enumerate(self) if answers(run)], list(map(len, frames)))
+        owners = np.repeat(
+            [index for index, run in enumerate(self) if per_request_quantity([run])], list(map(len, frames))
+        )
         keys = {}
         for key in self.key_names:
             # A category takes a byte a row, where a text or an object takes eight.
@@ -290,7 +292,7 @@ class Cohort:
 def _request_columns(run: Run, index: int) -> dict[str, Any]:
     import pandas as pd
 
-    if not answers(run):
+    if not per_request_quantity([run]):
         return {}
     requests = run.requests
     rows = len(requests.times) or answers(run)

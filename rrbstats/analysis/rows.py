@@ -13,15 +13,25 @@ from rrbstats.runs import Run
 from rrbstats.runs.estimates import by_quantity, estimate, is_pooled, own_values
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options, checked_percentiles
-from rrbstats.runs.quantities import Quantity, quantity_named
+from rrbstats.runs.quantities import Quantity, printed_time, quantity_named
 from rrbstats.runs.run import own_quantities
-from rrbstats.stats.intervals import Contrast, Estimate, confirmed, contrast, exact, geometric_mean, ratio_contrast
+from rrbstats.stats.intervals import (
+    Contrast,
+    Estimate,
+    allowing_for_rounding,
+    confirmed,
+    contrast,
+    exact,
+    geometric_mean,
+    ratio_contrast,
+)
 
 # A rise in the error rate this large counts even when it might be chance.
 MATERIAL_ERROR_RISE = 0.01
 # Means of equal rates over different numbers of runs can differ by this.
 ROUNDING_ERROR = 1e-12
 MORE_REDIRECTS = "one side answers with more redirects"
+FEW_STEPS = 20
 NO_SPREAD = "the runs do not vary at all"
 
 
@@ -66,6 +76,9 @@ def percentile_rows(outcome: Outcome, percents: Sequence[float], quantity: str) 
 def _row(metric: Metric, a: Estimate, b: Estimate, sides: Sides, confidence: float) -> Row:
     paired = sides.paired and len(sides.a) > 1
     found = contrast(a, b, paired=paired, confidence=confidence)
+    if paired and found.no_spread and found.difference:
+        # Pairs that differ by exactly the same have only tied. The spread between the runs still gives a test.
+        found = contrast(a, b, confidence=confidence)
     if (a.lopsided or b.lopsided) and a.testable and b.testable:
         own_a, own_b = (Estimate.mean_of(own_values(runs, metric)) for runs in (sides.a, sides.b))
         found = confirmed(found, contrast(own_a, own_b, paired=paired, confidence=confidence))
@@ -89,6 +102,8 @@ def _rows_of_ratios(metrics: Sequence[Metric], sides: Sides, confidence: float) 
 def _as_row(metric: Metric, found: Contrast, baseline: float, candidate: float, sides: Sides) -> Row:
     if found.no_spread and metric.quantity.is_counted:
         found = exact(found)
+    if step := _rounding(metric, sides):
+        found = allowing_for_rounding(found, baseline, step)
     return Row(
         **vars(found),
         name=metric.name,
@@ -99,6 +114,20 @@ def _as_row(metric: Metric, found: Contrast, baseline: float, candidate: float, 
         candidate_runs=len(sides.b),
         obstacle=_obstacle(metric, found, sides),
     )
+
+
+def _rounding(metric: Metric, sides: Sides) -> float:
+    """Return the step to which a metric's values were rounded, unless that averages out."""
+    step = max(run.resolution for run in sides.runs)
+    if not step or not metric.quantity.is_speed or metric.quantity.unit != "s":
+        return 0
+    if metric.quantity.is_printed:
+        return step if metric.quantity != printed_time(None) else 0
+    if metric.percentile is not None:
+        return step
+    # In a mean it does average out, unless the times are so short and alike that most round the same way.
+    times = [run.samples[metric.quantity.name] for run in sides.runs]
+    return step if any(each.mean() < FEW_STEPS * step and each.std() < step / 2 for each in times) else 0
 
 
 def _obstacle(metric: Metric, found: Contrast, sides: Sides) -> str:

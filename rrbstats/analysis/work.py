@@ -99,11 +99,14 @@ def _loads(runs: Sequence[Run]) -> list[_Load]:
     loads = []
     for run in runs:
         requests = _requests_made(run)
-        if not requests or run.requests.counts is not None:  # wrk's histograms hold samples that it made up.
+        # wrk's histograms hold samples that it made up, and a log as many requests as its visitors made.
+        if not requests or run.requests.counts is not None or run.is_traffic:
             continue
         latency = seconds = None
         if REQUEST.name in run.samples and REQUEST.name not in run.pooled:
             latency = run.value(Metric(REQUEST))
+        elif run.totals and run.totals.pace:
+            latency = 1 / run.totals.pace  # In proportion to it, which is all that matters.
         if THROUGHPUT.name in run.samples and run.value(Metric(THROUGHPUT)) > 0:
             seconds = (requests - run.failures) / run.value(Metric(THROUGHPUT))
         loads.append(_Load(requests, latency, seconds))

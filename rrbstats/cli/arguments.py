@@ -92,9 +92,10 @@ reading_options = together(
         metavar="ROLE=NAME",
         multiple=True,
         callback=_pairs,
-        help="Read a table of your own: latency=NAME, unit=ms, run=NAME, endpoint=NAME, "
+        help="Read a table of your own: latency=NAME, unit=ms, run=NAME, endpoint=NAME, throughput=NAME, "
         "metric=NAME:UNIT:lower and more (docs/formats.md). Repeatable.",
     ),
+    click.option("--window", metavar="LENGTH", help="Cut each log into runs of this length, such as 10m."),
 )
 
 
@@ -105,6 +106,7 @@ class Reading:
     where: dict[str, list[str]]
     skip_broken: bool
     column: dict[str, list[str]]
+    window: str | None
 
     @classmethod
     def take_from(cls, options: dict[str, Any]) -> "Reading":
@@ -112,7 +114,8 @@ class Reading:
 
     def load(self, source: str | Sequence[str]) -> Cohort:
         columns = {role: names if role in ("run", "metric") else names[-1] for role, names in self.column.items()}
-        cohort = load(source, on_error="skip" if self.skip_broken else "raise", columns=columns, progress=progress_bar)
+        on_error = "skip" if self.skip_broken else "raise"
+        cohort = load(source, on_error=on_error, columns=columns, window=self.window, progress=progress_bar)
         with warnings.catch_warnings(record=True, action="always") as unmatched:
             chosen = cohort.where(self.where)
         for warning in unmatched:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from rrbstats.analysis.doubts import NEARLY_ALL
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.work import MATERIAL_REDIRECT_SHARE, redirect_share
@@ -67,7 +68,10 @@ def failures(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
 
 def redirects(groups: Mapping[str, Sequence[Run]]) -> Iterator[Caveat]:
     shares = {label: redirect_share(runs) for label, runs in groups.items()}
-    if any(share > MATERIAL_REDIRECT_SHARE for share in shares.values()):
+    most, least = max(shares.values(), default=0), min(shares.values(), default=0)
+    # Visitors are redirected all the time, as after every form.
+    is_usual = most < NEARLY_ALL and all(run.is_traffic for runs in groups.values() for run in runs)
+    if most - (least if is_usual else 0) > MATERIAL_REDIRECT_SHARE:
         yield Caveat(
             "redirects",
             f"Some answers were redirects: {listing(f'{share:.0%} in {label}' for label, share in shares.items())}. "

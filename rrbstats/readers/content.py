@@ -1,6 +1,7 @@
 """From a file as someone saved it to UTF-8 bytes or a JSON document, within limits."""
 
 import gzip
+import io
 import json
 import re
 import zlib
@@ -24,6 +25,8 @@ MOST_JSON_CONTAINERS = 2_000_000
 MOST_GZIP_RATIO = 200
 SMALL_BYTES = 64 * MIB
 HEAD_BYTES = 1 << 16
+MOST_LOG_BYTES = 32 * 1024 * MIB
+LONGEST_LINE = 1 << 16
 
 _GZIP = b"\x1f\x8b"
 # Latin-1 stands in for Windows-1252 where a file has one of the five bytes that this leaves undefined.
@@ -49,16 +52,27 @@ def read_content(path: Path) -> bytes:
 
 def read_head(path: Path) -> bytes:
     """Return the beginning of what `read_content` would."""
-    with _opened(path) as file:
-        data = file.read(HEAD_BYTES)
-    end = len(data)
-    if end == HEAD_BYTES:
-        # In every encoding, a character ends where an aligned group of four ASCII bytes does.
-        while not data[end - 4 : end].isascii():
-            end -= 4
-    elif b"\0" in data:  # UTF-16 that was cut short must still be recognised, or it would be ignored unreported.
-        end -= end % 2
-    return _as_utf8(data[:end])
+    return _as_utf8(_raw_head(path))
+
+
+def read_blocks(path: Path) -> Iterator[list[str]]:
+    """Yield a file's lines, about a MiB at a time. The rest of one that is absurdly long is dropped."""
+    size = path.stat().st_size
+    if size > MOST_LOG_BYTES:
+        raise InputError(f"larger than the limit of {MOST_LOG_BYTES // MIB // 1024} GiB for a log")
+    limit = min(MOST_LOG_BYTES, max(SMALL_BYTES, MOST_GZIP_RATIO * size))
+    encoding = _best_reading(_raw_head(path)).encoding
+    if encoding in ("ascii", "utf_8"):
+        encoding = "utf_8_sig"
+    # A log holds whatever bytes its visitors sent.
+    with _opened(path) as file, io.TextIOWrapper(file, encoding, errors="replace") as text:
+        unfinished = ""
+        while block := text.read(MIB):
+            if file.tell() > limit:
+                raise InputError(f"decompresses to more than {limit // MIB} MiB, the limit for a gzip file of its size")
+            *lines, unfinished = (unfinished[:LONGEST_LINE] + block).split("\n")
+            yield lines
+        yield [unfinished]
 
 
 def refuse_nul_bytes(data: bytes) -> None:
@@ -68,7 +82,7 @@ def refuse_nul_bytes(data: bytes) -> None:
 
 def parse_json(data: bytes) -> Any:
     """Decode JSON, keeping integers of any size exact."""
-    _check_json_size(data)
+    check_json_size(data)
     try:
         try:
             return msgspec.json.decode(data)
@@ -119,16 +133,32 @@ def _decompress(file: gzip.GzipFile, compressed_size: int) -> bytes:
     return file.read()
 
 
+def _raw_head(path: Path) -> bytes:
+    with _opened(path) as file:
+        data = file.read(HEAD_BYTES)
+    end = len(data)
+    if end == HEAD_BYTES:
+        # In every encoding, a character ends where an aligned group of four ASCII bytes does.
+        while not data[end - 4 : end].isascii():
+            end -= 4
+    elif b"\0" in data:  # UTF-16 that was cut short must still be recognised, or it would be ignored unreported.
+        end -= end % 2
+    return data[:end]
+
+
 def _as_utf8(data: bytes) -> bytes:
+    # A mark may be doubled, or spelled in Windows-1252.
+    return str(_best_reading(data)).lstrip("\ufeff").removeprefix("ï»¿").encode()
+
+
+def _best_reading(data: bytes) -> charset_normalizer.CharsetMatch:
     # An encoding must fit every byte. Results are not prose, so little is sampled and none is ruled out as messy.
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, steps=1, chunk_size=64, threshold=float("inf"), preemptive_behaviour=False
     )
     if not matches:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    text = min(map(str, matches), key=_garbling)
-    # A mark may be doubled, or spelled in Windows-1252.
-    return text.lstrip("\ufeff").removeprefix("ï»¿").encode()
+    return min(matches, key=lambda match: _garbling(str(match)))
 
 
 def _garbling(text: str) -> tuple[bool, int]:
@@ -137,7 +167,7 @@ def _garbling(text: str) -> tuple[bool, int]:
     return not has_separators, len(text)
 
 
-def _check_json_size(data: bytes) -> None:
+def check_json_size(data: bytes) -> None:
     if len(data) <= MOST_JSON_CONTAINERS:
         return
     if len(data) > MOST_JSON_BYTES:

@@ -1,16 +1,21 @@
 """What every reader is given."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from rrbstats.errors import InputError
-from rrbstats.readers.content import HEAD_BYTES, parse_json, read_content, read_head
+from rrbstats.readers.content import HEAD_BYTES, MIB, parse_json, read_blocks, read_content, read_head
 
 _JSON_NAME = re.compile(r"\.json(\.gz)?\Z", re.IGNORECASE)
+_LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*\{")
+_TWO_OBJECTS = re.compile(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
+# Larger files with the name of JSON may be logs, which are never held whole.
+_READ_AT_ONCE = 4 * MIB
 
 
 class NotAResult(InputError):
@@ -31,6 +36,8 @@ class File:
         What the user said of a table's columns.
     named
         Whether the user named it by itself, as opposed to its being found in a folder.
+    window
+        The seconds into which a log is cut, if it is.
     left_out
         What its reader found that should have given a run and did not.
     """
@@ -38,6 +45,7 @@ class File:
     path: Path
     roles: Mapping[str, Any]
     named: bool
+    window: float | None = None
     left_out: list[str] = field(default_factory=list)
 
     def leave_out(self, reason: str) -> None:
@@ -57,18 +65,44 @@ class File:
     def head(self) -> bytes:
         """The beginning of `data`. Recognising by it spares reading a log or a picture whole."""
         # JSON is read whole anyway, and a pipe can be read only once.
-        if self.has_json_name or not self.path.is_file():
+        if not self.path.is_file() or (self.has_json_name and self.path.stat().st_size <= _READ_AT_ONCE):
             return self.data[:HEAD_BYTES]
         return read_head(self.path)
+
+    @cached_property
+    def text(self) -> str:
+        return self.data.decode().replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def first_lines(self) -> list[str]:
+        """The lines of about the first MiB, which is more than a server prints before its first request."""
+        return next(self._blocks())
+
+    def lines(self) -> Iterator[str]:
+        """Yield every line, holding few at a time."""
+        return chain.from_iterable(self._blocks())
+
+    def _blocks(self) -> Iterator[list[str]]:
+        if self.path.is_file():
+            return read_blocks(self.path)
+        return iter([self.text.split("\n")])
+
+    @cached_property
+    def is_json_lines(self) -> bool:
+        return bool(_TWO_OBJECTS.match(self.head))
 
     @cached_property
     def opens_an_object(self) -> bool:
         return self.head.lstrip().startswith(b"{")
 
+    @property
+    def may_be_json(self) -> bool:
+        return self.opens_an_object or self.has_json_name or bool(_LIST_OF_OBJECTS.match(self.head))
+
     @cached_property
     def json(self) -> Any:
         """The parsed document, or None if the file is not one JSON document."""
-        if not (self.opens_an_object or self.has_json_name):
+        if self.is_json_lines or not self.may_be_json:
             return None
         data = self.data  # A file that cannot be read is an error in any format.
         try:

@@ -7,6 +7,8 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -14,8 +16,9 @@ from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.readers.file import File, LostResult, NotAResult
 from rrbstats.readers.lost import Results
-from rrbstats.readers.recognise import READERS, read_runs
+from rrbstats.readers.recognise import RANKS, READERS, Outranked, read_runs
 from rrbstats.readers.tables.columns import Columns, Roles, checked_roles, columns_of
+from rrbstats.readers.traffic import checked_window
 from rrbstats.runs import Run
 from rrbstats.runs.ordering import natural_order
 
@@ -39,6 +42,7 @@ def load(
     *,
     on_error: str = "raise",
     columns: Mapping[str, str | Sequence[str]] | None = None,
+    window: str | float | timedelta | None = None,
     progress: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> Cohort:
     """Load benchmark results, recognising each file's format by its content.
@@ -46,7 +50,7 @@ def load(
     Parameters
     ----------
     source : str, path, list of these, or pandas.DataFrame
-        A file, a folder (searched recursively) or a glob; or a table with a row for each request.
+        A file, a folder (searched recursively) or a glob; or a table with a row for each request or run.
     on_error : {"raise", "skip"}, default "raise"
         "raise" stops at a broken result file; "skip" lists it in `Cohort.skipped`. Either way, a file in a
         folder that is only likely a result (an empty `run3.csv` beside `run2.csv`) goes to `Cohort.skipped`, as does
@@ -54,6 +58,8 @@ def load(
     columns : dict, optional
         For a table of your own, which column plays which role:
         ``{"latency": "elapsed", "unit": "ms", "run": "boot"}``. docs/formats.md lists the roles.
+    window : str, seconds or timedelta, optional
+        Cut each log into runs of this length, such as "10m". Windows are not boots, which a caveat says.
     progress : callable, optional
         Takes the list of files and yields them again, as `tqdm.tqdm` does.
 
@@ -83,52 +89,81 @@ def load(
     if not callable(progress):
         raise InputError(f"progress: {progress!r} is not a function of the list of files, such as tqdm.tqdm")
     roles = checked_roles(columns)
+    seconds = checked_window(window)
     if is_frame(source):
+        if seconds:
+            raise InputError("window: only a log of Rails or lograge can be cut into windows")
         return _load_frame(source, roles)  # type: ignore[arg-type]
 
     locations = _locations(source)
     files, unread = _files(locations)
-    runs: list[Run] = []
-    first_copies: dict[str | None, Path] = {}
-    skipped, ignored, duplicates = [], [], []
-    for path in progress(list(files)):
-        file = File(path, roles, named=files[path])
-        try:
-            found = read_runs(file)
-        except MemoryError:
-            raise InputError(f"{path}: there is not enough memory to read it") from None
-        except InputError as error:
-            if isinstance(error, LostResult) and not file.named:
-                skipped.append((path, str(error)))
-            elif isinstance(error, NotAResult) and not file.named:
-                ignored.append((path, str(error)))
-            elif on_error == "skip":
-                skipped.append((path, str(error)))
-            elif len(files) == 1:  # Skipping it would leave nothing.
-                raise InputError(f"{path}: {error}") from None
-            else:
-                raise BrokenFile(f"{path}: {error}") from None
-            continue
-        first = first_copies.setdefault(found[0].fingerprint, path)
-        if first == path:
-            runs += found
-            if file.left_out:
-                skipped.append((path, listing(file.left_out, most=3)))
-        else:
-            duplicates.append((path, first))
+    found = _Found(skips_broken=on_error == "skip", is_one_file=len(files) == 1)
+    waiting = list(files)
+    for rank in RANKS:
+        for path in progress(waiting):
+            found.read(File(path, roles, named=files[path], window=seconds), rank)
+        waiting = list(found.outranked)
+        if found.runs or not waiting:
+            break
 
-    results = Results([*first_copies.values(), *dict(duplicates)])
-    lost = results.lost_among([*dict(ignored), *unread])
-    skipped += lost.items()
-    ignored = [(path, reason) for path, reason in ignored if path not in lost]
-    if not runs:
+    ignored = found.ignored | found.outranked
+    results = Results([*found.first_copies.values(), *dict(found.duplicates)])
+    lost = results.lost_among([*ignored, *unread])
+    skipped = [*found.skipped, *lost.items()]
+    others = [(path, ignored[path]) for path in files if path in ignored and path not in lost]
+    if not found.runs:
         problem = f"{listing(locations, most=3)}: no runs found"
-        others = [f"{path.name} ({reason})" for path, reason in skipped + ignored]
-        if others:
-            problem += f", only {listing(others, most=3)}"
+        if skipped or others:
+            problem += f", only {listing((f'{path.name} ({reason})' for path, reason in skipped + others), most=3)}"
         raise NoRuns(problem)
     label = Path(os.path.abspath(locations[0])).name if len(locations) == 1 else ""
-    return Cohort(tuple(runs), label, skipped, ignored, duplicates)
+    return Cohort(tuple(found.runs), label, skipped, others, found.duplicates)
+
+
+@dataclass
+class _Found:
+    """What became of each file so far."""
+
+    skips_broken: bool
+    is_one_file: bool
+    runs: list[Run] = field(default_factory=list)
+    first_copies: dict[str | None, Path] = field(default_factory=dict)
+    duplicates: list[tuple[Path, Path]] = field(default_factory=list)
+    skipped: list[tuple[Path, str]] = field(default_factory=list)
+    ignored: dict[Path, str] = field(default_factory=dict)
+    outranked: dict[Path, str] = field(default_factory=dict)
+
+    def read(self, file: File, rank: int) -> None:
+        self.outranked.pop(file.path, None)
+        try:
+            runs = read_runs(file, rank)
+        except MemoryError:
+            raise InputError(f"{file.path}: there is not enough memory to read it") from None
+        except InputError as error:
+            self._set_aside(file, error)
+            return
+        first = self.first_copies.setdefault(runs[0].fingerprint, file.path)
+        if first != file.path:
+            self.duplicates.append((file.path, first))
+            return
+        self.runs += runs
+        if file.left_out:
+            self.skipped.append((file.path, listing(file.left_out, most=3)))
+
+    def _set_aside(self, file: File, error: InputError) -> None:
+        path, reason = file.path, str(error)
+        if isinstance(error, Outranked):
+            self.outranked[path] = reason
+        elif isinstance(error, LostResult) and not file.named:
+            self.skipped.append((path, reason))
+        elif isinstance(error, NotAResult) and not file.named:
+            self.ignored[path] = reason
+        elif self.skips_broken:
+            self.skipped.append((path, reason))
+        elif self.is_one_file:  # Skipping it would leave nothing.
+            raise InputError(f"{path}: {reason}") from None
+        else:
+            raise BrokenFile(f"{path}: {reason}") from None
 
 
 def is_frame(source: object) -> bool:
@@ -221,6 +256,6 @@ def _frame_columns(frame: pd.DataFrame, roles: Roles) -> Columns:
         columns = columns_of(frame.columns, preset, roles)
         if columns:
             return columns
-    if "latency" in roles:
-        raise InputError(f"no column {roles['latency']!r}. {suggest(roles['latency'], map(str, frame.columns))}")
+    if wanted := Columns(**roles).leading:
+        raise InputError(f"no column {wanted!r}. {suggest(wanted, map(str, frame.columns))}")
     raise InputError("name its columns, as in load(frame, columns={'latency': 'ms', 'unit': 'ms'})")

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rrbstats.errors import InputError
 from rrbstats.readers.content import SMALL_BYTES, read_head
+from rrbstats.readers.unknown import may_be_private
 
 ARCHIVE_NAME = re.compile(r"\.(tar|tar\.gz|tgz|zip)$", re.IGNORECASE)
 MOST_MEMBERS = 10_000
@@ -54,6 +55,8 @@ class Results:
         damage = self._damage(path, head)
         if not is_named_alike:
             return damage if _ending(path) in _DATA_ENDINGS else None
+        if not damage and may_be_private(path, head):
+            return "it is named like the results beside it, but is not one"
         return damage or f"it is named like the results beside it, but begins {_beginning(head)!r}"
 
     def _hidden(self, path: Path) -> str | None:
@@ -96,7 +99,8 @@ class Results:
                 return "it has rows like the results beside it, but no header"
         is_message = _ERROR.search(first_line) and not _SEPARATOR.search(first_line)
         if is_message or _JSON_ERROR.match(head):
-            return f"it holds an error message, {_beginning(head)!r}"
+            quoted = "" if may_be_private(path, first_line) else f", {_beginning(head)!r}"
+            return f"it holds an error message{quoted}"
         return None
 
     @cached_property

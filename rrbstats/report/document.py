@@ -11,7 +11,10 @@ from dataclasses import dataclass
 WIDTH = 100
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # An underscore inside a word means nothing to Markdown. "@" and "#" would mention people and issues.
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
+_MARKDOWN = re.compile(
+    r"[\\`*\[\]<>|~&$@]|(?<!\w)#|#(?![A-Za-z])|"  # Users#show means nothing to Markdown; #12 does.
+    r"(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\."
+)
 _LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= )")
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.]+%?(?: to [+-]?[\d.]+%)?$))")
 

@@ -84,7 +84,9 @@ def next_step(result: Outcome, more_runs: int, what: str, limit: float | None = 
 def better_schedule(result: Outcome) -> str:
     """Point a result that the machine's noise left open to the schedules that cancel it."""
     row = result.deciding
-    is_of_rounds = all(run.round and run.schedule == "rounds" for run in result.sides.runs)
+    is_of_rounds = all(
+        run.round and run.schedule == "rounds" and "variant" in run.settings for run in result.sides.runs
+    )
     if not is_of_rounds or row.obstacle or row.fails_more or not row.metric.quantity.is_speed:
         return ""
     return 'On a noisy machine, schedule = "turns" or "duet" in the experiment gives far narrower intervals.'
@@ -110,6 +112,10 @@ def method(result: Outcome) -> str:
         ]
     elif any(row.metric.percentile is not None for row in result.rows):
         parts.append(f"Percentiles: {bootstrap}.")
+    if any(row.metric.quantity.is_printed for row in result.rows):
+        parts.append("Request times are the figures printed for each run, compared run by run; no requests are pooled.")
+    if any(run.resolution >= 0.001 for run in result.sides.runs):
+        parts.append("Times are whole milliseconds, which the intervals of percentiles allow for.")
     if result.by_pass:
         parts.append("Overall: one geometric mean a pass (a file or a round), since its benchmarks share its luck.")
     elif result.is_suite:

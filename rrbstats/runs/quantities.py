@@ -3,8 +3,8 @@
 Code that is about one quantity by its nature, such as the CDF of requests, imports that entry.
 """
 
-from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import NamedTuple
 
 from rrbstats.errors import InputError, suggest
@@ -32,7 +32,7 @@ class Quantity:
     name, noun
         What it is called in code, and in a sentence.
     unit
-        That of the stored values: "s", "B", "req/s", "fraction" or "".
+        That of the stored values: "s", "B", "req/s", "i/s", "fraction" or "".
     higher_is_better
         Its direction.
     phrase
@@ -62,6 +62,8 @@ class Quantity:
         Runs that all have the same value are no sign of a fault.
     is_counted
         It is counted, not timed, so runs that agree show its exact value.
+    is_printed
+        It is a statistic of request times that a tool worked out for each run.
     """
 
     name: str
@@ -82,6 +84,7 @@ class Quantity:
     counts_failures: bool = False
     may_be_constant: bool = False
     is_counted: bool = False
+    is_printed: bool = False
 
 
 THROUGHPUT = Quantity(
@@ -93,6 +96,8 @@ THROUGHPUT = Quantity(
     plots=("runs",),
     is_speed=True,
 )
+# The throughput of a benchmark that makes no requests.
+ITERATIONS = replace(THROUGHPUT, unit="i/s", phrase=Phrase("runs", "more", "fewer", "iterations a second"))
 TIME = Quantity(
     "time", "s", "time", phrase=Phrase("takes", "more", "less", "time", with_speed=True), plots=("runs",), is_speed=True
 )
@@ -129,6 +134,31 @@ CPU = Quantity(
     is_speed=True,
     is_cpu_time=True,
     per_request=True,
+)
+DB_TIME = Quantity(
+    "db_time",
+    "s",
+    "database time",
+    phrase=Phrase("spends", "more", "less", "time in the database"),
+    per_request=True,
+    may_be_constant=True,
+)
+VIEW_TIME = Quantity(
+    "view_time",
+    "s",
+    "view time",
+    phrase=Phrase("spends", "more", "less", "time in views"),
+    per_request=True,
+    may_be_constant=True,
+)
+QUERIES = Quantity(
+    "queries",
+    "",
+    "queries",
+    phrase=Phrase("makes", "more", "fewer", "queries a request"),
+    per_request=True,
+    may_be_constant=True,
+    is_counted=True,
 )
 ALLOCATIONS = Quantity(
     "allocations",
@@ -174,20 +204,30 @@ ERROR_RATE = Quantity("error_rate", "fraction", "error rate", counts_failures=Tr
 QUANTITIES = {
     quantity.name: quantity
     for quantity in (
-        *(THROUGHPUT, TIME, REQUEST, THREAD, CPU, ALLOCATIONS, GC_COUNT, GC_TIME),
+        *(THROUGHPUT, TIME, REQUEST, THREAD, CPU, DB_TIME, VIEW_TIME, QUERIES, ALLOCATIONS, GC_COUNT, GC_TIME),
         *(STARTUP, MEMORY, SLOT_FRAGMENTATION, COUNT, MASTER_MEMORY, ERROR_RATE),
     )
 }
 
 
-def known_quantities(own: Iterable[Quantity] = ()) -> dict[str, Quantity]:
+def printed_time(percent: float | None) -> Quantity:
+    """Return a percentile of request time, or with None its mean, of which each run has only the one figure."""
+    statistic = "mean" if percent is None else f"p{percent:.10g}"
+    plots = ("runs",) if percent is None else ()
+    name, noun = f"request_{statistic}", f"{statistic} request time"
+    return Quantity(name, "s", noun, plots=plots, is_speed=True, may_be_constant=True, is_printed=True)
+
+
+def known_quantities(own: Collection[Quantity] = ()) -> dict[str, Quantity]:
     """Return the quantities above, and those that runs bring with them, by name. Failures stay the last row."""
-    known = QUANTITIES | {quantity.name: quantity for quantity in own}
+    printed = {quantity.name: quantity for quantity in own if quantity.is_printed}
+    speeds = {name: quantity for name, quantity in QUANTITIES.items() if quantity.is_speed}
+    known = speeds | printed | QUANTITIES | {quantity.name: quantity for quantity in own}
     known[ERROR_RATE.name] = known.pop(ERROR_RATE.name)
     return known
 
 
-def quantity_named(name: str, own: Iterable[Quantity] = ()) -> Quantity:
+def quantity_named(name: str, own: Collection[Quantity] = ()) -> Quantity:
     known = known_quantities(own)
     if str(name) not in known:
         raise InputError(f"quantity: {name!r} is unknown. {suggest(str(name), known)}")

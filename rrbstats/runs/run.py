@@ -59,6 +59,13 @@ class Goal(NamedTuple):
     max_regression: float | None = None
 
 
+class Totals(NamedTuple):
+    """What a summary says of its requests: how many succeeded, and a rate to which their number is in proportion."""
+
+    answers: int
+    pace: float | None = None
+
+
 def _taking_parts_of_requests(cls: Class) -> Class:
     """Keep `Run(request_counts=..., thread_sizes=...)` working, which release 0.1 has for `requests`."""
     plain_init = cls.__init__
@@ -92,6 +99,12 @@ class Run:
         Quantities whose samples belong to several runs that can no longer be told apart.
     failures, redirects
         How many timed requests (or executions) failed, and how many were answered with a redirect.
+    totals
+        Where its file is a summary, and holds no request's own time.
+    resolution
+        The seconds to which its request times were rounded, where that is coarse enough to matter; otherwise 0.
+    is_traffic
+        Whether its requests are those of visitors, who decide how many there are.
     warmup
         Each load thread's request times before the timed ones.
     memory_trace
@@ -115,7 +128,7 @@ class Run:
     started, position
         When the run was made, in Unix seconds, and its place among the runs of its file, where known.
     number
-        Where a file holds several benchmarks, which run of its own benchmark it is, from 1.
+        Which run of its benchmark or its table it is, from 1, where `position` does not say.
     seconds
         Machine time that the run took, where known.
     round, design, goal
@@ -138,6 +151,9 @@ class Run:
     pooled: frozenset[str] = frozenset()
     failures: int = 0
     redirects: int = 0
+    totals: Totals | None = None
+    resolution: float = 0
+    is_traffic: bool = False
     warmup: Sequence[Floats] = ()
     memory_trace: Floats | None = None
     gc_stats: Sequence[Mapping[str, float]] = ()
@@ -180,7 +196,7 @@ class Run:
         if self.path:
             parts.append(self.path.name)
         if self.number is not None:
-            parts.append(f"run {self.number} of {self.benchmark}")
+            parts.append(f"run {self.number} of {self.benchmark}" if self.benchmark else f"run {self.number}")
         elif self.position is not None:
             parts.append(f"run {self.position + 1}")
         return ", ".join(parts) or "unnamed"
@@ -292,10 +308,13 @@ class Run:
 def own_quantities(runs: Iterable[Run]) -> list[Quantity]:
     found: dict[str, Quantity] = {}
     for run in runs:
-        for quantity in run.own_quantities:
-            if found.setdefault(quantity.name, quantity) != quantity:
+        declared = {quantity.name: quantity for quantity in run.own_quantities}
+        usual = {name: QUANTITIES[name] for name in run.samples if name in QUANTITIES}
+        for quantity in (usual | declared).values():
+            first = found.setdefault(quantity.name, quantity)
+            if first is not quantity and first != quantity:
                 raise InputError(f"metric: the runs give {quantity.name!r} different units or directions")
-    return list(found.values())
+    return [quantity for name, quantity in found.items() if quantity is not QUANTITIES.get(name)]
 
 
 def quantities_of(runs: Sequence[Run]) -> list[Quantity]:
@@ -332,6 +351,8 @@ def per_request_quantity(runs: Sequence[Run]) -> Quantity | None:
 
 def answers(run: Run) -> int:
     """Count the timed requests that succeeded."""
+    if run.totals:
+        return run.totals.answers
     quantity = per_request_quantity([run])
     return run.size(quantity.name) if quantity else 0
 

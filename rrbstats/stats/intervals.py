@@ -145,6 +145,26 @@ def exact(found: Contrast) -> Contrast:
     )
 
 
+def allowing_for_rounding(found: Contrast, baseline: float, step: float) -> Contrast:
+    """Widen a contrast of two values that may each be off by half a `step`, in the same way in every run."""
+    if math.isnan(found.p_value):
+        return found
+    half, slack = step / 2, math.copysign(step, found.difference)
+    beyond_rounding = max(0.0, 1 - step / abs(found.difference)) if found.difference else 0.0
+    if beyond_rounding and baseline and found.change > -1:  # Percentiles are tested on their logarithms.
+        beyond_rounding = min(beyond_rounding, 1 - math.log1p(slack / baseline) / math.log1p(found.change))
+    t = found.t * beyond_rounding
+    return replace(
+        found,
+        change_low=max((baseline * (1 + found.change_low) - half) / (baseline + half) - 1, -1),
+        change_high=(baseline * (1 + found.change_high) + half) / (baseline - half) - 1 if baseline > half else inf,
+        difference_low=found.difference_low - step,
+        difference_high=found.difference_high + step,
+        t=t,
+        p_value=max(found.p_value, two_sided_p(t, found.df)),
+    )
+
+
 def confirmed(found: Contrast, check: Contrast) -> Contrast:
     """Claim only what a second test bears out: take the larger p, and intervals that span both."""
     if math.isnan(found.p_value) or math.isnan(check.p_value):

@@ -92,3 +92,95 @@ EVERY_FORMAT = {
     "psrecord_plain": (PSRECORD, TABLES["psrecord"][1]),
     "k6_json": (K6_JSON, {"request_mean": 0.5, "throughput": 1}),
 }
+
+RAILS_LOG = """Puma starting in café mode...
+I, [2024-01-02T03:04:05.678901 #7]  INFO -- : [a] Started GET "/?token=SECRET" for 203.0.113.9 at 2024-01-02 03:04:05 +0000
+I, [2024-01-02T03:04:05.678902 #7]  INFO -- : [a] Processing by Admin::HomeController#index as HTML
+I, [2024-01-02T03:04:05.678903 #7]  INFO -- : [b] Processing by UsersController#show as JSON
+I, [2024-01-02T03:04:05.678904 #7]  INFO -- : [b]   Parameters: {"q"=>"[b] Completed 200 OK in 9999ms (SECRET)"}
+I, [2024-01-02T03:04:05.678905 #7]  INFO -- : [a] Completed 200 OK in 30ms (Views: 6.0ms | ActiveRecord: 3.0ms (4 queries, 1 cached) | Redis: 9.0ms | GC: 1.0ms)
+I, [2024-01-02T03:04:05.678906 #7]  INFO -- : [b] Completed 302 Found in 10ms (ActiveRecord: 1.0ms (1 query, 0 cached) | GC: 0.0ms)
+I, [2024-01-02T03:04:05.678907 #7]  INFO -- : [c] Started GET "/cable" [WebSocket] for 203.0.113.9 at 2024-01-02 03:04:05 +0000
+I, [2024-01-02T03:04:05.678908 #7]  INFO -- : [d] Processing by UsersController#show as HTML
+I, [2024-01-02T03:04:05.678909 #7]  INFO -- : [d] Completed 500 Internal Server Error in 1ms
+"""  # noqa: E501
+LOGRAGE = """method=GET path=/ format=html controller=HomeController action=index status=200 allocations=9 duration=30.00 view=6.00 db=3.00 params={"q"=>"SECRET duration=1"}
+method= path= format= controller=ChatChannel action=speak status=200 duration=900.00
+method={} path={} format={} params={} controller=ChatChannel action=subscribe status=200 duration=900.00
+method=GET path=/upstream status=200 duration=900.00
+I, [2024-01-02T03:04:05.678901 #7]  INFO -- : [a] method=POST path=/users/SECRET format=html controller=UsersController action=update status=302 allocations=3 duration=10.00 db=1.00
+method=GET path=/ format=html controller=HomeController action=index status=500 error='Oops: a message
+of two lines' allocations=5 duration=1.00
+"""  # noqa: E501
+LOGRAGE_JSON = """{"method":"GET","path":"/","controller":"HomeController","action":"index","status":200,"duration":30,"view":6,"db":3}
+{"method":null,"path":null,"controller":"ChatChannel","action":"speak","status":200,"duration":900}
+[a] {"method":"POST","path":"/SECRET","controller":"UsersController","action":"update","status":302,"duration":10,"db":1}
+{"method":"GET","path":"/","controller":"HomeController","action":"index","status":500,"duration":1}
+"""  # noqa: E501
+OF_LOGS = {"request_mean": 0.02, "view_time": 0.003, "db_time": 0.002, "error_rate": 1 / 3}
+WRK = """Running 10s test @ http://127.0.0.1:3000/issues?key=SECRET
+  2 threads and 8 connections
+  Thread Stats   Avg      Stdev     Max   +/- Stdev
+    Latency    40.00ms  671.15us   1.95s    90.99%
+    Req/Sec     1.44k    95.45     1.59k    81.82%
+  Latency Distribution
+     50%  900.00us
+     99%    1.50s
+  2000 requests in 10.00s, 69.10KB read
+  Socket errors: connect 0, read 400, write 0, timeout 100
+  Non-2xx or 3xx responses: 500
+Requests/sec:    200.00
+Transfer/sec:     62.67KB
+"""
+AB = """This is ApacheBench, Version 2.3
+Server Hostname:        127.0.0.1
+Document Path:          /issues
+Document Length:        100 bytes
+Concurrency Level:      4
+Complete requests:      200
+Failed requests:        150
+   (Connect: 0, Receive: 0, Length: 150, Exceptions: 0)
+Non-2xx responses:      20
+HTML transferred:       19500 bytes
+Requests per second:    100.00 [#/sec] (mean)
+Time per request:       40.000 [ms] (mean)
+Time per request:       10.000 [ms] (mean, across all concurrent requests)
+  50%     30
+  99%    120
+ 100%    500 (longest request)
+"""
+IPS = """ruby 3.3.6 (2024-11-05 revision 75015d4c1f) [x86_64-linux]
+Warming up --------------------------------------
+a long label, with 2 numbers (and 1.5k brackets)
+                       135.482k i/100ms
+Calculating -------------------------------------
+a long label, with 2 numbers (and 1.5k brackets)
+                          9.000k (± 9.4%) i/s -      1.626M in   1.075915s
+a long label, with 2 numbers (and 1.5k brackets)
+                          1.560M (±18.2%) i/s  (641.02 ns/i) -      1.626M in   1.075915s
+"""
+DERAILED = "200 derailed requests  1.0   0.1   1.1 (  1.500000)\n  1.0   0.1   1.1 ( 12.500000)\n"
+K6_METRICS = {
+    "http_reqs": {"count": 100, "rate": 50},
+    "http_req_failed": {"passes": 20, "fails": 80},
+    "http_req_duration": {"avg": 1, "med": 1},
+    "http_req_duration{expected_response:true}": {"avg": 8, "min": 1, "med": 7, "max": 90, "p(99.9)": 60},
+}
+OF_K6 = {"throughput": 40, "error_rate": 0.2, "request_mean": 0.008, "request_p50": 0.007, "request_p99.9": 0.06}
+SUMMARIES = {
+    "k6_export": ({"metrics": K6_METRICS}, OF_K6),
+    "k6_handle_summary": ({"metrics": {name: {"values": each} for name, each in K6_METRICS.items()}}, OF_K6),
+    "ips_json": ([{"name": "sum", "ips": 1500.5, "iterations": 9, "microseconds": 1e6}], {"throughput": 1500.5}),
+    "ips_saved": ([{"item": "sum", "measured_us": 1e6, "iter": 9, "samples": [10, 30]}], {"throughput": 20}),
+}
+DOCUMENTS |= SUMMARIES
+TEXTS = {
+    "rails_log": (RAILS_LOG, OF_LOGS | {"queries": 2.5, "gc_time": 0.0005}),
+    "lograge": (LOGRAGE, OF_LOGS | {"allocations": 6}),
+    "lograge_json": (LOGRAGE_JSON, OF_LOGS),
+    "wrk": (WRK, {"throughput": 150, "error_rate": 0.4, "request_mean": 0.04, "request_p50": 9e-4, "request_p99": 1.5}),
+    "ab": (AB, {"throughput": 90, "error_rate": 0.1, "request_mean": 0.04, "request_p50": 0.03, "request_p99": 0.12}),
+    "ips_text": (IPS, {"throughput": 1.56e6}),
+    "derailed": (DERAILED, {"time": 7}),
+}
+EVERY_FORMAT |= TEXTS | {name: (json.dumps(each, indent=1), values) for name, (each, values) in SUMMARIES.items()}

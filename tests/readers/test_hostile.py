@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import json
+import re
 import subprocess
 import sys
 import zlib
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 
 from rrbstats import InputError, compare, load
 from tests.factories import rrb, write
-from tests.readers.examples import DOCUMENTS, EVERY_FORMAT, RSB_WRK, TABLES
+from tests.readers.examples import DOCUMENTS, EVERY_FORMAT, RSB_WRK, TABLES, TEXTS
 
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | st.sampled_from([10**400, "\ud800"])
@@ -102,3 +103,10 @@ def test_limits_hold_under_a_memory_cap(tmp_path, content, words):
         [sys.executable, "-c", script, "check", path], capture_output=True, text=True, env={"OPENBLAS_NUM_THREADS": "1"}
     )
     assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+
+
+@given(st.sampled_from(sorted(TEXTS)), cells, st.data())
+def test_any_text_for_any_number(survives, name, text, data):
+    content = TEXTS[name][0]
+    number = data.draw(st.sampled_from(list(re.finditer(r"[\d.]+", content))))
+    survives(content[: number.start()] + text + content[number.end() :])

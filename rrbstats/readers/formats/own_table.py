@@ -1,4 +1,4 @@
-"""Any table with a row a request, whose columns the user names."""
+"""Any table with a row a request or a run, whose columns the user names."""
 
 from typing import TYPE_CHECKING
 

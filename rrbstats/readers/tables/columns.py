@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rrbstats.errors import InputError, suggest
-from rrbstats.readers.tables.measures import OF_EACH_REQUEST, SECONDS_PER, Measure, known_measure, own_measures
+from rrbstats.readers.tables.measures import ROLES, SECONDS_PER, Measure, known_measure, own_measures, quantity_of_role
 
 # The fields of `Columns` that a user has set.
 Roles: TypeAlias = Mapping[str, Any]
@@ -44,6 +44,22 @@ class Columns:
     memory_mib: str | None = None
 
     @property
+    def leading(self) -> str | None:
+        """The column by which a user's table is known: its request times or, with a row a run, its first metric."""
+        if self.latency or not self.measures:
+            return self.latency
+        return self.measures[0].column
+
+    @property
+    def has_a_row_a_run(self) -> bool:
+        return not (self.latency or self.memory_mib)
+
+    @property
+    def has_settings(self) -> bool:
+        """Whether the table holds several runs, which its other columns may describe."""
+        return bool(self.run) or self.has_a_row_a_run
+
+    @property
     def numbers(self) -> set[str | None]:
         return {self.latency, self.start, self.end, self.memory_mib, *(each.column for each in self.measures)}
 
@@ -54,7 +70,7 @@ class Columns:
 
 
 _COLUMN_ROLES = ("latency", "thread", "endpoint", "success", "status", "start", "end")
-_ROLES = (*_COLUMN_ROLES, "run", "unit", "time_unit", "decimal", "metric", *OF_EACH_REQUEST)
+_ROLES = (*_COLUMN_ROLES, "run", "unit", "time_unit", "decimal", "metric", *ROLES)
 
 
 def column_name(name: object) -> str:
@@ -71,7 +87,7 @@ def checked_roles(given: Mapping[str, str | Sequence[str]] | None) -> Roles:
         )
     roles: dict[str, Any] = {}
     for role, value in given.items():
-        if role not in _ROLES:
+        if role not in _ROLES and not quantity_of_role(str(role)):
             raise InputError(f"columns: {role!r} is not a role. {suggest(str(role), _ROLES)}")
         if value is None or role == "metric":
             continue
@@ -82,10 +98,19 @@ def checked_roles(given: Mapping[str, str | Sequence[str]] | None) -> Roles:
             roles[role] = _checked_name(role, value)
     if roles.get("decimal", ".") not in (".", ","):
         raise InputError("columns: decimal must be '.' or ','")
-    measures = [known_measure(role, roles.pop(role), roles.get("unit")) for role in OF_EACH_REQUEST if role in roles]
-    measures += own_measures(given.get("metric") or [], per_request=True)
+    measures = [
+        known_measure(quantity, roles.pop(role), roles.get("unit"))
+        for role in list(roles)
+        if (quantity := quantity_of_role(role))
+    ]
+    measures += own_measures(given.get("metric") or [])
+    of_runs = [measure.quantity.name for measure in measures if not measure.quantity.per_request]
+    if of_runs and "latency" in roles:
+        raise InputError(f"columns: {of_runs[0]} is for a table with a row a run, and latency for a row a request")
     if measures:
         roles["measures"] = tuple(measures)
+        if "latency" not in roles:
+            roles.pop("unit", None)
     if "unit" in roles and "latency" not in roles:
         raise InputError("columns: name the column of request times as latency")
     if "latency" in roles:
@@ -106,8 +131,13 @@ def columns_of(header: Iterable[object], preset: Columns, roles: Roles) -> Colum
         if preset.tool and not _is_surely_the_tools(names, preset):
             return None
         preset = replace(preset, whole_numbers=False)
-    elif not preset.tool:
+    elif preset.tool:
+        if not all(measure.quantity.per_request for measure in roles.get("measures", ())):
+            return None
+    elif Columns(**roles).leading not in names:
         return None
+    elif unusable := [role for role in _COLUMN_ROLES if role in roles]:
+        raise InputError(f"columns: {unusable[0]} is for a table with a row a request; name its times as latency")
 
     # What the user names sets aside the preset's alternative, though its statuses still tell the redirects.
     if "success" in roles or "status" in roles:

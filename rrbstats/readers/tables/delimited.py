@@ -26,7 +26,7 @@ def read_frame(data: bytes, header: Header) -> pd.DataFrame:
     _check_last_line(data, header)
     frame = _parse(data, header, offset)
     for place, column in frame.items():
-        if header.columns.run and _holds_flags(column):
+        if header.columns.has_settings and _holds_flags(column):
             frame[place] = column.str.lower() == "true"
     return frame.set_axis(header.names, axis="columns").set_axis(frame.index + header.line + 1)
 
@@ -65,7 +65,7 @@ def _text_types(data: bytes, header: Header) -> dict[int, str]:
     columns = header.columns
     # Where the decimal mark is or may be a comma, the point in 1.234 may separate thousands.
     numbers_in_doubt = columns.decimal == "," or (columns.semicolons and _THOUSANDS_POINT.search(data))
-    labels = {columns.thread} - set(columns.run) if columns.run else {columns.thread, columns.endpoint}
+    labels = {columns.thread} - set(columns.run) if columns.has_settings else {columns.thread, columns.endpoint}
     types = {}
     for place, name in enumerate(header.names):
         if column_name(name) in columns.numbers:
@@ -73,7 +73,7 @@ def _text_types(data: bytes, header: Header) -> dict[int, str]:
                 types[place] = "object"
         elif column_name(name) in labels:
             types[place] = "category"
-        elif columns.run:  # It may be a setting: 3.10 must not join 3.1, nor 0012 become 12.
+        elif columns.has_settings:  # It may be a setting: 3.10 must not join 3.1, nor 0012 become 12.
             types[place] = "object"
     return types
 

@@ -1,19 +1,22 @@
 """Columns that the user names as metrics: one of ours, such as `allocations`, or one of their own."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from rrbstats.errors import InputError
 from rrbstats.runs.metrics import metric_named
-from rrbstats.runs.quantities import QUANTITIES, Quantity
+from rrbstats.runs.quantities import QUANTITIES, Quantity, printed_time
 
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 BYTES_PER = {"B": 1.0, "kB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2.0**10, "MiB": 2.0**20, "GiB": 2.0**30}
-# A run's requests give these, so no column of a table of requests can.
-OF_WHOLE_RUNS = [name for name, quantity in QUANTITIES.items() if not quantity.per_request]
-OF_EACH_REQUEST = [
-    name for name, quantity in QUANTITIES.items() if quantity.per_request and not quantity.is_distribution
+_SCALES: dict[str, dict[str, float]] = {"s": SECONDS_PER, "B": BYTES_PER, "fraction": {"": 1, "%": 0.01}}
+ROLES = [
+    *(name for name, quantity in QUANTITIES.items() if not quantity.is_distribution),
+    "request_mean",
+    "request_p99",
 ]
+_PRINTED = re.compile(r"request_(mean|p(?P<percent>\d{1,2}(\.\d+)?))")
 
 
 class Measure(NamedTuple):
@@ -24,22 +27,35 @@ class Measure(NamedTuple):
     scale: float
 
 
-def known_measure(role: str, column: str, unit: str | None) -> Measure:
-    quantity = QUANTITIES[role]
-    if quantity.unit != "s":
-        return Measure(column, quantity, 1)
-    if unit not in SECONDS_PER:
-        raise InputError(f"columns: give the unit of {role} as one of {', '.join(SECONDS_PER)}; it is never guessed")
-    return Measure(column, quantity, SECONDS_PER[unit])
+def quantity_of_role(role: str) -> Quantity | None:
+    if printed := _PRINTED.fullmatch(role):
+        return printed_time(float(printed["percent"]) if printed["percent"] else None)
+    return QUANTITIES[role] if role in ROLES else None
 
 
-def own_measures(given: str | Sequence[str], per_request: bool) -> list[Measure]:
+def known_measure(quantity: Quantity, text: str, unit: str | None) -> Measure:
+    """Parse a column's name, in lower case. It may end in its own unit, as in rss:MiB."""
+    scales = {name.casefold(): scale for name, scale in _SCALES.get(quantity.unit, {}).items()}
+    column, colon, own_unit = text.rpartition(":")
+    if colon and own_unit in scales:
+        return Measure(column, quantity, scales[own_unit])
+    if not scales or "" in scales:
+        return Measure(text, quantity, 1)
+    if unit not in scales:
+        units = ", ".join(_SCALES[quantity.unit])
+        raise InputError(
+            f"columns: {quantity.name} needs a unit, which is never guessed: NAME:UNIT, with one of {units}"
+        )
+    return Measure(text, quantity, scales[unit])
+
+
+def own_measures(given: str | Sequence[str]) -> list[Measure]:
     """Parse the role `metric`: one or more of NAME:UNIT:lower and NAME:UNIT:higher."""
     texts = given if isinstance(given, list | tuple) else [given]
-    return [_own_measure(str(text), per_request) for text in texts]
+    return [_own_measure(str(text)) for text in texts]
 
 
-def _own_measure(text: str, per_request: bool) -> Measure:
+def _own_measure(text: str) -> Measure:
     parts = [part.strip() for part in text.rsplit(":", 2)]
     if len(parts) != 3 or not parts[0] or parts[2].lower() not in ("lower", "higher"):
         raise InputError(
@@ -62,7 +78,7 @@ def _own_measure(text: str, per_request: bool) -> Measure:
         name,
         higher_is_better=better.lower() == "higher",
         plots=("runs",),
-        per_request=per_request,
+        per_request=True,
         may_be_constant=not unit,
         is_counted=not unit,
     )

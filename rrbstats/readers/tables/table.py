@@ -1,4 +1,4 @@
-"""From a table with one row a request, or a memory sample, to runs."""
+"""From a table with one row a request, a run or a memory sample to runs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +14,7 @@ from rrbstats.readers.fields import present
 from rrbstats.readers.tables import cells, clock
 from rrbstats.readers.tables.columns import Columns, Mask, column_name
 from rrbstats.readers.tables.measures import SECONDS_PER
+from rrbstats.readers.tables.run_rows import runs_of_rows
 from rrbstats.readers.tables.sheet import Sheet, rows_that_count
 from rrbstats.runs import EndpointColumn, Requests, Run, Value
 from rrbstats.runs.quantities import QUANTITIES
@@ -51,18 +52,20 @@ class _Rows:
 
 
 def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
-    """Return a run for each value of the run columns; without any, the table is one run."""
+    """Return a run for each value of the run columns; without any, a table of requests is one run."""
     table = rows_that_count(frame, columns)
     if columns.memory_mib:
         return [_memory_run(table, columns)]
-    requests = _requests(table, columns)
-    if not columns.run:
-        return [_run(requests, {}, table)]
+    if not columns.has_settings:
+        return [_run(_requests(table, columns), {}, table)]
 
     group = _run_of_each_row(table, columns)
     order = np.argsort(group, kind="stable")
     bounds = np.concatenate([[0], np.cumsum(np.bincount(group))])
     keys = _constant_columns(table.frame, columns, group, firsts=order[bounds[:-1]])
+    if columns.has_a_row_a_run:
+        return runs_of_rows(table, np.split(order, bounds[1:-1]), keys)
+    requests = _requests(table, columns)
     runs = []
     for index, (begin, end) in enumerate(pairwise(bounds)):
         settings: dict[str, Value] = {name: values[index] for name, values in keys.items()}
@@ -85,12 +88,12 @@ def _marking_boots(runs: list[Run], columns: Columns) -> list[Run]:
 
 def _run_of_each_row(table: Sheet, columns: Columns) -> Integers:
     """Number the runs from 0, in order of first appearance."""
-    group = cells.labels(table[columns.run[0]])[0]
+    group = cells.labels(table[columns.run[0]])[0] if columns.run else np.arange(len(table))
     for name in columns.run[1:]:
         codes, texts = cells.labels(table[name])
         group = pd.factorize(group * len(texts) + codes)[0]
     if group.max() >= MOST_RUNS:
-        raise InputError(f"column {columns.run[0]!r}: more runs than the limit of {MOST_RUNS:,}")
+        raise InputError(f"more runs than the limit of {MOST_RUNS:,}")
     return group
 
 

@@ -28,7 +28,7 @@ _FEWEST_ROWS_OF_A_SUM = 5
 
 def total_rows(sheet: Sheet) -> Mask:
     """A label alone proves nothing, since an endpoint may be called "total": the figure must agree with it."""
-    times = sheet.numbers(str(sheet.columns.latency))
+    times = sheet.numbers(str(sheet.columns.leading))
     labelled = list(_labelled_rows(sheet))
     # A label that most rows carry is a setting.
     labelled = [(column, rows, statistic) for column, rows, statistic in labelled if rows.mean() <= 0.5]
@@ -53,7 +53,7 @@ def total_rows(sheet: Sheet) -> Mask:
 
 def _labelled_rows(sheet: Sheet) -> Iterator[tuple[pd.Series, Mask, Statistic]]:
     """Yield the rows of each text such as "Grand Total", in any column or in a data frame's index."""
-    columns = [column for name, column in sheet.frame.items() if column_name(name) != sheet.columns.latency]
+    columns = [column for name, column in sheet.frame.items() if column_name(name) != sheet.columns.leading]
     if sheet.frame.index.dtype.kind == "O":
         columns.append(sheet.frame.index.to_series(name="index"))
     for column in columns:
