@@ -1,0 +1,50 @@
+"""Streaming a Rails log against its targets: python -m benchmarks.logs"""
+
+import gzip
+import re
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import rrbstats
+from benchmarks.simulation import print_table
+from benchmarks.speed import medians, process
+
+PLAIN_LOOP = r"""
+import re, sys
+pattern, times = re.compile(r"Completed (\d+) .* in (\d+)ms"), []
+for line in open(sys.argv[1]):
+    if match := pattern.search(line):
+        times.append(int(match[2]))
+"""
+LOAD = "import sys, rrbstats; rrbstats.load(sys.argv[1])"
+GB = 10**9
+
+
+def repeat(text, size, path):
+    with path.open("wb") as file:
+        for _ in range(size // len(text)):
+            file.write(text)
+    return path
+
+
+def measure(name, text, folder):
+    small, large = repeat(text, GB // 10, folder / "small.log"), repeat(text, GB, folder / "large.log")
+    jobs = [partial(process, "-c", *job) for job in ((PLAIN_LOOP, large), (LOAD, large), (LOAD, small))]
+    (plain, _), (ours, memory), (tenth, _) = medians(jobs, repeats=3)
+    requests = text.count(b"Completed ") * (GB // len(text))
+    row = [name, f"{requests:,}", f"{ours:.1f} s", f"{ours / plain:.1f}", f"{ours / tenth:.1f}", f"{memory:.0f} MiB"]
+    return row, ours <= 3 * plain and ours <= 12 * tenth and memory <= 500
+
+
+if __name__ == "__main__":
+    files = sorted(rrbstats.studies.recorded("redmine-logs").glob("*/*.gz"))
+    whole = b"".join(gzip.decompress(path.read_bytes()) for path in files)
+    bare = b"".join(re.findall(rb".*(?:Started|Processing by|Completed) .*\n", whole))
+    with tempfile.TemporaryDirectory() as folder:
+        row, is_met = measure("Redmine's, repeated", whole, Path(folder))
+        dense, _ = measure("The same, with only three lines a request", bare, Path(folder))
+    header = ["1 GB of log", "Requests", "`load`", "Times the plain loop (limit 3)", "Times a tenth of it (12)"]
+    print_table([*header, "Peak memory (500 MiB)"], [row, dense])
+    sys.exit(not is_met)
