@@ -3,10 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from rrbstats.analysis.pairing import Sides
 from rrbstats.runs import Run
+from rrbstats.runs.run import answers
 
 MATERIAL_GAP = 0.05
 CHANCE_DEVIATIONS = 3
@@ -53,15 +55,25 @@ def unlike_answers(sides: Sides) -> list[UnlikeAnswers]:
         for is_failure, before, after in ((True, a.failures, b.failures), (False, a.redirects, b.redirects)):
             seen = UnlikeAnswers(name, is_failure, before[name] / ours, after[name] / theirs)
             fails_less = is_failure and seen.after < seen.before
-            if _differ(seen, ours, theirs) and not fails_less:
+            if shares_differ(seen.before, ours, seen.after, theirs, MATERIAL_GAP) and not fails_less:
                 found.append(seen)
     return sorted(found, key=lambda seen: -abs(seen.after - seen.before))
 
 
-def _differ(seen: UnlikeAnswers, ours: int, theirs: int) -> bool:
-    gap = abs(seen.after - seen.before)
+def unrouted_shares(sides: Sides) -> tuple[float, float] | None:
+    """Return each side's share of requests that reached no controller, if the candidate's is clearly higher."""
+    before, after = (fmean(run.unrouted for run in side) for side in (sides.a, sides.b))
+    if after <= before:
+        return None
+    ours, theirs = (max(1, sum(map(answers, side))) for side in (sides.a, sides.b))
+    return (before, after) if shares_differ(before, ours, after, theirs, MATERIAL_GAP) else None
+
+
+def shares_differ(before: float, ours: int, after: float, theirs: int, least_gap: float) -> bool:
+    """Tell whether shares of `ours` and of `theirs` requests differ by more than `least_gap`, and than chance."""
+    gap = abs(after - before)
     if gap == 1 and min(ours, theirs) > 1:
         return True
-    share = (seen.before * ours + seen.after * theirs) / (ours + theirs)
+    share = (before * ours + after * theirs) / (ours + theirs)
     deviation = math.sqrt(max(0, share * (1 - share)) * (1 / ours + 1 / theirs))
-    return gap > max(MATERIAL_GAP, CHANCE_DEVIATIONS * deviation)
+    return gap > max(least_gap, CHANCE_DEVIATIONS * deviation)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rrbstats.analysis.answers import unlike_answers
+from rrbstats.analysis.answers import unlike_answers, unrouted_shares
 from rrbstats.analysis.mix import unequal_mix
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.pairing import Sides
@@ -15,6 +15,7 @@ from rrbstats.runs import having
 from rrbstats.runs.estimates import own_values
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import ERROR_RATE
+from rrbstats.runs.run import quantities_of
 
 NEARLY_ALL = 0.8
 
@@ -27,12 +28,19 @@ def doubts(outcome: Outcome) -> Iterator[str]:
         yield from _lost_benchmarks(outcome)
     row = outcome.deciding
     never_fails = row.metric.is_failure_rate and row.no_spread and row.candidate == 0
+    if row.metric.is_failure_rate and outcome.options.metric is None and _both_have_speed(outcome):
+        yield "the sides have no measure of speed in common"
     if row.obstacle and not never_fails:
         yield row.obstacle
     if not row.metric.quantity.per_boot:
         yield from _other_work(outcome)
     if row.metric.quantity.is_cpu_time:
         yield from _unseen_by_cpu_time(outcome)
+
+
+def _both_have_speed(outcome: Outcome) -> bool:
+    sides = (outcome.baseline, outcome.candidate)
+    return all(any(quantity.is_speed for quantity in quantities_of(side.runs)) for side in sides)
 
 
 def _failures(outcome: Outcome) -> Iterator[str]:
@@ -93,6 +101,8 @@ def _other_work(outcome: Outcome) -> Iterator[str]:
     for sides in parts:
         if counts := unexplained_counts(sides.a, sides.b):
             yield f"the runs did unequal work, with {counts}"
+    if unrouted_shares(outcome.sides):
+        yield f"more requests of {outcome.candidate.label} never reach a controller"
     yield from map(str, unlike_answers(outcome.sides))
     mix = unequal_mix(outcome.sides, outcome.deciding.metric.quantity)
     if mix and mix.hides_a_loss:

@@ -14,7 +14,7 @@ from rrbstats.errors import InputError, listing
 from rrbstats.runs import Requests, Run
 from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.quantities import Quantity
-from rrbstats.runs.run import has_endpoints, own_quantities, per_request_quantity, quantities_of
+from rrbstats.runs.run import answers, has_endpoints, own_quantities, per_request_quantity, quantities_of
 
 # An endpoint with fewer requests on a side is rare, and is not tested.
 FEWEST_REQUESTS = 5
@@ -74,10 +74,12 @@ def _chosen_metric(overall: Outcome, name: str | None) -> Metric:
         raise InputError("endpoints: these runs are of several benchmarks; select one")
     runs = overall.sides.runs
     for cohort in (overall.baseline, overall.candidate):
+        if not any(map(answers, cohort)) and any(run.failures for run in cohort):
+            raise InputError(f"endpoints: no request of {cohort.label} succeeded, so there is none to compare")
         if not any(run.requests.endpoints for run in cohort):
             raise InputError(
                 f"endpoints: the runs of {cohort.label} do not say which endpoint each request went to. Those of "
-                "`rrbstats record`, JMeter and k6 do; a table needs an `endpoint` column, and a Rails log request ids"
+                "`rrbstats record`, JMeter and k6 do; a table needs an `endpoint` column; a Rails log needs request ids"
             )
     possible = _quantities_by_endpoint(overall.sides)
     if name is not None:

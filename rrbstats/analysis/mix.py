@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rrbstats.analysis.answers import shares_differ
 from rrbstats.analysis.pairing import Sides
 from rrbstats.runs import Run
 from rrbstats.runs.quantities import Quantity
@@ -72,6 +73,24 @@ class Tally:
             weights = [requests for requests, _ in totals.values()]
             means.append(np.average([costs[name] for name in totals], weights=weights))
         return Estimate.mean_of(np.array(means))
+
+
+def unseen_mix_differs(sides: Sides) -> bool:
+    """Tell whether the mixes differ, where only counts by endpoint are known and the effect cannot be worked out."""
+    if not any(run.requests.mix for run in sides.runs):
+        return False
+    a, b = _counts(sides.a), _counts(sides.b)
+    if not (a and b):
+        return False
+    ours, theirs = a.total(), b.total()
+    return any(shares_differ(a[name] / ours, ours, b[name] / theirs, theirs, MATERIAL_EFFECT) for name in a | b)
+
+
+def _counts(runs: Sequence[Run]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for run in runs:
+        counts.update(run.requests.endpoints.counts() if run.requests.endpoints else run.requests.mix)
+    return counts
 
 
 def unequal_mix(sides: Sides, of: Quantity) -> Mix | None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rrbstats.analysis.mix import unequal_mix
+from rrbstats.analysis.mix import unequal_mix, unseen_mix_differs
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.sharing import MATERIAL_BACKGROUND, background_share
@@ -164,10 +164,13 @@ def obstacle_of_runs(quantity: Quantity, sides: Sides) -> str:
 
 def _mind_mix(rows: list[Row], sides: Sides) -> list[Row]:
     mixes = {quantity: unequal_mix(sides, quantity) for quantity in {row.metric.quantity for row in rows}}
+    is_unseen = unseen_mix_differs(sides)
     minded = []
     for row in rows:
-        mix = mixes[row.metric.quantity]
-        if mix and mix.could_explain_change and not row.obstacle:
+        quantity = row.metric.quantity
+        mix = mixes[quantity]
+        could_explain = mix.could_explain_change if mix else is_unseen and quantity.per_request
+        if could_explain and not row.obstacle:
             row = replace(row, obstacle="the sides have different mixes of endpoints")
         minded.append(row)
     return minded

@@ -60,6 +60,7 @@ def _of_sides(result: Outcome, sides: Sides, row: Row) -> Iterator[Caveat]:
     yield from settings.confounded(sides.having(row.metric.quantity.name))
     yield from settings.other_benchmark(sides)
     yield from settings.endpoint_answers(sides)
+    yield from settings.unrouted(sides)
     yield from settings.endpoint_mix(sides, row.metric)
     yield from evidence.of_sides(sides, row)
     yield from evidence.lopsided_sides(groups, row.metric)

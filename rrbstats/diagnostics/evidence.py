@@ -132,7 +132,9 @@ def lopsided_sides(groups: Mapping[str, Sequence[Run]], metric: Metric) -> Itera
 
 
 def of_rows(result: Outcome) -> Iterator[Caveat]:
-    flat = [row.name for row in result.rows if row.no_spread and not row.metric.quantity.may_be_constant]
+    tied = [row for row in result.rows if row.no_spread and not row.metric.quantity.may_be_constant]
+    is_rounded = any(run.resolution for run in result.sides.runs)  # Then steady percentiles do tie.
+    flat = [row.name for row in tied if not (is_rounded and row.metric.percentile is not None)]
     if flat and not result.deciding.no_spread:
         yield _no_spread(flat)
     pooled = [row.name for row in result.rows if is_pooled(result.sides.runs, row.metric.quantity.name)]

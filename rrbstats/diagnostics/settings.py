@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rrbstats.analysis.answers import unlike_answers
+from rrbstats.analysis.answers import unlike_answers, unrouted_shares
 from rrbstats.analysis.mix import unequal_mix
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.settings import causes_among, differences, known_values, one_per_cause, varying_keys
@@ -52,6 +52,15 @@ def endpoint_answers(sides: Sides) -> Iterator[Caveat]:
         yield Caveat(
             "endpoint_answers",
             f"{listing(map(str, found), 3)}. An error or a redirect is other work than the page: find the cause.",
+        )
+
+
+def unrouted(sides: Sides) -> Iterator[Caveat]:
+    if shares := unrouted_shares(sides):
+        yield Caveat(
+            "unrouted_requests",
+            f"The share of requests that reach no controller rose from {shares[0]:.0%} to {shares[1]:.0%}. They are "
+            "not counted, and may be errors in middleware or routing: look at what follows their Started lines.",
         )
 
 

@@ -93,7 +93,7 @@ def parse_json(data: bytes) -> Any:
         raise InputError("the JSON is nested too deeply") from error
     except json.JSONDecodeError as error:
         problem = f"not valid JSON at line {error.lineno} ({error.msg})"
-        if not data.rstrip().endswith(b"}"):
+        if not data.rstrip().endswith(b"]" if data.lstrip().startswith(b"[") else b"}"):
             problem += "; it looks cut short"
         raise InputError(problem) from error
     except ValueError as error:

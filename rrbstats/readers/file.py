@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -75,8 +75,11 @@ class File:
 
     @cached_property
     def first_lines(self) -> list[str]:
-        """The lines of about the first MiB, which is more than a server prints before its first request."""
-        return next(self._blocks())
+        """The lines of the first two MiB, which is more than a server prints before its first request."""
+        try:
+            return list(chain.from_iterable(islice(self._blocks(), 2)))
+        except InputError:  # The damage matters only if the file is to be read.
+            return self.head.decode().splitlines()
 
     def lines(self) -> Iterator[str]:
         """Yield every line, holding few at a time."""

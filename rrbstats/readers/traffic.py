@@ -4,12 +4,13 @@ import re
 from array import array
 from collections.abc import Iterable
 from datetime import timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import present, unix_seconds
+from rrbstats.readers.tables.columns import Mask
 from rrbstats.runs import Caveat, EndpointColumn, Requests, Run
 from rrbstats.runs.quantities import ALLOCATIONS, DB_TIME, GC_TIME, QUERIES, REQUEST, VIEW_TIME
 from rrbstats.runs.requests import REDIRECTS
@@ -67,6 +68,7 @@ class Traffic:
         self._cells = array("d")
         self._moments = array("d")
         self._endpoints = array("q")
+        self._in_doubt = bytearray()
         self._places = {UNKNOWN: 0}
 
     def __len__(self) -> int:
@@ -82,6 +84,7 @@ class Traffic:
 
     def add(self, endpoint: str, cells: Iterable[str | float]) -> None:
         self._endpoints.append(self._places.setdefault(endpoint, len(self._places)))
+        self._in_doubt.append(endpoint == UNKNOWN)
         self._cells.extend(map(float, cells))
         if self._window:
             self._moments.append(self._now)
@@ -92,39 +95,25 @@ class Traffic:
         """Note that these requests may have been taken for one another."""
         if len({self._endpoints[row] for row in rows}) > 1:
             for row in rows:
-                self._endpoints[row] = self._places[UNKNOWN]
+                self._in_doubt[row] = True
 
     def runs(self, resolution: float, caveats: Iterable[Caveat] = ()) -> list[Run]:
         table = np.frombuffer(self._cells).reshape(len(self), 1 + len(COLUMNS))
-        endpoints = np.frombuffer(self._endpoints, dtype=np.intp)
-        caveats = tuple(caveats)
-        names = list(self._places)
-        if np.mean(endpoints == self._places[UNKNOWN]) > MOST_UNKNOWN:
-            caveats += (NO_ENDPOINTS,) if len(names) > 1 else ()
-            names = []
-        fillers = _fillers(table)
-        pieces: list[tuple[float, Integers | slice]] = [(self._now, slice(None))]
+        fillers, caveats = _fillers(table), tuple(caveats)
+        pieces: Iterable[tuple[float, Integers | slice]] = [(self._now, slice(None))]
         if self._window:
-            pieces = list(_windows(np.frombuffer(self._moments), self._window))
+            pieces = _windows(np.frombuffer(self._moments), self._window)
             caveats += (WINDOWS,)
+        if self._lacks_endpoints and len(self._places) > 1:
+            caveats += (NO_ENDPOINTS,)
 
         runs = []
         for position, (started, rows) in enumerate(pieces):
             statuses = table[rows, 0]
             good, redirected = _succeeded(statuses), np.isin(statuses, REDIRECTS)
-            samples = {}
-            for place, filler in fillers.items():
-                quantity, values = COLUMNS[place - 1], np.nan_to_num(table[rows, place][good], nan=filler, copy=False)
-                if good.any():
-                    samples[quantity.name] = values / 1000 if quantity.unit == "s" else values
-            column = None
-            if names:
-                own = endpoints[rows]
-                failures, redirects = (EndpointColumn(names, own[which]).counts() for which in (~good, redirected))
-                column = EndpointColumn(names, own[good], failures, redirects)
             run = Run(
-                samples=samples | present(error_rate=float(np.mean(~good))),
-                requests=Requests(endpoints=column),
+                samples=_samples(table[rows], good, fillers) | present(error_rate=float(np.mean(~good))),
+                requests=self._requests(rows, good, redirected),
                 failures=int((~good).sum()),
                 redirects=int(redirected.sum()),
                 resolution=resolution,
@@ -136,6 +125,28 @@ class Traffic:
             runs.append(run)
         return runs
 
+    @cached_property
+    def _lacks_endpoints(self) -> bool:
+        return sum(self._in_doubt) > MOST_UNKNOWN * len(self)
+
+    def _requests(self, rows: Integers | slice, good: Mask, redirected: Mask) -> Requests:
+        names, guessed = list(self._places), np.frombuffer(self._endpoints, dtype=np.intp)[rows]
+        if self._lacks_endpoints:
+            return Requests(mix=EndpointColumn(names, guessed).counts())
+        known = np.where(np.frombuffer(self._in_doubt, dtype=bool)[rows], self._places[UNKNOWN], guessed)
+        failures, redirects = (EndpointColumn(names, known[which]).counts() for which in (~good, redirected))
+        return Requests(endpoints=EndpointColumn(names, known[good], failures, redirects))
+
+
+def _samples(table: Floats, good: Mask, fillers: dict[int, float]) -> dict[str, Floats]:
+    if not good.any():
+        return {}
+    samples = {}
+    for place, filler in fillers.items():
+        quantity, values = COLUMNS[place - 1], np.nan_to_num(table[good, place], nan=filler)
+        samples[quantity.name] = values / 1000 if quantity.unit == "s" else values
+    return samples
+
 
 @lru_cache(maxsize=64)
 def _seconds(parts: tuple[str, ...]) -> float | None:
@@ -144,7 +155,7 @@ def _seconds(parts: tuple[str, ...]) -> float | None:
     return unix_seconds(f"{year}-{month}-{day}T{time}")
 
 
-def _succeeded(statuses: Floats) -> np.ndarray:
+def _succeeded(statuses: Floats) -> Mask:
     return (statuses >= 200) & (statuses < 400)
 
 

@@ -33,7 +33,7 @@ _LOOKS = {
     r"\APK\x03\x04": "a spreadsheet or a zip archive. Save the sheet as CSV, or unpack the archive",
     r"\A(.PNG|%PDF)": "a picture or a PDF. Use the result file from which it was made",
 }
-_OF_A_LOG = re.compile(r'Started [A-Z]|Parameters: |method=|"method"|\b\d{1,3}(\.\d{1,3}){3}\b|\w@\w|\?\w+=')
+_OF_A_LOG = re.compile(r'Started [A-Z]|Parameters: |"method"|\b\d{1,3}(\.\d{1,3}){3}\b|[\[=@]')
 
 
 def looks_like(head: bytes) -> str | None:

@@ -60,12 +60,15 @@ class Requests:
         How the times divide into load threads, each in time order. Empty where the order is lost.
     endpoints
         In the order of the times, and of any other quantity of which each request has its own value.
+    mix
+        The number of requests of each endpoint, where it is not known which was which.
     """
 
     times: Floats = field(default_factory=lambda: np.empty(0))
     counts: Floats | None = None
     thread_sizes: tuple[int, ...] = ()
     endpoints: EndpointColumn | None = None
+    mix: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def threads(self) -> list[Floats]:

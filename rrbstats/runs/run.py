@@ -105,6 +105,8 @@ class Run:
         The seconds to which its request times were rounded, where that is coarse enough to matter; otherwise 0.
     is_traffic
         Whether its requests are those of visitors, who decide how many there are.
+    unrouted
+        In a log, the share of the requests that were started and reached no controller.
     warmup
         Each load thread's request times before the timed ones.
     memory_trace
@@ -154,6 +156,7 @@ class Run:
     totals: Totals | None = None
     resolution: float = 0
     is_traffic: bool = False
+    unrouted: float = 0
     warmup: Sequence[Floats] = ()
     memory_trace: Floats | None = None
     gc_stats: Sequence[Mapping[str, float]] = ()

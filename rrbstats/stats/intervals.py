@@ -161,6 +161,8 @@ def allowing_for_rounding(found: Contrast, baseline: float, step: float) -> Cont
         difference_low=found.difference_low - step,
         difference_high=found.difference_high + step,
         t=t,
+        # More runs do not lessen rounding, so where it matters there is no telling how many would be enough.
+        log_error=found.log_error if step < baseline / 200 else nan,
         p_value=max(found.p_value, two_sided_p(t, found.df)),
     )
 

@@ -178,7 +178,10 @@ TEXTS = {
     "rails_log": (RAILS_LOG, OF_LOGS | {"queries": 2.5, "gc_time": 0.0005}),
     "lograge": (LOGRAGE, OF_LOGS | {"allocations": 6}),
     "lograge_json": (LOGRAGE_JSON, OF_LOGS),
-    "wrk": (WRK, {"throughput": 150, "error_rate": 0.4, "request_mean": 0.04, "request_p50": 9e-4, "request_p99": 1.5}),
+    "wrk": (
+        WRK,
+        {"throughput": 140, "error_rate": 10 / 24, "request_mean": 0.04, "request_p50": 9e-4, "request_p99": 1.5},
+    ),
     "ab": (AB, {"throughput": 90, "error_rate": 0.1, "request_mean": 0.04, "request_p50": 0.03, "request_p99": 0.12}),
     "ips_text": (IPS, {"throughput": 1.56e6}),
     "derailed": (DERAILED, {"time": 7}),

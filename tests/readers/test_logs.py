@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rrbstats import InputError, compare, gate, load, studies
 from tests.factories import cli, codes, rrb, write
-from tests.readers.examples import LOGRAGE, LOGRAGE_JSON, RAILS_LOG
+from tests.readers.examples import LOGRAGE, LOGRAGE_JSON, RAILS_LOG, WRK
 
 CASES = Path(__file__).with_name("cases")
 PREFIXES = {
@@ -185,3 +185,63 @@ def test_real_logs_of_redmine_under_threads():
     assert by_endpoint(load(folder / "after/boot-1.log.gz")) == {name: sorted(each) for name, each in expected.items()}
     outcome = cli("gate", folder / "before", folder / "after", "--endpoints", "--max-regression", "30%")
     assert (outcome.exit_code, "at IssuesController#show +" in outcome.stdout) == (1, True)
+
+
+def overlapping(*requests):
+    """Requests with no tags, which all begin before any completes."""
+    begun = [f"Processing by A#{action} as HTML\n" for action, _ in requests]
+    return "".join([*begun, *(f"Completed 200 OK in {ms}ms\n" for _, ms in requests)])
+
+
+def test_three_requests_that_overlap_are_all_in_doubt(tmp_path):
+    text = request(None, 5) * 60 + overlapping(("report", 9000), ("ping", 2), ("ping", 2))
+    assert by_endpoint(load(write(tmp_path / "a.log", text)))["(unknown)"] == [2, 2, 9000]
+
+
+@pytest.mark.parametrize(("quick", "status"), [(1, "passed"), (3, "inconclusive")])
+def test_without_tags_the_mix_is_still_checked(tmp_path, quick, status):
+    for run in range(4):
+        write(tmp_path / f"a/{run}.log", overlapping(("slow", 400 + run), ("quick", 40)) * 50)
+        write(tmp_path / f"b/{run}.log", overlapping(("slow", 404 + run), *[("quick", 40)] * quick) * 50)
+    assert gate(tmp_path / "a", tmp_path / "b", 0.1).status == status
+
+
+@pytest.mark.parametrize(("path", "status"), [("/cable", "passed"), ("/issues", "inconclusive")])
+def test_requests_that_die_before_the_controller_do_not_pass(tmp_path, path, status):
+    for run in range(4):
+        served = 'Started GET "/" for ::1 at 2024\n' + request(None, 100 + run)
+        write(tmp_path / f"a/{run}.log", served * 50)
+        write(tmp_path / f"b/{run}.log", (f'Started GET "{path}" for ::1 at 2024\nTimeoutError\n' + served) * 50)
+    assert gate(tmp_path / "a", tmp_path / "b", 0.1).status == status
+
+
+def test_sides_with_only_failures_to_compare_do_not_pass(tmp_path):
+    summaries = write(tmp_path / "wrk.txt", re.sub(r".*(Socket|Non-2xx).*\n", "", WRK) * 3)
+    assert "no measure of speed" in gate(logs(tmp_path / "a", [[1], [2], [3]]), summaries).doubt
+
+
+def test_a_log_that_changes_to_lograge_is_refused_but_one_with_both_is_read_once(tmp_path):
+    line = LOGRAGE.splitlines(keepends=True)[0]
+    with pytest.raises(InputError, match="some by lograge"):
+        load(write(tmp_path / "a.log", request(1, 5) + line * 9))
+    assert len(load(write(tmp_path / "b.log", (request(1, 5) + line) * 9)).requests_frame()) == 9
+
+
+def test_parameters_are_not_lograges_fields(tmp_path):
+    line = 'method=GET path=/ status=200 duration=1.00 params={"q"=>"a db=9 b"} time=2024-01-02 03:04:05'
+    [run] = load(write(tmp_path / "a.log", line))
+    assert ("db_time" in run.samples, run.started) == (False, 1704164645)
+
+
+def test_a_log_that_is_read_as_a_table_shows_only_the_named_columns(tmp_path):
+    line = '{"method":"GET","path":"/SECRET","status":200,"duration":3,"host":"a"}\n'
+    runs = load(write(tmp_path / "a.json", line * 2), columns={"latency": "duration", "unit": "ms", "run": "host"})
+    assert runs.key_names == ["host"]
+
+
+def test_a_damaged_log_beside_other_results_does_not_matter(tmp_path):
+    write(tmp_path / "run.json", rrb())
+    log = write(tmp_path / "a.log.gz", gzip.compress("".join(request(n, n) for n in range(5000)).encode())[:-99])
+    assert len(load(tmp_path)) == 1
+    with pytest.raises(InputError, match="cut short"):
+        load(log)

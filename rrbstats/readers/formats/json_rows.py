@@ -7,6 +7,7 @@ from rrbstats.errors import InputError
 from rrbstats.readers.content import check_json_size, parse_json
 from rrbstats.readers.fields import flat_keys
 from rrbstats.readers.file import File
+from rrbstats.readers.formats import lograge
 from rrbstats.readers.formats.own_table import PRESET
 from rrbstats.readers.tables.columns import Columns, column_name, columns_of
 from rrbstats.readers.tables.reading import read_rows
@@ -23,7 +24,9 @@ def read(file: File) -> list[Run]:
     columns = _columns(file)
     assert columns is not None
     check_json_size(file.data)
-    wanted = {column_name(key) for row in _first_rows(file) for key in row} | set(columns.required)
+    wanted = set(columns.required)
+    if not lograge.recognises(file):  # The other fields of a log would be shown as settings.
+        wanted |= {column_name(key) for row in _first_rows(file) for key in row}
     outcomes = {columns.leading, columns.status, columns.success}
     rows = {}
     for number, row in _rows(file):

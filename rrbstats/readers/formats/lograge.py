@@ -17,6 +17,7 @@ _PAIR = re.compile(
     r'=("?\d{4}-\d\d-\d\d \S*|\S*)'
 )
 _FIRST_PAIR = re.compile(r"(?<!\S)@?\w+=")
+_PARAMETERS = re.compile(r'\{".*"\S*\}|\{".*')
 _METHOD = re.compile(r"[A-Z-]{3,20}")
 _ENDPOINT = re.compile(ENDPOINT)
 
@@ -28,7 +29,7 @@ def recognises(file: File) -> bool:
 def read(file: File) -> list[Run]:
     traffic = Traffic(file.window)
     # An HTTP client or a router may log its own requests in the same style, but names no controller.
-    needs_controller = any("controller" in fields for fields in map(_request, file.first_lines))
+    needs_controller = any(map(is_of_a_controller, file.first_lines))
     for line in file.lines():
         fields = _request(line)
         if not fields or (needs_controller and "controller" not in fields):
@@ -44,6 +45,10 @@ def read(file: File) -> list[Run]:
             endpoint if _ENDPOINT.fullmatch(endpoint) else UNKNOWN, (status, duration, view, db, nan, allocations, nan)
         )
     return traffic.runs(HUNDREDTH_OF_A_MILLISECOND)
+
+
+def is_of_a_controller(line: str) -> bool:
+    return "controller" in _request(line)
 
 
 def _request(line: str) -> dict[str, Any]:
@@ -67,7 +72,7 @@ def _fields(line: str) -> dict[str, Any]:
     first_pair = _FIRST_PAIR.search(prefix)
     if first_pair and "method=" in prefix and '"' not in prefix[: first_pair.start()]:
         # Of a key that comes twice, the first is lograge's own.
-        return dict(reversed(_PAIR.findall(line))) | {"prefix": prefix[: first_pair.start()]}
+        return dict(reversed(_PAIR.findall(_PARAMETERS.sub("", line)))) | {"prefix": prefix[: first_pair.start()]}
     try:
         return msgspec.json.decode(brace + rest, type=dict[str, Any]) | {"prefix": prefix}
     except (msgspec.DecodeError, RecursionError, UnicodeError):

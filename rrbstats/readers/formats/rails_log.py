@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from rrbstats.errors import InputError
 from rrbstats.readers.file import File
+from rrbstats.readers.formats import lograge
 from rrbstats.readers.traffic import ENDPOINT, UNKNOWN, Traffic
 from rrbstats.runs import Caveat, Run
 
@@ -31,7 +33,7 @@ _STARTED = re.compile(rf'{_PREFIX}Started [A-Z-]+ ".*" for \S* at (?P<time>.*)')
 _PROCESSING = re.compile(rf"{_PREFIX}Processing by ({ENDPOINT}) as")
 # Its groups after the prefix are the status and `traffic.COLUMNS`. Gems add parts of their own among these.
 _COMPLETED = re.compile(
-    rf"{_PREFIX}Completed (\d{{1,3}}) [\w' -]{{0,60}}?in {_TIME}"
+    rf"{_PREFIX}Completed (\d{{1,3}}) [^()]{{0,60}}?in {_TIME}"
     rf"(?: \((?:Views: {_TIME})?(?:.*?ActiveRecord: {_TIME}(?: \((\d{{1,12}}) quer)?)?"
     rf"(?:.*?Allocations: (\d{{1,12}}))?(?:.*?GC: {_TIME})?|\s*$)"
 )
@@ -54,7 +56,7 @@ def read(file: File) -> list[Run]:
     traffic = Traffic(file.window)
     # By process id and tags. With a request id among the tags, each key has one request.
     open_requests: dict[tuple[str, str], list[_Open]] = {}
-    overlapping = 0
+    started = overlapping = of_lograge = 0
     for line in file.lines():
         if "Completed " in line and (match := _COMPLETED.match(line)):
             if traffic.needs_clock:
@@ -64,14 +66,22 @@ def read(file: File) -> list[Run]:
         elif "Processing by " in line and (match := _PROCESSING.match(line)):
             pid, tags, endpoint = match.groups("nan")
             open_requests.setdefault((pid, tags), []).append(_Open(endpoint, len(traffic)))
-        elif traffic.needs_clock and "Started " in line and (match := _STARTED.match(line)):
-            traffic.set_clock(match["time"])
+        elif "Started " in line and '" for ' in line and '"/cable' not in line:
+            started += 1
+            if traffic.needs_clock and (match := _STARTED.match(line)):
+                traffic.set_clock(match["time"])
+        elif "duration" in line:
+            of_lograge += lograge.is_of_a_controller(line)
+    # With `keep_original_rails_log`, each request has both kinds of line.
+    if min(of_lograge, abs(of_lograge - len(traffic))) > 1 + MOST_UNFINISHED * len(traffic):
+        raise InputError("some of its requests were logged by Rails and some by lograge; split it where that changes")
     unfinished = [request for stack in open_requests.values() for request in stack]
     caveats = list(_unfinished(unfinished, len(traffic)))
     has_counters = any("Allocations: " in line or "GC: " in line for line in file.first_lines)
     if has_counters and overlapping > MOST_OVERLAPPING * len(traffic):
         caveats.append(SHARED_COUNTERS)
-    return traffic.runs(WHOLE_MILLISECOND, caveats)
+    unrouted = max(0, started - len(traffic) - len(unfinished)) / max(1, started)
+    return [replace(run, unrouted=unrouted) for run in traffic.runs(WHOLE_MILLISECOND, caveats)]
 
 
 def _complete(
@@ -91,7 +101,7 @@ def _complete(
     if request.overtakers:
         traffic.doubt_endpoints([*request.overtakers, row])
     if stack:
-        stack[-1].overtakers.append(row)
+        stack[-1].overtakers += [*request.overtakers, row]
     else:
         del open_requests[key]
     return request.rows_before < row

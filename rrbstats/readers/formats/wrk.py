@@ -23,9 +23,9 @@ def _read_report(report: str) -> Run:
     answers = int(required(r"(?<!\d)(\d{1,15}) requests in ", report, "the count of requests")[1])
     rate = float(required(rf"Requests/sec:\s+({NUMBER})\s", report, "Requests/sec")[1])
     load = required(r"(?<!\d)(\d{1,9}) threads and (\d{1,9}) connections", report, "the connections")
-    statuses = re.search(r"Non-2xx or 3xx responses: (\d{1,15})", report)
-    sockets = re.search(r"Socket errors:.*", report)
-    unanswered = sum(map(int, re.findall(r"\d{1,15}", sockets[0]))) if sockets else 0
+    # A timeout is among its answers, but not among their times.
+    bad_answers = _counted(report, "Non-2xx or 3xx responses:", ", timeout")
+    unanswered = _counted(report, "errors: connect", ", read", ", write")
 
     printed = re.findall(rf"(?<!\S)(\d{{1,2}}(?:\.\d+)?)%[ \t]+{_TIME}", report)
     times: dict[float | None, float] = {float(percent): _seconds(*time) for percent, *time in printed}
@@ -35,8 +35,12 @@ def _read_report(report: str) -> Run:
     settings: dict[str, Value] = {"tool": "wrk", "benchmark": path, "connections": int(load[2])}
     # Its count and its rate are of answers, good and bad.
     requests = answers + unanswered
-    failures = unanswered + (int(statuses[1]) if statuses else 0)
+    failures = unanswered + bad_answers
     return summary_run(requests, failures, rate * requests / max(1, answers), times, settings)
+
+
+def _counted(report: str, *labels: str) -> int:
+    return sum(int(number) for label in labels for number in re.findall(rf"{label} (\d{{1,15}})", report))
 
 
 def _seconds(number: str, unit: str) -> float:
