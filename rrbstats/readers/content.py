@@ -56,7 +56,7 @@ def read_head(path: Path) -> bytes:
 
 
 def read_blocks(path: Path) -> Iterator[list[str]]:
-    """Yield a file's lines, about a MiB at a time. The rest of one that is absurdly long is dropped."""
+    """Yield a file's lines, 64 KiB at a time. The rest of one that is absurdly long is dropped."""
     size = path.stat().st_size
     if size > MOST_LOG_BYTES:
         raise InputError(f"larger than the limit of {MOST_LOG_BYTES // MIB // 1024} GiB for a log")
@@ -67,7 +67,7 @@ def read_blocks(path: Path) -> Iterator[list[str]]:
     # A log holds whatever bytes its visitors sent.
     with _opened(path) as file, io.TextIOWrapper(file, encoding, errors="replace") as text:
         unfinished = ""
-        while block := text.read(MIB):
+        while block := text.read(LONGEST_LINE):
             if file.tell() > limit:
                 raise InputError(f"decompresses to more than {limit // MIB} MiB, the limit for a gzip file of its size")
             *lines, unfinished = (unfinished[:LONGEST_LINE] + block).split("\n")

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from rrbstats.errors import InputError
-from rrbstats.readers.content import HEAD_BYTES, MIB, parse_json, read_blocks, read_content, read_head
+from rrbstats.readers.content import HEAD_BYTES, LONGEST_LINE, MIB, parse_json, read_blocks, read_content, read_head
 
 _JSON_NAME = re.compile(r"\.json(\.gz)?\Z", re.IGNORECASE)
 _LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*\{")
 _TWO_OBJECTS = re.compile(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 # Larger files with the name of JSON may be logs, which are never held whole.
 _READ_AT_ONCE = 4 * MIB
+_FIRST_BLOCKS = 2 * MIB // LONGEST_LINE
 
 
 class NotAResult(InputError):
@@ -77,7 +78,7 @@ class File:
     def first_lines(self) -> list[str]:
         """The lines of the first two MiB, which is more than a server prints before its first request."""
         try:
-            return list(chain.from_iterable(islice(self._blocks(), 2)))
+            return list(chain.from_iterable(islice(self._blocks(), _FIRST_BLOCKS)))
         except InputError:  # The damage matters only if the file is to be read.
             return self.head.decode().splitlines()
 

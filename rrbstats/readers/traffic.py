@@ -62,6 +62,7 @@ class Traffic:
     """The requests of one log, at about 70 bytes each. With a `window`, in seconds, each window is a run."""
 
     def __init__(self, window: float | None) -> None:
+        self.requests = 0
         self.needs_clock = True
         self._window = window
         self._now = float("nan")
@@ -70,9 +71,6 @@ class Traffic:
         self._endpoints = array("q")
         self._in_doubt = bytearray()
         self._places = {UNKNOWN: 0}
-
-    def __len__(self) -> int:
-        return len(self._endpoints)
 
     def set_clock(self, text: str) -> None:
         """Take the first date and time in `text`, if there is one, for the requests that follow."""
@@ -88,7 +86,8 @@ class Traffic:
         self._cells.extend(map(float, cells))
         if self._window:
             self._moments.append(self._now)
-        if len(self._endpoints) > MOST_REQUESTS or len(self._places) > MOST_ENDPOINTS:
+        self.requests += 1
+        if self.requests > MOST_REQUESTS or len(self._places) > MOST_ENDPOINTS:
             raise InputError(f"more than the limit of {MOST_REQUESTS:,} requests or {MOST_ENDPOINTS:,} endpoints")
 
     def doubt_endpoints(self, rows: list[int]) -> None:
@@ -98,7 +97,7 @@ class Traffic:
                 self._in_doubt[row] = True
 
     def runs(self, resolution: float, caveats: Iterable[Caveat] = ()) -> list[Run]:
-        table = np.frombuffer(self._cells).reshape(len(self), 1 + len(COLUMNS))
+        table = np.frombuffer(self._cells).reshape(self.requests, 1 + len(COLUMNS))
         fillers, caveats = _fillers(table), tuple(caveats)
         pieces: Iterable[tuple[float, Integers | slice]] = [(self._now, slice(None))]
         if self._window:
@@ -127,7 +126,7 @@ class Traffic:
 
     @cached_property
     def _lacks_endpoints(self) -> bool:
-        return sum(self._in_doubt) > MOST_UNKNOWN * len(self)
+        return sum(self._in_doubt) > MOST_UNKNOWN * self.requests
 
     def _requests(self, rows: Integers | slice, good: Mask, redirected: Mask) -> Requests:
         names, guessed = list(self._places), np.frombuffer(self._endpoints, dtype=np.intp)[rows]

@@ -101,7 +101,7 @@ def _runs_shown(results: Sequence[Outcome], selection: str) -> str:
     starts = [run.started for run in everything if run.started]
     if len(starts) == len(everything):
         first, last = (datetime.fromtimestamp(moment, UTC) for moment in (min(starts), max(starts)))
-        zone = "by the log's clock" if everything[0].is_traffic else "UTC"
+        zone = "by the log's clock" if all(run.is_traffic for run in everything) else "UTC"
         text += f"; made from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} {zone}"
     return f'<p class="runs">{as_html(text)}.</p>'
 

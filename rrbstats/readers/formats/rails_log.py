@@ -65,7 +65,7 @@ def read(file: File) -> list[Run]:
             overlapping += _complete(open_requests, (pid, tags), cells, traffic)
         elif "Processing by " in line and (match := _PROCESSING.match(line)):
             pid, tags, endpoint = match.groups("nan")
-            open_requests.setdefault((pid, tags), []).append(_Open(endpoint, len(traffic)))
+            open_requests.setdefault((pid, tags), []).append(_Open(endpoint, traffic.requests))
         elif "Started " in line and '" for ' in line and '"/cable' not in line:
             started += 1
             if traffic.needs_clock and (match := _STARTED.match(line)):
@@ -73,14 +73,14 @@ def read(file: File) -> list[Run]:
         elif "duration" in line:
             of_lograge += lograge.is_of_a_controller(line)
     # With `keep_original_rails_log`, each request has both kinds of line.
-    if min(of_lograge, abs(of_lograge - len(traffic))) > 1 + MOST_UNFINISHED * len(traffic):
+    if min(of_lograge, abs(of_lograge - traffic.requests)) > 1 + MOST_UNFINISHED * traffic.requests:
         raise InputError("some of its requests were logged by Rails and some by lograge; split it where that changes")
     unfinished = [request for stack in open_requests.values() for request in stack]
-    caveats = list(_unfinished(unfinished, len(traffic)))
+    caveats = list(_unfinished(unfinished, traffic.requests))
     has_counters = any("Allocations: " in line or "GC: " in line for line in file.first_lines)
-    if has_counters and overlapping > MOST_OVERLAPPING * len(traffic):
+    if has_counters and overlapping > MOST_OVERLAPPING * traffic.requests:
         caveats.append(SHARED_COUNTERS)
-    unrouted = max(0, started - len(traffic) - len(unfinished)) / max(1, started)
+    unrouted = max(0, started - traffic.requests - len(unfinished)) / max(1, started)
     return [replace(run, unrouted=unrouted) for run in traffic.runs(WHOLE_MILLISECOND, caveats)]
 
 
@@ -92,7 +92,7 @@ def _complete(
     It is taken for the latest that is open under its key. That is right if those below it never complete. If one
     does, they did overlap, and nothing says which was which.
     """
-    row, stack = len(traffic), open_requests.get(key)
+    row, stack = traffic.requests, open_requests.get(key)
     if stack is None:
         traffic.add(UNKNOWN, cells)
         return False
