@@ -146,8 +146,8 @@ def planted():
     variants = {}
     for number, (name, (share, of)) in enumerate(plans.items()):
         rackup = '"$PWD/redmine_slowed.ru"'
-        variants[name] = redmine("duet", f"planted{number}", rackup, requests=30, SLOWDOWN=share, SLOWDOWN_OF=of)
-    results = rrbstats.compare_all(record(variants, rounds=6))
+        variants[name] = redmine("duet", f"planted{number}", rackup, SLOWDOWN=share, SLOWDOWN_OF=of)
+    results = rrbstats.compare_all(record(variants, rounds=10))
     print_table(["Planted", "Measured"], [[name, change(result.deciding)] for name, result in results.items()])
 
 
