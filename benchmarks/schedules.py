@@ -1,6 +1,6 @@
 """The three schedules on real programs: python -m benchmarks.schedules [JOB...]
 
-It needs the subjects that data/replications/setup.sh puts in $LAB, hyperfine, an idle machine, and 35 minutes.
+It needs the subjects that data/replications/setup.sh puts in $LAB, hyperfine, an idle machine, and 40 minutes.
 """
 
 import json
