@@ -96,6 +96,11 @@ class Traffic:
             for row in rows:
                 self._in_doubt[row] = True
 
+    def refuse_other_kind(self, lines: int) -> None:
+        """Make sure that the `lines` of the other kind of log are next to none, or repeat our requests."""
+        if min(lines, abs(lines - self.requests)) > 1 + MOST_GAPS * self.requests:
+            raise InputError("some requests were logged by Rails and some by lograge; split it where that changes")
+
     def runs(self, resolution: float, caveats: Iterable[Caveat] = ()) -> list[Run]:
         table = np.frombuffer(self._cells).reshape(self.requests, 1 + len(COLUMNS))
         fillers, caveats = _fillers(table), tuple(caveats)

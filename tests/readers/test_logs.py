@@ -224,6 +224,8 @@ def test_a_log_that_changes_to_lograge_is_refused_but_one_with_both_is_read_once
     line = LOGRAGE.splitlines(keepends=True)[0]
     with pytest.raises(InputError, match="some by lograge"):
         load(write(tmp_path / "a.log", request(1, 5) + line * 9))
+    with pytest.raises(InputError, match="some by lograge"):
+        load(write(tmp_path / "a.log", line * 15_000 + request(1, 5) * 500))
     assert len(load(write(tmp_path / "b.log", (request(1, 5) + line) * 9)).requests_frame()) == 9
 
 

@@ -18,6 +18,7 @@ _PAIR = re.compile(
 )
 _FIRST_PAIR = re.compile(r"(?<!\S)@?\w+=")
 _PARAMETERS = re.compile(r'\{".*"\S*\}|\{".*')
+_OF_RAILS = re.compile(r"Completed \d+ [^()]{0,60}in \d+ms")
 _METHOD = re.compile(r"[A-Z-]{3,20}")
 _ENDPOINT = re.compile(ENDPOINT)
 
@@ -30,8 +31,11 @@ def read(file: File) -> list[Run]:
     traffic = Traffic(file.window)
     # An HTTP client or a router may log its own requests in the same style, but names no controller.
     needs_controller = any(map(is_of_a_controller, file.first_lines))
+    of_rails = 0
     for line in file.lines():
         fields = _request(line)
+        if not fields and _OF_RAILS.search(line):
+            of_rails += 1
         if not fields or (needs_controller and "controller" not in fields):
             continue
         if traffic.needs_clock:
@@ -44,6 +48,7 @@ def read(file: File) -> list[Run]:
         traffic.add(
             endpoint if _ENDPOINT.fullmatch(endpoint) else UNKNOWN, (status, duration, view, db, nan, allocations, nan)
         )
+    traffic.refuse_other_kind(of_rails)
     return traffic.runs(HUNDREDTH_OF_A_MILLISECOND)
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from rrbstats.errors import InputError
 from rrbstats.readers.file import File
 from rrbstats.readers.formats import lograge
 from rrbstats.readers.traffic import ENDPOINT, UNKNOWN, Traffic
@@ -72,9 +71,7 @@ def read(file: File) -> list[Run]:
                 traffic.set_clock(match["time"])
         elif "duration" in line:
             of_lograge += lograge.is_of_a_controller(line)
-    # With `keep_original_rails_log`, each request has both kinds of line.
-    if min(of_lograge, abs(of_lograge - traffic.requests)) > 1 + MOST_UNFINISHED * traffic.requests:
-        raise InputError("some of its requests were logged by Rails and some by lograge; split it where that changes")
+    traffic.refuse_other_kind(of_lograge)
     unfinished = [request for stack in open_requests.values() for request in stack]
     caveats = list(_unfinished(unfinished, traffic.requests))
     has_counters = any("Allocations: " in line or "GC: " in line for line in file.first_lines)
