@@ -39,7 +39,11 @@ def test_a_notebook_opens_with_its_question_its_answer_and_its_post(name):
     title, answer, *rest = stored(NOTEBOOKS / study.notebook).cells[0].source.split("\n\n")
     assert re.fullmatch(r"# .*\?", title)
     assert answer.startswith("**")
-    assert f"]({study.definition.url or 'http'}" in "".join([answer, *rest])
+    opening = "".join([answer, *rest])
+    if study.definition.url or study.definition.upstream:
+        assert f"]({study.definition.url or 'http'}" in opening
+    else:
+        assert "Its address is not known." in opening
 
 
 @pytest.mark.parametrize("name", studies.names())
