@@ -4,6 +4,7 @@ import math
 
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.runs_needed import resuming_would_help
+from rrbstats.readers.formats import derailed
 from rrbstats.runs.units import amount, count, percent
 from rrbstats.stats.sequential import MOST_ROUNDS
 
@@ -84,9 +85,8 @@ def next_step(result: Outcome, more_runs: int, what: str, limit: float | None = 
 def better_schedule(result: Outcome) -> str:
     """Point a result that the machine's noise left open to the schedules that cancel it."""
     row = result.deciding
-    is_of_rounds = all(
-        run.round and run.schedule == "rounds" and "variant" in run.settings for run in result.sides.runs
-    )
+    is_ours = not any(run.round and run.round.recording == derailed.RECORDING for run in result.sides.runs)
+    is_of_rounds = is_ours and all(run.round and run.schedule == "rounds" for run in result.sides.runs)
     if not is_of_rounds or row.obstacle or row.fails_more or not row.metric.quantity.is_speed:
         return ""
     return 'On a noisy machine, schedule = "turns" or "duet" in the experiment gives far narrower intervals.'

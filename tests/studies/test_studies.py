@@ -225,6 +225,9 @@ def test_the_readme_lists_the_studies():
 def test_recorded_runs_are_whole_rounds_without_failures(folder):
     runs = load(folder)
     assert not any(run.failures for run in runs)
+    if runs.runs[0].is_traffic:
+        assert [len(cohort) for cohort in runs.split("folder").values()] == [6, 6]
+        return
     least = 10 if runs.runs[0].schedule == "rounds" else 4
     assert all(len({run.round.number for run in cohort}) >= least for cohort in runs.split("variant").values())
     assert len({len(cohort) for cohort in runs.split("variant").values()}) == 1
