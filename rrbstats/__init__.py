@@ -12,12 +12,11 @@ from rrbstats.analysis import pairing
 from rrbstats.checking import Check, check, ls
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare, compare_all
-from rrbstats.endpoints import Endpoints
 from rrbstats.errors import InputError
 from rrbstats.gating import Gate, gate
 from rrbstats.planning import Plan, plan, stopping_levels
 from rrbstats.readers.loading import load
-from rrbstats.results import Comparison, Comparisons, Row, Verdict
+from rrbstats.results import Comparison, Comparisons, Endpoints, Row, Verdict
 from rrbstats.runs import Caveat, Run, metrics, options
 
 if TYPE_CHECKING:

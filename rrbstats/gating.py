@@ -11,10 +11,9 @@ from rrbstats.analysis.inputs import Side, as_cohort
 from rrbstats.analysis.limits import Ruling, Status, rule
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare
-from rrbstats.endpoints import Endpoints
 from rrbstats.report.advice import gate_document
 from rrbstats.report.document import Document, Printable
-from rrbstats.results import Comparison
+from rrbstats.results import Comparison, Endpoints
 from rrbstats.runs.options import check_fraction
 from rrbstats.runs.quantities import ERROR_RATE, THROUGHPUT
 

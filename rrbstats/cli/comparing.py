@@ -12,14 +12,13 @@ from rrbstats.analysis.settings import varying_keys
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
 from rrbstats.cohort import Cohort
-from rrbstats.endpoints import Endpoints
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.report import export
 from rrbstats.report.document import Document, Paragraph, one_line
 from rrbstats.report.endpoints import document as endpoint_document
 from rrbstats.report.files import write_atomically
 from rrbstats.report.page import Picture, page
-from rrbstats.results import Comparison, Comparisons
+from rrbstats.results import Comparison, Comparisons, Endpoints
 
 EXIT_STATUS = {"passed": 0, "failed": 1, "inconclusive": 3}
 
