@@ -62,6 +62,8 @@ class Requests:
         In the order of the times, and of any other quantity of which each request has its own value.
     mix
         The number of requests of each endpoint, where it is not known which was which.
+    weights
+        What each request counts for, in a copy of the run that is compared at another mix of endpoints.
     """
 
     times: Floats = field(default_factory=lambda: np.empty(0))
@@ -69,6 +71,7 @@ class Requests:
     thread_sizes: tuple[int, ...] = ()
     endpoints: EndpointColumn | None = None
     mix: Mapping[str, int] = field(default_factory=dict)
+    weights: Floats | None = None
 
     @property
     def threads(self) -> list[Floats]:

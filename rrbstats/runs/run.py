@@ -2,143 +2,66 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, wraps
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from rrbstats.errors import InputError
+from rrbstats.findings import Caveat
 from rrbstats.runs.metrics import Metric, metric_named
+from rrbstats.runs.parts import (
+    ANY_CAUSE,
+    Configuration,
+    Goal,
+    Load,
+    Origin,
+    Recording,
+    Round,
+    Schedule,
+    Totals,
+    Value,
+)
 from rrbstats.runs.quantities import QUANTITIES, REQUEST, Quantity, known_quantities
 from rrbstats.runs.requests import Requests
+from rrbstats.runs.shortcuts import Shortcut, taking_shortcuts
 from rrbstats.stats import Floats
 from rrbstats.stats.bootstrap import Pool
 from rrbstats.stats.sequential import SequentialDesign
 
-Value = str | int | float | bool | None
-Class = TypeVar("Class", bound=type[Any])
 
-# The cause of a key that names a configuration, and so explains any other difference.
-ANY_CAUSE = "*"
-
-
-class Caveat(NamedTuple):
-    """A reason for doubt.
-
-    Attributes
-    ----------
-    code
-        A stable name, such as "run_order". docs/caveats.md lists them.
-    message
-        What was seen, and what to do about it.
-
-    Examples
-    --------
-    >>> [caveat] = rrbstats.compare([9.1, 9.3], [8.4, 8.6], metric="time").caveats
-    >>> caveat.code
-    'too_few_runs'
-    """
-
-    code: str
-    message: str
-
-
-class Round(NamedTuple):
-    """Runs of one round were recorded back to back, in shuffled order."""
-
-    recording: str
-    number: int
-
-
-class Goal(NamedTuple):
-    """What a recording that stops early waits for: a gate's ruling if there is a limit, otherwise a verdict."""
-
-    metric: str | None = None
-    margin: float = 0.01
-    max_regression: float | None = None
-
-
-class Totals(NamedTuple):
-    """What a summary says of its requests: how many succeeded, and a rate to which their number is in proportion."""
-
-    answers: int
-    pace: float | None = None
-
-
-def _taking_parts_of_requests(cls: Class) -> Class:
-    """Keep `Run(request_counts=..., thread_sizes=...)` working, which release 0.1 has for `requests`."""
-    plain_init = cls.__init__
-
-    @wraps(plain_init)
-    def init(self: Any, **fields: Any) -> None:
-        for keyword, part in (("request_counts", "counts"), ("thread_sizes", "thread_sizes")):
-            if keyword in fields:
-                fields["requests"] = replace(fields.get("requests", Requests()), **{part: fields.pop(keyword)})
-        plain_init(self, **fields)
-
-    cls.__init__ = init
-    return cls
-
-
-@_taking_parts_of_requests
+@taking_shortcuts
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Run:
     """One run's measurements and circumstances, whatever format they came in.
+
+    The fields of its parts can be read and given directly: ``run.path`` is ``run.origin.path``.
 
     Attributes
     ----------
     samples
         Values by quantity ("request", "throughput", ...), in seconds, requests a second and bytes.
         A quantity that the run lacks has no entry.
-    requests
-        The timed requests that succeeded. Their `times` are ``samples["request"]``, which leads.
     own_quantities
         Those of its quantities that its file or the user defines.
     pooled
         Quantities whose samples belong to several runs that can no longer be told apart.
-    failures, redirects
-        How many timed requests (or executions) failed, and how many were answered with a redirect.
-    totals
-        Where its file is a summary, and holds no request's own time.
-    resolution
-        The seconds to which its request times were rounded, where that is coarse enough to matter; otherwise 0.
-    is_traffic
-        Whether its requests are those of visitors, who decide how many there are.
-    unrouted
-        In a log, the share of the requests that were started and reached no controller.
     warmup
         Each load thread's request times before the timed ones.
     memory_trace
         Rows of seconds since launch, and bytes.
     gc_stats
         With `ruby_stats`, the `GC.stat` of each process that served requests, when they had ended.
-    path, fingerprint
-        Its file, and a digest by which a copy is known.
-    settings, environment
-        Keys to select by. An absent key that starts with "env-" is an unset variable.
-    causes
-        For each key that can affect speed, what a difference in it may be put down to.
-    benchmark
-        Its name within a suite.
-    part_of
-        Where a table's `run` columns cut a boot into its endpoints, what those pieces have in common.
-    is_baseline
-        Whether its author listed this configuration first.
-    caveats
-        What its file alone gives reason to doubt.
-    started, position
-        When the run was made, in Unix seconds, and its place among the runs of its file, where known.
-    number
-        Which run of its benchmark or its table it is, from 1, where `position` does not say.
-    seconds
-        Machine time that the run took, where known.
-    round, design, goal
-        For the recorder's runs: the round that pairs it with others, and any rule for stopping early.
-    schedule
-        "turns" or "duet" if it shared the machine with the other runs of its round; otherwise "rounds".
-    waiting, background
-        The share of its wall time spent waiting, and of its CPU time spent with no request; 0 where unknown.
+    requests
+        The timed requests that succeeded. Their `times` are ``samples["request"]``, which leads.
+    load
+        How its requests ended: `failures`, `redirects`, and the lines that were `left_out`.
+    origin
+        Where it was read from: its `path`, and its `position` in that file.
+    configuration
+        What was run: its `settings`, `environment` and `benchmark`.
+    recording
+        How it was made: when it `started`, its `round` and its `schedule`.
 
     Examples
     --------
@@ -148,44 +71,51 @@ class Run:
     """
 
     samples: Mapping[str, Floats]
-    requests: Requests = field(default_factory=Requests)
     own_quantities: tuple[Quantity, ...] = ()
     pooled: frozenset[str] = frozenset()
-    failures: int = 0
-    redirects: int = 0
-    totals: Totals | None = None
-    resolution: float = 0
-    is_traffic: bool = False
-    unrouted: float = 0
     warmup: Sequence[Floats] = ()
     memory_trace: Floats | None = None
     gc_stats: Sequence[Mapping[str, float]] = ()
+    requests: Requests = field(default_factory=Requests)
+    load: Load = field(default_factory=Load)
+    origin: Origin = field(default_factory=Origin)
+    configuration: Configuration = field(default_factory=Configuration)
+    recording: Recording = field(default_factory=Recording)
 
-    path: Path | None = None
-    fingerprint: str | None = None
-    settings: Mapping[str, Value] = field(default_factory=dict)
-    environment: Mapping[str, Value] = field(default_factory=dict)
-    causes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    benchmark: str | None = None
-    part_of: Hashable = None
-    is_baseline: bool = False
-    caveats: tuple[Caveat, ...] = ()
-
-    started: float | None = None
-    position: int | None = None
-    number: int | None = None
-    seconds: float | None = None
-    round: Round | None = None
-    design: SequentialDesign | None = None
-    goal: Goal = field(default_factory=Goal)
-    schedule: str = "rounds"
-    waiting: float = 0
-    background: float = 0
+    thread_sizes = Shortcut[tuple[int, ...]]("requests")
+    request_counts = Shortcut[Floats | None]("requests", "counts")
+    failures = Shortcut[int]("load")
+    redirects = Shortcut[int]("load")
+    totals = Shortcut[Totals | None]("load")
+    resolution = Shortcut[float]("load")
+    is_traffic = Shortcut[bool]("load")
+    path = Shortcut[Path | None]("origin")
+    fingerprint = Shortcut[str | None]("origin")
+    position = Shortcut[int | None]("origin")
+    number = Shortcut[int | None]("origin")
+    part_of = Shortcut[Hashable]("origin")
+    caveats = Shortcut[tuple[Caveat, ...]]("origin")
+    settings = Shortcut[Mapping[str, Value]]("configuration")
+    environment = Shortcut[Mapping[str, Value]]("configuration")
+    causes = Shortcut[Mapping[str, tuple[str, ...]]]("configuration")
+    benchmark = Shortcut[str | None]("configuration")
+    is_baseline = Shortcut[bool]("configuration")
+    started = Shortcut[float | None]("recording")
+    seconds = Shortcut[float | None]("recording")
+    round = Shortcut[Round | None]("recording")
+    design = Shortcut[SequentialDesign | None]("recording")
+    goal = Shortcut[Goal]("recording")
+    schedule = Shortcut[Schedule]("recording")
+    waiting = Shortcut[float]("recording")
+    background = Shortcut[float]("recording")
+    unrouted = Shortcut[float]("load")
 
     def __post_init__(self) -> None:
         times = self.samples.get(REQUEST.name)
         if times is None:
-            object.__setattr__(self, "requests", Requests(endpoints=self.requests.endpoints))
+            object.__setattr__(
+                self, "requests", Requests(endpoints=self.requests.endpoints, weights=self.requests.weights)
+            )
         elif times is not self.requests.times:
             object.__setattr__(self, "requests", replace(self.requests, times=times))
 
@@ -223,16 +153,6 @@ class Run:
         """Each load thread's request times, in time order."""
         return self.requests.threads
 
-    @property
-    def thread_sizes(self) -> tuple[int, ...]:
-        """Short for ``requests.thread_sizes``."""
-        return self.requests.thread_sizes
-
-    @property
-    def request_counts(self) -> Floats | None:
-        """Short for ``requests.counts``."""
-        return self.requests.counts
-
     def counts(self, quantity: str) -> Floats | None:
         """Return how many samples each value of a quantity stands for.
 
@@ -251,6 +171,9 @@ class Run:
         >>> print(Run(samples={"request": np.array([0.1, 0.3])}).counts("request"))
         None
         """
+        weights = self.requests.weights
+        if weights is not None and len(weights) == len(self.samples.get(quantity, ())):
+            return weights
         return self.requests.counts if quantity == REQUEST.name else None
 
     def size(self, quantity: str) -> int:
@@ -273,7 +196,7 @@ class Run:
         """
         counts = self.counts(quantity)
         if counts is not None:
-            return int(counts.sum())
+            return round(float(counts.sum()))
         return len(self.samples.get(quantity, ()))
 
     def value(self, metric: Metric | str) -> float:
