@@ -3,13 +3,19 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 DEMO_RUNS = data/replications/yjit-duet/runs
 
-.PHONY: demo test lab lint notebooks
+.PHONY: demo test quick lab lint notebooks docs
 
 demo: $(VENV)/.core  ## Compare recorded runs of Redmine without and with YJIT, and write the plots to demo/.
 	@$(BIN)/rrbstats compare $(DEMO_RUNS) --by variant --plots demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n auto --maxprocesses 4 -rs
+
+quick: $(VENV)/.test  ## The tests that are not marked as slow.
+	$(BIN)/pytest -n auto --maxprocesses 4 -q -m "not slow"
+
+docs: $(VENV)/.test  ## Write the tables of docs/findings.md.
+	$(BIN)/python -m tests.findings_table
 
 lab: $(VENV)/.lab
 	$(BIN)/jupyter lab notebooks/start-here.ipynb

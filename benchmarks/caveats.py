@@ -1,4 +1,4 @@
-"""How often the diagnostics fire, on healthy and on faulty simulated runs: python -m benchmarks.caveats"""
+"""How often the checks fire, on healthy and on faulty simulated runs: python -m benchmarks.caveats"""
 
 import numpy as np
 
@@ -45,4 +45,4 @@ def row(fault):
 
 
 if __name__ == "__main__":
-    print_table(["Fault", "Caveat", "5 runs a side", "11", "30"], in_parallel(row, list(FAULTS)))
+    print_table(["Fault", "Finding", "5 runs a side", "11", "30"], in_parallel(row, list(FAULTS)))

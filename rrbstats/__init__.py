@@ -18,6 +18,7 @@ from rrbstats.planning import Plan, plan, stopping_levels
 from rrbstats.readers.loading import load
 from rrbstats.results import Comparison, Comparisons, Endpoints, Row, Verdict
 from rrbstats.runs import Caveat, Run, metrics, options
+from rrbstats.runs.findings import Finding
 
 if TYPE_CHECKING:
     from rrbstats import plot, speedups, studies
@@ -30,6 +31,7 @@ __all__ = [
     "Comparison",
     "Comparisons",
     "Endpoints",
+    "Finding",
     "Gate",
     "InputError",
     "Plan",

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from rrbstats import diagnostics
+from rrbstats.analysis import checks
 from rrbstats.analysis.inputs import Side, as_cohort, deciding_metric, like_cohorts
 from rrbstats.analysis.pairing import paired_with_first
 from rrbstats.cohort import Cohort
 from rrbstats.report.advice import check_document
 from rrbstats.report.document import Document, Printable
 from rrbstats.report.inventory import inventory
-from rrbstats.runs import Caveat
+from rrbstats.runs.findings import Caveat, Finding, as_caveats
 from rrbstats.runs.metrics import Metric
 
 
 @dataclass(frozen=True, repr=False)
 class Check(Printable):
-    """What `check` returns. It prints as its caveats.
+    """What `check` returns. It prints as its findings.
 
     Attributes
     ----------
@@ -28,7 +28,9 @@ class Check(Printable):
     metric
         The metric in which drift and outliers were sought.
     caveats
-        Reasons for doubt, each with a `code` and a `message`.
+        The findings in short, each a `code` and a `message`.
+    findings
+        What was seen that bears on trust: see `Finding`.
 
     Examples
     --------
@@ -39,6 +41,7 @@ class Check(Printable):
     cohorts: dict[str, Cohort]
     metric: Metric
     caveats: list[Caveat]
+    findings: list[Finding] = field(default_factory=list)
 
     def document(self) -> Document:
         return check_document(self.cohorts, self.metric, self.caveats)
@@ -68,7 +71,8 @@ def check(runs: Side | Mapping[Any, Side], *, metric: str | None = None) -> Chec
     cohorts = like_cohorts(runs, metric)
     deciding = deciding_metric(cohorts.values(), metric)
     paired = bool(paired_with_first(list(cohorts.values()), None))
-    return Check(cohorts, deciding, diagnostics.of_cohorts(cohorts, deciding, paired))
+    findings = checks.of_cohorts(cohorts, deciding, paired)
+    return Check(cohorts, deciding, as_caveats(findings), findings)
 
 
 def ls(runs: Side) -> Document:

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from rrbstats import diagnostics
-from rrbstats.analysis import suites
+from rrbstats.analysis import checks, suites
+from rrbstats.analysis.checks import files, settings
+from rrbstats.analysis.checks.verdicts import mixed_result, outlier_run
 from rrbstats.analysis.inputs import Side, as_cohort, as_cohorts, deciding_metric, default_baseline
 from rrbstats.analysis.outcome import Row
 from rrbstats.analysis.pairing import Sides, face
 from rrbstats.analysis.rows import Tester
 from rrbstats.analysis.runs_needed import more_runs_to_settle
 from rrbstats.analysis.settings import differences
-from rrbstats.analysis.verdicts import judge
+from rrbstats.analysis.verdicts import judge, with_findings
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, suggest
 from rrbstats.results import Comparison, Comparisons
 from rrbstats.runs.estimates import metrics_of
+from rrbstats.runs.findings import ALL, Finding
 from rrbstats.runs.options import Options
 
 
@@ -68,7 +70,7 @@ def compare(
     Returns
     -------
     Comparison
-        The verdict, a row for each metric, and any caveats. Print it, or show it in a notebook.
+        The verdict, a row for each metric, and any findings. Print it, or show it in a notebook.
 
     Examples
     --------
@@ -166,11 +168,12 @@ def _labelled(baseline: Cohort, candidate: Cohort, labels: tuple[str, str] | Non
 
 @dataclass(frozen=True)
 class _Tested:
-    """One candidate's rows before correction, each with the runs behind it."""
+    """One candidate's findings, and its rows before correction, each with the runs behind it."""
 
     sides: Sides
     deciding: Row
     others: list[tuple[Row, Sides]]
+    findings: list[Finding]
     suite: suites.Suite | None = None
 
 
@@ -183,12 +186,13 @@ def _compare(baseline: Cohort, candidates: list[Cohort], options: Options) -> li
 
     results = []
     for candidate, each, deciding in zip(candidates, tested, deciders, strict=True):
+        rows = [deciding, *islice(others, len(each.others))]
         result = Comparison(
             baseline=baseline,
             candidate=candidate,
             deciding=deciding,
-            rows=[deciding, *islice(others, len(each.others))],
-            caveats=[],
+            rows=rows,
+            findings=[*each.findings, *_about_verdicts(_labels(baseline, candidate), each, rows, options)],
             differences=differences(each.sides),
             sides=each.sides,
             options=options,
@@ -196,21 +200,49 @@ def _compare(baseline: Cohort, candidates: list[Cohort], options: Options) -> li
             more_runs=more_runs_to_settle(deciding, each.sides, options, len(candidates)),
             is_suite=each.suite is not None,
             by_pass=each.suite is not None and each.suite.by_pass,
-            unmatched=each.suite.unmatched if each.suite else [],
+            unmatched=list(each.suite.unmatched) if each.suite else [],
         )
-        results.append(replace(result, caveats=diagnostics.of_comparison(result, each.suite)))
+        results.append(result)
     return results
 
 
 def _test(baseline: Cohort, candidate: Cohort, tester: Tester) -> _Tested:
     options = tester.options
     metric = deciding_metric([baseline, candidate], options.metric)
+    labels, alpha = _labels(baseline, candidate), 1 - options.confidence
+    findings = list(files.loading([baseline, candidate], metric))
+    if options.metric is None:
+        findings += settings.no_common_speed([baseline, candidate], metric)
+
     if suite := suites.match(baseline, candidate, metric, tester):
-        rows = [(suite.rows[name], suite.sides[name]) for name in suite.rows]
-        return _Tested(suite.all_runs, suite.overall, rows, suite)
+        findings += checks.of_suite(labels, suite, alpha)
+        benchmarks = [
+            (with_findings(row, findings, f"benchmark:{name}"), suite.shared[name].sides)
+            for name, row in suite.rows.items()
+        ]
+        return _Tested(suite.all_runs, with_findings(suite.overall, findings), benchmarks, findings, suite)
+
     sides = face(baseline.runs, candidate.runs, options.paired)
     if not sides.having(metric.quantity.name).a:  # No pair has the metric on both sides.
         sides = Sides(baseline.runs, candidate.runs)
     other_metrics = [each for each in metrics_of(sides.runs, options.percentiles) if each != metric]
-    deciding, *others = tester.rows(sides, [metric, *other_metrics])
-    return _Tested(sides, deciding, [(row, sides) for row in others])
+    rows = tester.rows(sides, [metric, *other_metrics])
+    findings += checks.of_sides(labels, sides, metric, rows, alpha)
+    deciding, *others = (with_findings(row, findings) for row in rows)
+    return _Tested(sides, deciding, [(row, sides) for row in others], findings)
+
+
+def _about_verdicts(labels: tuple[str, str], tested: _Tested, rows: list[Row], options: Options) -> Iterator[Finding]:
+    if tested.suite is None:
+        yield from outlier_run(labels, tested.sides, rows[0], options, ALL)
+        yield from mixed_result(rows)
+        return
+    for row in rows[1:]:
+        yield from outlier_run(labels, tested.suite.shared[row.name].sides, row, options, f"benchmark:{row.name}")
+
+
+def _labels(baseline: Cohort, candidate: Cohort) -> tuple[str, str]:
+    """Checks tell the sides apart by their labels."""
+    if baseline.label == candidate.label:
+        return "baseline", "candidate"
+    return baseline.label, candidate.label

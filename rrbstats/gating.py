@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rrbstats.analysis.inputs import Side, as_cohort
+from rrbstats.analysis.inputs import Side, as_cohort, marked_baseline, split_into_sides
 from rrbstats.analysis.limits import Ruling, Status, rule
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare
+from rrbstats.errors import InputError, listing
+from rrbstats.report import export
 from rrbstats.report.advice import gate_document
 from rrbstats.report.document import Document, Printable
 from rrbstats.results import Comparison, Endpoints
+from rrbstats.runs.findings import Finding
 from rrbstats.runs.options import check_fraction
 from rrbstats.runs.quantities import ERROR_RATE, THROUGHPUT
 
@@ -31,11 +34,13 @@ class Gate(Printable):
     comparison
         The `Comparison` that was judged.
     doubt
-        Why it is inconclusive, where more runs would not help; otherwise empty.
+        The first of its `reasons` in short, if it is inconclusive and more runs would not help; otherwise empty.
     more_runs
         How many more runs a side would probably settle an inconclusive gate, if that can be known.
     endpoints
         The comparison endpoint by endpoint, if that was asked for.
+    reasons
+        Every `Finding` that kept it from passing, the weightiest first.
 
     Examples
     --------
@@ -50,6 +55,7 @@ class Gate(Printable):
     doubt: str = ""
     more_runs: int | None = None
     endpoints: Endpoints | None = None
+    reasons: list[Finding] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return self.status == "passed"
@@ -70,14 +76,31 @@ class Gate(Printable):
         if not self:
             raise AssertionError(str(self))
 
+    def to_json(self) -> str:
+        """Export the ruling and the comparison behind it.
+
+        Returns
+        -------
+        str
+            JSON with `status`, `max_regression`, `reasons`, `more_runs` and `comparison`.
+
+        Examples
+        --------
+        >>> import json
+        >>> json.loads(rrbstats.gate([100, 101, 99], [120, 121, 119], metric="time").to_json())["reasons"][0]["code"]
+        'regression'
+        """
+        ruling = Ruling(self.status, self.reasons, self.more_runs)
+        return export.gate_to_json(ruling, self.max_regression, self.comparison, self.endpoints)
+
     def document(self) -> Document:
-        ruling = Ruling(self.status, self.doubt, self.more_runs)
+        ruling = Ruling(self.status, self.reasons, self.more_runs)
         return gate_document(ruling, self.max_regression, self.comparison, self.endpoints)
 
 
 def gate(
     a: Side,
-    b: Side,
+    b: Side | None = None,
     max_regression: float = 0.02,
     *,
     metric: str | None = None,
@@ -90,17 +113,19 @@ def gate(
     paired: bool | None = None,
     labels: tuple[str, str] | None = None,
     endpoints: bool = False,
+    by: str | Sequence[str] = (),
+    baseline: str | None = None,
 ) -> Gate:
     """Check that the candidate `b` is worse than the baseline `a` by no more than a limit.
 
     It passes when the interval rules out a larger regression, fails when the interval excludes no change
     and the estimate is beyond the limit, and is inconclusive otherwise. It also fails when `b` clearly
-    has more errors. It never passes if the sides did unlike work: see docs/ci.md.
+    has more errors. It never passes while a finding blocks that: see docs/findings.md.
 
     Parameters
     ----------
     a, b
-        A `Cohort`, a list of runs, anything that `load` takes, or one number a run.
+        A `Cohort`, a list of runs, anything that `load` takes, or one number a run. Without `b`, `a` holds both.
     max_regression
         The limit, as a fraction: 0.02 allows 2% fewer requests a second, or 2% more time.
     metric
@@ -109,11 +134,14 @@ def gate(
         As in `compare`.
     endpoints
         Also fail if any one endpoint clearly regressed beyond the limit.
+    by, baseline
+        Without `b`: the key that tells the sides apart, and the baseline's value of it. By default the one setting
+        that varies, and the baseline that the files name.
 
     Returns
     -------
     Gate
-        Its `status`, and the comparison behind it. In a test, call `require` on it.
+        Its `status`, its `reasons`, and the comparison behind it. In a test, call `require` on it.
 
     Examples
     --------
@@ -121,14 +149,20 @@ def gate(
     'failed'
     """
     check_fraction("max_regression", max_regression, example=0.02, least=0)
-    baseline, candidate = as_cohort(a, "baseline", metric), as_cohort(b, "candidate", metric)
-    if ERROR_RATE.name in baseline.quantities and _only_fails(candidate):
+    if b is None:
+        a, b = two_sides(split_into_sides(as_cohort(a, "runs", metric), by, baseline), is_named=baseline is not None)
+    elif isinstance(b, float) and metric is None:
+        raise InputError(f"candidate: {b} is a number. For a limit on one folder, write max_regression={b}")
+    elif by or baseline is not None:
+        raise InputError("by and baseline go with a single side that holds both. Of two, the first is the baseline.")
+    before, after = as_cohort(a, "baseline", metric), as_cohort(b, "candidate", metric)
+    if ERROR_RATE.name in before.quantities and _only_fails(after):
         # It has no times, and is judged by its errors.
         metric = ERROR_RATE.name
-        baseline, candidate = _as_one_benchmark(baseline), _as_one_benchmark(candidate)
+        before, after = _as_one_benchmark(before), _as_one_benchmark(after)
     result = compare(
-        baseline,
-        candidate,
+        before,
+        after,
         metric=metric,
         margin=margin,
         confidence=confidence,
@@ -139,9 +173,20 @@ def gate(
         paired=paired,
         labels=labels,
     )
-    by_endpoint = result.endpoints() if endpoints and not _only_fails(candidate) else None
-    ruling = rule(result, max_regression, by_endpoint)
-    return Gate(ruling.status, max_regression, result, ruling.doubt, ruling.more_runs, by_endpoint)
+    by_endpoint = result.endpoints() if endpoints and not _only_fails(after) else None
+    status, reasons, more_runs = rule(result, max_regression, by_endpoint)
+    is_in_doubt = status == "inconclusive" and reasons[0].code != "not_ruled_out"
+    doubt = reasons[0].summary if is_in_doubt else ""
+    return Gate(status, max_regression, result, doubt, more_runs, by_endpoint, reasons)
+
+
+def two_sides(cohorts: Mapping[str, Cohort], is_named: bool) -> list[Cohort]:
+    """Return the baseline and the candidate. A gate never guesses which is which."""
+    if len(cohorts) != 2:
+        raise InputError(f"gate takes two cohorts, but there are {listing(cohorts)}. Choose two with --where.")
+    if not is_named and marked_baseline(cohorts) is None:
+        raise InputError(f"the files do not say whether {' or '.join(cohorts)} is the baseline. Give --baseline.")
+    return list(cohorts.values())
 
 
 def _only_fails(cohort: Cohort) -> bool:
@@ -149,4 +194,5 @@ def _only_fails(cohort: Cohort) -> bool:
 
 
 def _as_one_benchmark(cohort: Cohort) -> Cohort:
-    return replace(cohort, runs=tuple(replace(run, benchmark=None) for run in cohort))
+    runs = (replace(run, configuration=replace(run.configuration, benchmark=None)) for run in cohort)
+    return replace(cohort, runs=tuple(runs))

@@ -14,7 +14,7 @@ from rrbstats.errors import InputError, suggest
 from rrbstats.report import comparisons, export, ranking, wording
 from rrbstats.report.document import Document, Printable
 from rrbstats.report.endpoints import document as endpoint_document
-from rrbstats.runs import Caveat
+from rrbstats.runs.findings import Caveat, Finding
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +84,7 @@ class _Exportable(Printable):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Comparison(Outcome, _Exportable):
-    """A candidate against a baseline. It prints as a sentence, a table and any caveats.
+    """A candidate against a baseline. It prints as a sentence, a table and any findings.
 
     ``result["request_p99"]`` is one `Row`.
 
@@ -96,8 +96,8 @@ class Comparison(Outcome, _Exportable):
         The row that gives the `verdict`.
     rows
         Every row, the deciding one first.
-    caveats
-        Reasons for doubt, each with a `code` and a `message`.
+    findings
+        What was seen that bears on trust: see `Finding`.
     differences
         The settings in which the sides differ: each a `key`, and its `baseline` and `candidate` values.
     sides
@@ -318,6 +318,11 @@ class Endpoints(EndpointOutcome, Printable):
     >>> print(pages["/projects/p0/issues"].verdict)
     regressed
     """
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those of the overall comparison."""
+        return self.overall.findings
 
     @property
     def caveats(self) -> list[Caveat]:

@@ -9,6 +9,7 @@ from numpydoc.docscrape import NumpyDocString
 
 import rrbstats
 from rrbstats import plot, speedups, studies
+from rrbstats.runs.shortcuts import Shortcut
 from rrbstats.studies.evidence import Evidence, Finding
 from rrbstats.studies.verifying import Checked, Verification
 
@@ -27,7 +28,7 @@ def members(cls):
     own = [base for base in cls.__mro__ if base.__module__.startswith("rrbstats")]
     for name in sorted({name for base in own for name in vars(base) if not name.startswith("_")}):
         member = getattr(cls, name, None)
-        if inspect.isroutine(member) or isinstance(member, property | cached_property):
+        if inspect.isroutine(member) or isinstance(member, property | cached_property | Shortcut):
             yield f"{cls.__name__}.{name}", member
 
 
@@ -57,7 +58,7 @@ def gaps(item):
     text = inspect.getdoc(item)
     if not text:
         return ["docstring"]
-    if isinstance(item, property | cached_property):
+    if isinstance(item, property | cached_property | Shortcut):
         return []
     doc = NumpyDocString(text)
     if inspect.isclass(item):

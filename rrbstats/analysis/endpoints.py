@@ -1,24 +1,29 @@
 """A comparison endpoint by endpoint. Each endpoint is tested over the same runs, to which it adds none."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from rrbstats.analysis.answers import unlike_answers
-from rrbstats.analysis.mix import Tally
+import numpy as np
+
+from rrbstats.analysis.endpoint_mix import requests_by_endpoint
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.pairing import Sides
-from rrbstats.analysis.rows import MORE_REDIRECTS, Tester, obstacle_of_runs
-from rrbstats.analysis.verdicts import judge
+from rrbstats.analysis.rows import Tester
+from rrbstats.analysis.verdicts import judge, with_findings
 from rrbstats.errors import InputError, listing
 from rrbstats.runs import Requests, Run
 from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.quantities import Quantity
 from rrbstats.runs.run import answers, has_endpoints, own_quantities, per_request_quantity, quantities_of
+from rrbstats.stats import Floats
+from rrbstats.stats.intervals import Estimate, contrast
 
 # An endpoint with fewer requests on a side is rare, and is not tested.
 FEWEST_REQUESTS = 5
 MOST_EXPLAINED = 5
+SUSPECT_LEVEL = 0.02
 CHANGED = (Verdict.REGRESSED, Verdict.IMPROVED)
 
 
@@ -41,9 +46,9 @@ class EndpointOutcome:
 def by_endpoint(overall: Outcome, metric_name: str | None) -> EndpointOutcome:
     metric = _chosen_metric(overall, metric_name)
     sides = _with_endpoints(overall.sides, metric.quantity)
-    a, b = Tally(sides.a, metric.quantity), Tally(sides.b, metric.quantity)
-    common = [name for name in a.requests if name in b.requests]
-    frequent = {name for name in common if min(a.requests[name], b.requests[name]) >= FEWEST_REQUESTS}
+    a, b = requests_by_endpoint(sides.a), requests_by_endpoint(sides.b)
+    common = [name for name in a if name in b]
+    frequent = {name for name in common if min(a[name], b[name]) >= FEWEST_REQUESTS}
     rows = sorted(_rows(overall, metric, frequent), key=_worst_first)
     tested = {row.name for row in rows}
     changed = [row.name for row in rows if row.verdict in CHANGED][:MOST_EXPLAINED]
@@ -52,21 +57,32 @@ def by_endpoint(overall: Outcome, metric_name: str | None) -> EndpointOutcome:
         metric=metric,
         rows=rows,
         shares=_shares(rows, a),
-        requests={name: (a.requests[name], b.requests[name]) for name in a.requests | b.requests},
+        requests={name: (a[name], b[name]) for name in a | b},
         other_changes=_other_changes(overall, metric, changed),
         rare=[name for name in common if name not in tested],
-        baseline_only=[name for name, _ in a.requests.most_common() if name not in b.requests],
-        candidate_only=[name for name, _ in b.requests.most_common() if name not in a.requests],
-        lost=[name for name in a.requests if _is_lost(name, a, b)],
+        baseline_only=[name for name, _ in a.most_common() if name not in b],
+        candidate_only=[name for name, _ in b.most_common() if name not in a],
+        lost=[each.scope.partition(":")[2] for each in overall.findings if each.code == "lost_endpoints"],
     )
 
 
-def loss(row: Row) -> float:
-    """Return a row's change, signed so that more is worse."""
-    change = row.change
-    if math.isnan(change):  # The baseline is zero.
-        change = math.inf if row.difference else 0
-    return -change if row.metric.quantity.higher_is_better else change
+def requests_differ(endpoints: EndpointOutcome, name: str) -> bool:
+    """Tell whether an endpoint's sides differ by more than the luck of which requests they happened to get.
+
+    This takes each request as evidence, so it can clear an endpoint but never convict one.
+    """
+    quantity = endpoints.metric.quantity
+    sides = _with_endpoints(endpoints.overall.sides, quantity)
+    a, b = (np.concatenate([_split(run, quantity).get(name, []) for run in side]) for side in (sides.a, sides.b))
+    if min(a.min(), b.min()) > 0:
+        a, b = np.log(a), np.log(b)
+    lowest = min(a.min(), b.min())
+    found = contrast(Estimate.mean_of(a - lowest), Estimate.mean_of(b - lowest))
+    return found.no_spread or found.p_value < SUSPECT_LEVEL / len(endpoints.rows)
+
+
+def _split(run: Run, quantity: Quantity) -> dict[str, Floats]:
+    return run.requests.endpoints.split(run.samples[quantity.name]) if run.requests.endpoints else {}
 
 
 def _chosen_metric(overall: Outcome, name: str | None) -> Metric:
@@ -109,16 +125,13 @@ def _with_endpoints(sides: Sides, quantity: Quantity) -> Sides:
 def _rows(overall: Outcome, metric: Metric, names: Collection[str]) -> list[Row]:
     """Test those of the endpoints that enough runs have, as one family."""
     sides, quantity = _with_endpoints(overall.sides, metric.quantity), metric.quantity.name
-    values = {run: run.requests.endpoints.split(run.samples[quantity]) for run in sides.runs if run.requests.endpoints}
+    values = {run: _split(run, metric.quantity) for run in sides.runs}
     fewest_runs = min(2, len(sides.a), len(sides.b))
-    obstacle = obstacle_of_runs(metric.quantity, sides)
-
-    unlike = unlike_answers(overall.sides)
-    failing = {seen.endpoint for seen in unlike if seen.is_failure}
-    redirected = {seen.endpoint for seen in unlike if not seen.is_failure}
+    # Splitting by endpoint is the cure for an unequal mix, and each endpoint has a spread of its own.
+    findings = [each for each in overall.findings if each.code not in ("endpoint_mix", "no_spread")]
 
     def part(run: Run, name: str) -> Run:
-        return replace(run, samples={quantity: values[run][name]}, requests=Requests(), redirects=0)
+        return replace(run, samples={quantity: values[run][name]}, requests=Requests())
 
     family = []
     for name in sorted(names):
@@ -126,21 +139,19 @@ def _rows(overall: Outcome, metric: Metric, names: Collection[str]) -> list[Row]
         if min(len(held.a), len(held.b)) < fewest_runs:
             continue
         parts = Sides([part(run, name) for run in held.a], [part(run, name) for run in held.b], held.paired)
-        # The looks of a recording that could stop early are those of all its rounds.
+        # Early stopping looked at every round, even those that lack this endpoint.
         [row] = Tester(overall.options).rows(parts, [metric], level_of=sides)
-        reason = MORE_REDIRECTS if name in redirected else row.obstacle or obstacle
-        fails_more = overall.deciding.fails_more or name in failing
-        family.append((replace(row, name=name, obstacle=reason, fails_more=fails_more), sides))
+        family.append((with_findings(replace(row, name=name), findings, f"endpoint:{name}"), sides))
     return judge(family, overall.options, families=overall.candidates)
 
 
 def _worst_first(row: Row) -> tuple[bool, float]:
-    return row.verdict != Verdict.REGRESSED, -loss(row)
+    return row.verdict != Verdict.REGRESSED, -row.loss
 
 
-def _shares(rows: Sequence[Row], baseline: Tally) -> dict[str, float]:
+def _shares(rows: Sequence[Row], baseline: Counter[str]) -> dict[str, float]:
     """Return each endpoint's part of the change in the mean over all of them, at the baseline's mix."""
-    parts = {row.name: baseline.requests[row.name] * row.difference for row in rows}
+    parts = {row.name: baseline[row.name] * row.difference for row in rows}
     total = math.fsum(parts.values())
     if not total or rows[0].metric.percentile is not None:
         return dict.fromkeys(parts, math.nan)
@@ -158,11 +169,3 @@ def _other_changes(overall: Outcome, metric: Metric, names: list[str]) -> list[R
             rows += [row for row in _rows(overall, Metric(quantity), names) if row.verdict in CHANGED]
             has_speed = has_speed or quantity.is_speed
     return rows
-
-
-def _is_lost(name: str, a: Tally, b: Tally) -> bool:
-    """Tell whether the candidate has next to none of an endpoint's requests, where it should have many."""
-    expected = a.requests[name] * b.requests.total() / a.requests.total()
-    in_every_run = all(name in totals for totals in a.of_runs)
-    is_untested = b.requests[name] < FEWEST_REQUESTS
-    return in_every_run and is_untested and expected >= FEWEST_REQUESTS and b.requests[name] < expected / 5

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numbers
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from rrbstats.analysis.settings import configurations
+from rrbstats.analysis.settings import configurations, varying_keys
 from rrbstats.cohort import Cohort
-from rrbstats.errors import InputError, listing
+from rrbstats.errors import InputError, listing, suggest
 from rrbstats.readers.fields import measurements
 from rrbstats.readers.loading import Source, is_frame, load
 from rrbstats.runs import Run
@@ -60,6 +60,22 @@ def marked_baseline(cohorts: Mapping[str, Cohort]) -> str | None:
 
 def default_baseline(cohorts: Mapping[str, Cohort]) -> str:
     return marked_baseline(cohorts) or next(iter(cohorts))
+
+
+def split_into_sides(runs: Cohort, by: str | Sequence[str], baseline: str | None) -> dict[str, Cohort]:
+    """Split runs `by` some keys, or else by the one setting that varies. The baseline comes first."""
+    keys = [by] if isinstance(by, str) else list(by) or varying_keys(runs.runs)
+    place = runs.label or "runs"
+    if not by and len(keys) != 1:
+        seen = f"several settings vary: {listing(keys)}" if keys else "no setting that affects speed varies"
+        raise InputError(f"{place}: {seen}. Give a second path, or --by KEY; `rrbstats ls` lists the keys.")
+    cohorts = runs.split(keys)
+    if len(cohorts) < 2:
+        raise InputError(f"{place}: every run has {listing(keys)} = {listing(cohorts)}, so there is nothing to compare")
+    first = default_baseline(cohorts) if baseline is None else str(baseline)
+    if first not in cohorts:
+        raise InputError(f"--baseline: no run has {listing(keys)} = {first!r}. {suggest(first, cohorts)}")
+    return {first: cohorts[first]} | cohorts
 
 
 def deciding_metric(cohorts: Collection[Cohort], name: str | None) -> Metric:

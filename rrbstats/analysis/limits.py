@@ -1,44 +1,53 @@
 """Judging an outcome against the largest regression that is allowed."""
 
 import math
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from rrbstats.analysis.doubts import doubts
-from rrbstats.analysis.endpoints import EndpointOutcome
+from rrbstats.analysis.endpoints import EndpointOutcome, requests_differ
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.runs_needed import more_runs_to_clear
-from rrbstats.errors import listing
+from rrbstats.runs.findings import Effect, Finding, finding
+from rrbstats.runs.units import percent
 
 Status = Literal["passed", "failed", "inconclusive"]
-# An endpoint whose estimate is this far beyond the limit does not pass, however noisy it is.
+# An endpoint whose estimate is this far beyond the limit is suspect, however much its runs vary.
 SUSPECT_LOSS = 0.5
 
 
 class Ruling(NamedTuple):
-    """An inconclusive ruling has a `doubt` that no interval can lift or, if that can be known, the runs it needs."""
+    """The `reasons` not to pass, the weightiest first, and the runs that it would take if they are all it lacks."""
 
     status: Status
-    doubt: str = ""
+    reasons: list[Finding]
     more_runs: int | None = None
 
 
 def rule(outcome: Outcome, limit: float, endpoints: EndpointOutcome | None = None) -> Ruling:
     row, alpha = outcome.deciding, 1 - outcome.options.confidence
-    if row.broken or is_clearly_beyond(row, limit, alpha) or (endpoints and failing(endpoints, limit)):
-        return Ruling("failed")
-    if doubt := next(doubts(outcome), ""):
-        return Ruling("inconclusive", doubt)
-    if endpoints and (doubt := _endpoint_doubt(endpoints, limit)):
-        return Ruling("inconclusive", doubt)
-    if row.metric.is_failure_rate and row.no_spread:  # Without a doubt, this means no failures at all.
-        return Ruling("passed")
-    if _worst_loss(row) <= limit:
-        return Ruling("passed")
-    return Ruling("inconclusive", more_runs=more_runs_to_clear(_gap(row, limit), row, outcome.sides, alpha))
+    reasons = [each for each in outcome.findings if each.effect != Effect.INFORMS and each.bears_on(row.metric)]
+    if endpoints:
+        reasons += _of_endpoints(endpoints, limit)
+    subject, scope = f"{row.metric.noun} beyond {percent(limit)}", f"metric:{row.metric.name}"
+    if is_clearly_beyond(row, limit, alpha):
+        message = f"The {row.metric.noun} regressed, by an estimate beyond the limit of {percent(limit)}."
+        reasons.append(finding("regression", message, scope=scope, fails_gate=True))
+    never_fails = row.metric.is_failure_rate and row.no_spread and row.candidate == 0
+    if not (row.findings or is_clearly_beyond(row, limit, alpha) or never_fails or row.worst_loss <= limit):
+        reasons.append(finding("not_ruled_out", f"A regression in {subject} is not ruled out.", scope=scope))
+
+    reasons.sort(key=lambda each: (not each.fails_gate, each.effect != Effect.WITHHOLDS_VERDICT))
+    if not reasons:
+        return Ruling("passed", [])
+    if reasons[0].fails_gate:
+        return Ruling("failed", reasons)
+    if reasons[0].code != "not_ruled_out":
+        return Ruling("inconclusive", reasons)
+    return Ruling("inconclusive", reasons, more_runs_to_clear(_gap(row, limit), row, outcome.sides, alpha))
 
 
 def is_clearly_beyond(row: Row, limit: float, alpha: float) -> bool:
-    return _estimate_is_beyond(row, limit) and row.p_adjusted < alpha and not row.obstacle
+    return row.loss > limit and row.p_adjusted < alpha and all(each.flatters for each in row.findings)
 
 
 def failing(endpoints: EndpointOutcome, limit: float) -> list[Row]:
@@ -47,41 +56,28 @@ def failing(endpoints: EndpointOutcome, limit: float) -> list[Row]:
 
 
 def not_ruled_out(endpoints: EndpointOutcome, limit: float) -> list[Row]:
-    return [row for row in endpoints.rows if row.obstacle or not _worst_loss(row) <= limit]
+    return [row for row in endpoints.rows if row.findings or not row.worst_loss <= limit]
 
 
 def suspects(endpoints: EndpointOutcome, limit: float) -> list[Row]:
-    return [row for row in endpoints.rows if row.verdict == Verdict.REGRESSED or _estimate_is_beyond(row, limit)]
+    return [row for row in endpoints.rows if row.verdict == Verdict.REGRESSED or row.loss > limit]
 
 
-def _endpoint_doubt(endpoints: EndpointOutcome, limit: float) -> str:
-    if endpoints.lost:
-        return f"{endpoints.overall.candidate.label} has next to no good answers from {listing(endpoints.lost, 3)}"
+def _of_endpoints(endpoints: EndpointOutcome, limit: float) -> Iterator[Finding]:
     if not endpoints.rows:
-        return "no endpoint could be compared"
+        yield finding("no_endpoints", "No endpoint could be compared.", summary="no endpoint could be compared")
+    failed = {row.name for row in failing(endpoints, limit)}
     for row in endpoints.rows:
-        least_loss = -row.change_high if row.metric.quantity.higher_is_better else row.change_low
-        is_far_beyond = _estimate_is_beyond(row, limit if row.no_spread else limit + SUSPECT_LOSS)
-        if least_loss > limit or is_far_beyond:
+        scope = f"endpoint:{row.name}"
+        is_suspect = row.least_loss > limit or row.loss > (limit if row.no_spread else limit + SUSPECT_LOSS)
+        if row.name in failed:
+            message = f"{row.name} regressed in {row.metric.noun}, by an estimate beyond the limit of {percent(limit)}."
+            yield finding("regression", message, scope=scope, fails_gate=True)
+        # Among many rare endpoints, some always look suspect because they drew a few slow requests.
+        elif is_suspect and requests_differ(endpoints, row.name):
             reason = row.obstacle or "among so many endpoints that could be chance"
-            return f"{row.name} seems to have regressed beyond the limit, but {reason}"
-    return ""
-
-
-def _as_loss(row: Row, change: float) -> float:
-    """Turn a change into a loss, which is positive when things get worse; or a loss into a change."""
-    return -change if row.metric.quantity.higher_is_better else change
-
-
-def _worst_loss(row: Row) -> float:
-    return -row.change_low if row.metric.quantity.higher_is_better else row.change_high
-
-
-def _estimate_is_beyond(row: Row, limit: float) -> bool:
-    if row.baseline == 0:
-        # The change is undefined, and any rise is beyond every limit.
-        return _as_loss(row, row.difference) > 0
-    return _as_loss(row, row.change) > limit
+            message = f"{row.name} seems to have regressed beyond the limit, but {reason}."
+            yield finding("suspect_endpoint", message, scope=scope)
 
 
 def _gap(row: Row, limit: float) -> float:
@@ -89,6 +85,6 @@ def _gap(row: Row, limit: float) -> float:
     if not row.change > -1:
         return math.nan
     effect = math.log1p(row.change)
-    if _estimate_is_beyond(row, limit):
+    if row.loss > limit:
         return abs(effect)
-    return abs(effect - math.log1p(_as_loss(row, limit)))
+    return abs(effect - math.log1p(-limit if row.metric.quantity.higher_is_better else limit))

@@ -1,14 +1,14 @@
-"""What a comparison found, as plain data. Diagnostics, reports and plots all work from this."""
+"""What a comparison found, as plain data. Reports and plots all work from this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from math import nan
+from math import inf, isnan, nan
 from typing import NamedTuple
 
 from rrbstats.analysis.pairing import Sides
 from rrbstats.cohort import Cohort
-from rrbstats.runs import Caveat
+from rrbstats.runs.findings import Caveat, Finding, as_caveats
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
 from rrbstats.stats.intervals import Contrast
@@ -69,10 +69,12 @@ class Row(Contrast):
         The standard error of log(candidate / baseline).
     no_spread
         Neither side varies, so there is no test.
+    findings
+        Those of the result's findings that withhold this row's verdict.
     obstacle
-        Why no verdict is possible, whatever the test says; empty if there is no such reason.
+        In short, why they or the lack of a test rule out a verdict; empty if there is no such reason.
     fails_more, broken
-        The candidate may fail more often; it does so beyond doubt, and by much.
+        Whether they say that the candidate may fail more often; that it does so beyond doubt, and by much.
 
     Examples
     --------
@@ -92,6 +94,34 @@ class Row(Contrast):
     obstacle: str = ""
     fails_more: bool = False
     broken: bool = False
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def untested(self) -> str:
+        """Why it has no test; empty if it has one."""
+        if self.metric.is_extreme:
+            return "a minimum or maximum has no interval"
+        if self.no_spread:
+            return "the runs do not vary at all"
+        return "there are too few runs for a test" if isnan(self.p_value) else ""
+
+    @property
+    def loss(self) -> float:
+        """The change, signed so that more is worse. A change from zero is infinite."""
+        change = self.change
+        if isnan(change):
+            change = inf if self.difference else 0
+        return -change if self.metric.quantity.higher_is_better else change
+
+    @property
+    def least_loss(self) -> float:
+        """The better end of the interval, signed so that more is worse."""
+        return -self.change_high if self.metric.quantity.higher_is_better else self.change_low
+
+    @property
+    def worst_loss(self) -> float:
+        """The worse end of the interval, signed so that more is worse."""
+        return -self.change_low if self.metric.quantity.higher_is_better else self.change_high
 
     def columns(self) -> dict[str, float | str]:
         """Return the row as it stands in `to_frame`, JSON and CSV.
@@ -125,7 +155,7 @@ class Outcome:
     candidate: Cohort
     deciding: Row
     rows: Sequence[Row]
-    caveats: list[Caveat]
+    findings: list[Finding]
     differences: Sequence[Difference]
     sides: Sides
     options: Options
@@ -139,6 +169,11 @@ class Outcome:
     def verdict(self) -> Verdict:
         """The verdict of the deciding row."""
         return self.deciding.verdict
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        """The findings in short: each a `code`, and a `message` that ends with the remedy."""
+        return as_caveats(self.findings)
 
     @property
     def paired(self) -> bool:

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from rrbstats.analysis.endpoint_mix import at_baselines_mix
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.runs import Run, clock
@@ -34,7 +36,13 @@ class Sides:
         """Whether the runs of each pair met the same noise, as in turns and duets: their ratio is the evidence."""
         if not self.paired:
             return False
-        return all(a.schedule != "rounds" and a.round == b.round for a, b in zip(self.a, self.b, strict=True))
+        return all(a.schedule.shares_the_machine and a.round == b.round for a, b in zip(self.a, self.b, strict=True))
+
+    @cached_property
+    def at_one_mix(self) -> "Sides":
+        """The runs with their requests weighted to the baseline's mix of endpoints; itself, if they have one mix."""
+        weighted = at_baselines_mix(self.a, self.b)
+        return replace(self, a=weighted[0], b=weighted[1]) if weighted else self
 
     @property
     def design(self) -> SequentialDesign | None:

@@ -31,7 +31,7 @@ def rank(outcomes: Sequence[Outcome]) -> list[Place]:
     for outcome in outcomes:
         row = outcome.deciding
         # A candidate that fails more, or does other work, must not come out on top.
-        if row.metric != metric or row.fails_more or (row.obstacle and not row.no_spread):
+        if row.metric != metric or any(each.code != "no_spread" for each in row.findings):
             unranked.append(Place(outcome.candidate, outcome, is_ranked=False))
         else:
             ranked.append(Place(outcome.candidate, outcome))

@@ -1,16 +1,19 @@
 """Comparing two suites: benchmark by benchmark, and overall by their geometric mean."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from rrbstats.analysis.outcome import Row
 from rrbstats.analysis.pairing import Sides, face
-from rrbstats.analysis.passes import means_by_pass
-from rrbstats.analysis.rows import NO_SPREAD, Tester
+from rrbstats.analysis.rows import Tester
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing
-from rrbstats.runs import Run
+from rrbstats.runs import Round, Run, having
+from rrbstats.runs.estimates import own_values
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
 from rrbstats.runs.quantities import ERROR_RATE
@@ -19,22 +22,27 @@ from rrbstats.stats.intervals import Estimate, contrast, geometric_mean, overall
 OVERALL = "geometric mean"
 
 
+class Benchmark(NamedTuple):
+    """The runs of one benchmark, and its rows of the deciding metric and of failures, as far as it has those."""
+
+    sides: Sides
+    rows: list[Row]
+
+
 @dataclass(frozen=True)
 class Suite:
-    """The benchmarks that both sides have, by name, and the names of the rest."""
+    """The `shared` benchmarks by name, the `rows` of those that gave a ratio, and the runs of the others."""
 
     overall: Row
+    shared: dict[str, Benchmark]
     rows: dict[str, Row]
-    sides: dict[str, Sides]
-    unmatched: list[str]
-    # The runs of shared benchmarks that gave no ratio, such as one that failed every time.
-    unusable: dict[str, Sides]
+    unmatched: dict[str, Sides]
     # Whether the overall row tests one geometric mean a pass.
     by_pass: bool
 
     @property
     def all_runs(self) -> Sides:
-        parts = self.sides.values()
+        parts = [self.shared[name].sides for name in self.rows]
         return Sides(
             a=[run for part in parts for run in part.a],
             b=[run for part in parts for run in part.b],
@@ -47,33 +55,23 @@ def match(baseline: Cohort, candidate: Cohort, metric: Metric, tester: Tester) -
     ours, theirs = by_benchmark(baseline), by_benchmark(candidate)
     if len(ours) == len(theirs) == 1:
         return None
-    shared = [name for name in ours if name in theirs]
-    rows, sides, unusable, every_row = {}, {}, {}, []
-    for name in shared:
-        facing = face(ours[name], theirs[name], tester.options.paired)
-        found = tester.rows(facing, [metric, Metric(ERROR_RATE)])
-        every_row += found
-        if found and _gives_a_ratio(found[0], metric):
-            rows[name] = replace(found[0], name=name)
-            sides[name] = facing
-        else:
-            unusable[name] = facing
+    shared, rows = {}, {}
+    for name in (name for name in ours if name in theirs):
+        sides = face(ours[name], theirs[name], tester.options.paired)
+        shared[name] = Benchmark(sides, tester.rows(sides, [metric, Metric(ERROR_RATE)]))
+        for row in shared[name].rows:
+            if row.metric == metric and row.baseline > 0 and row.candidate > 0:
+                rows[name] = replace(row, name=name)
     if not rows:
         raise InputError(
             f"the sides share no benchmark with {metric.name} above zero: {baseline.label} has {listing(ours, 8)}; "
             f"{candidate.label} has {listing(theirs, 8)}. To compare two of them, select one a side."
         )
-    unmatched = [name for name in ours | theirs if name not in rows]
-    tested, benchmarks = list(rows.values()), list(sides.values())
+    unmatched = {name: Sides(ours.get(name, []), theirs.get(name, [])) for name in ours | theirs if name not in rows}
+    benchmarks = [shared[name].sides for name in rows]
     over_passes = _over_passes(benchmarks, metric, tester.options)
-    overall = over_passes or _over_benchmarks(tested, benchmarks, tester.options)
-    overall = replace(
-        overall,
-        obstacle=_obstacle(overall, tested),
-        fails_more=any(row.fails_more for row in every_row),
-        broken=any(row.broken for row in every_row),
-    )
-    return Suite(overall, rows, sides, unmatched, unusable, by_pass=over_passes is not None)
+    overall = over_passes or _over_benchmarks(list(rows.values()), benchmarks, tester.options)
+    return Suite(overall, shared, rows, unmatched, by_pass=over_passes is not None)
 
 
 def by_benchmark(cohort: Cohort) -> dict[str, list[Run]]:
@@ -83,19 +81,27 @@ def by_benchmark(cohort: Cohort) -> dict[str, list[Run]]:
     return groups
 
 
-def _gives_a_ratio(row: Row, metric: Metric) -> bool:
-    return row.metric == metric and row.baseline > 0 and row.candidate > 0
+def _means_by_pass(benchmarks: list[Sequence[Run]], metric: Metric) -> list[float]:
+    """Return the geometric mean of each round or file; nothing unless there are several, each with every benchmark."""
+    passes: dict[Round | Path | None, dict[int, list[Run]]] = {}
+    for index, runs in enumerate(benchmarks):
+        for run in having(runs, metric.quantity.name):
+            passes.setdefault(run.round or run.path, {}).setdefault(index, []).append(run)
+    values = [[own_values(runs, metric).mean() for runs in each.values()] for each in passes.values()]
+    if len(passes) < 2 or None in passes or any(len(each) < len(benchmarks) or min(each) <= 0 for each in values):
+        return []
+    return [geometric_mean(each) for each in values]
 
 
 def _over_passes(benchmarks: list[Sides], metric: Metric, options: Options) -> Row | None:
-    """Test one geometric mean a pass, if both sides have several whole passes."""
-    ours = means_by_pass([sides.a for sides in benchmarks], metric)
-    theirs = means_by_pass([sides.b for sides in benchmarks], metric)
+    """Test one geometric mean a pass, since the benchmarks of one pass share its luck."""
+    ours = _means_by_pass([sides.a for sides in benchmarks], metric)
+    theirs = _means_by_pass([sides.b for sides in benchmarks], metric)
     if not (ours and theirs):
         return None
     # The passes are in the order of the first benchmark's runs, and so in pairs if those are.
     paired = benchmarks[0].paired and len(ours) == len(theirs)
-    a, b = (Estimate.mean_of(np.array(list(means.values()))) for means in (ours, theirs))
+    a, b = (Estimate.mean_of(np.array(means)) for means in (ours, theirs))
     found = contrast(a, b, paired=paired, confidence=1 - benchmarks[0].level(1 - options.confidence))
     return Row(
         **vars(found),
@@ -119,10 +125,3 @@ def _over_benchmarks(rows: list[Row], benchmarks: list[Sides], options: Options)
         baseline_runs=min(row.baseline_runs for row in rows),
         candidate_runs=min(row.candidate_runs for row in rows),
     )
-
-
-def _obstacle(overall: Row, rows: list[Row]) -> str:
-    if overall.no_spread:
-        return NO_SPREAD
-    # A benchmark that does not vary is no obstacle, as long as others do.
-    return next((row.obstacle for row in rows if row.obstacle and not row.no_spread), "")

@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 import rrbstats
-from rrbstats.analysis.inputs import default_baseline, marked_baseline
+from rrbstats.analysis.inputs import marked_baseline, split_into_sides
 from rrbstats.analysis.settings import varying_keys
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
 from rrbstats.cohort import Cohort
-from rrbstats.errors import InputError, listing, suggest
+from rrbstats.errors import listing
+from rrbstats.gating import two_sides
 from rrbstats.report import export
 from rrbstats.report.document import Document, Paragraph, one_line
 from rrbstats.report.endpoints import document as endpoint_document
@@ -82,12 +83,13 @@ def compare(form: str, full: bool, endpoints: bool, plots: Path | None, **option
 @click.command()
 @comparison_arguments
 @click.option("--max-regression", type=Percentage(), default="2%", show_default=True, help="The most that may be lost.")
-def gate(max_regression: float, **options: Any) -> None:
+@click.option("--format", "form", type=click.Choice(["markdown", "text", "json"]), default="markdown")
+def gate(max_regression: float, form: str, **options: Any) -> None:
     """Pass or fail a change in CI, printing Markdown for the pull request.
 
     Exits 0 when the interval rules out a regression beyond the limit, 1 when it excludes no change and the
     estimate is beyond the limit (or errors clearly rose), 3 otherwise, and 2 for bad input. It never passes
-    unless the sides did the same work. With --endpoints, one endpoint that clearly regressed that far fails it too.
+    while a finding blocks that. With --endpoints, one endpoint that clearly regressed that far fails it too.
 
     \b
     Examples:
@@ -96,14 +98,10 @@ def gate(max_regression: float, **options: Any) -> None:
       rrbstats gate results/ --by variant --baseline main --metric request_p99 --max-regression 10%
     """
     direction_given = _direction_is_given(options)
-    cohorts = _cohorts(options)
-    if len(cohorts) != 2:
-        raise InputError(f"gate takes two cohorts, but there are {listing(cohorts)}. Choose two with --where.")
-    if not direction_given and marked_baseline(cohorts) is None:
-        raise InputError(f"the files do not say whether {' or '.join(cohorts)} is the baseline. Give --baseline.")
-    baseline, candidate = cohorts.values()
+    baseline, candidate = two_sides(_cohorts(options), direction_given)
     outcome = rrbstats.gate(baseline, candidate, max_regression, **options)
-    click.echo(outcome.to_markdown())
+    write = {"markdown": outcome.to_markdown, "text": outcome.__str__, "json": outcome.to_json}[form]
+    click.echo(write())
     click.get_current_context().exit(EXIT_STATUS[outcome.status])
 
 
@@ -177,16 +175,7 @@ def _cohorts(options: dict[str, Any]) -> dict[str, Cohort]:
         return {label: replace(side, label=label) for label, side in zip(labels, sides, strict=True)}
 
     runs = reading.load(a if b is None else [a, b])
+    cohorts = split_into_sides(replace(runs, label=a), by, baseline)
     if not by:
-        by = varying_keys(runs.runs)
-        if len(by) != 1:
-            seen = f"several settings vary: {listing(by)}" if by else "no setting that affects speed varies"
-            raise InputError(f"{a}: {seen}. Give a second path, or --by KEY; `rrbstats ls` lists the keys.")
-        notice(f"Comparing by {by[0]}.")
-    cohorts = runs.split(by)
-    if len(cohorts) < 2:
-        raise InputError(f"{a}: every run has {listing(by)} = {listing(cohorts)}, so there is nothing to compare")
-    first = default_baseline(cohorts) if baseline is None else baseline
-    if first not in cohorts:
-        raise InputError(f"--baseline: no run has {listing(by)} = {first!r}. {suggest(first, cohorts)}")
-    return {first: cohorts[first]} | cohorts
+        notice(f"Comparing by {varying_keys(runs.runs)[0]}.")
+    return cohorts

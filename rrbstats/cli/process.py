@@ -9,14 +9,15 @@ from pathlib import Path
 import click
 
 from rrbstats.analysis import rrb_digest
+from rrbstats.analysis.checks import of_one_cohort
 from rrbstats.cli.arguments import notice, progress_bar, refuse_to_overwrite_input
 from rrbstats.cohort import Cohort
-from rrbstats.diagnostics import settings
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.readers.loading import load
 from rrbstats.report import process_rb
 from rrbstats.report.files import write_atomically
 from rrbstats.runs import Run, having
+from rrbstats.runs.findings import as_caveats
 from rrbstats.runs.quantities import THROUGHPUT
 
 OUTPUT = Path("process_output.json")
@@ -82,5 +83,5 @@ def _warn(loaded: Cohort, cohorts: dict[str, list[Run]]) -> None:
         full = having(runs, THROUGHPUT.name)
         if 0 < len(full) < len(runs):
             notice(f"Of the {len(runs)} 'full runs' of {name}, {len(runs) - len(full)} measured only startup.")
-        for caveat in (*settings.mixed_cohort({name: full or runs}), *settings.unequal_work({name: full})):
+        for caveat in as_caveats(of_one_cohort(name, full or runs)):
             notice(f"{caveat.code}: {caveat.message}")

@@ -10,7 +10,7 @@ from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.report import comparisons, endpoints, wording
 from rrbstats.report.document import Block, Document, Notes, Paragraph
-from rrbstats.runs import Caveat
+from rrbstats.runs.findings import Caveat, as_caveats
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.units import count, duration, percent
 from rrbstats.stats.power import MOST_RUNS
@@ -52,29 +52,30 @@ def gate_document(ruling: Ruling, limit: float, result: Outcome, by_endpoint: En
         finding += " The interval allows for stopping early."
     notable = [row for row in result.rows if row is result.deciding or row.verdict == Verdict.REGRESSED]
     headline = _headline(ruling, percent(limit), result)
-    if by_endpoint and failing(by_endpoint, limit) and not result.deciding.broken:
+    if by_endpoint and failing(by_endpoint, limit) and ruling.reasons[0].code == "regression":
         headline = _endpoint_headline(by_endpoint, limit)
+    # The other reasons are in the headline, the tables or the comparison's own findings.
+    of_the_gate = [each for each in ruling.reasons[1:] if each.code in ("suspect_endpoint", "no_endpoints")]
     return Document(
         Paragraph(headline, strong=True),
         Paragraph(finding),
         *(_endpoint_blocks(by_endpoint, limit) if by_endpoint else []),
         comparisons.table(result, notable),
         comparisons.advice(result, ruling.more_runs, "it", limit) if ruling.more_runs else None,
-        comparisons.caveats([result]),
+        Notes([*as_caveats(of_the_gate), *comparisons.notes(result)]),
     )
 
 
 def _headline(ruling: Ruling, limit: str, result: Outcome) -> str:
     noun = result.deciding.metric.noun
-    if result.deciding.broken:
-        return f"Failed: {result.candidate.label} fails more often than {result.baseline.label}."
-    if ruling.status == "failed":
-        return f"Failed: {noun} regressed, by an estimate beyond the limit of {limit}."
-    if ruling.status == "passed":
+    if not ruling.reasons:
         return f"Passed: a regression in {noun} beyond {limit} is ruled out."
-    if ruling.doubt:
-        return f"Inconclusive: {ruling.doubt}."
-    return f"Inconclusive: a regression in {noun} beyond {limit} is neither shown nor ruled out."
+    first = ruling.reasons[0]
+    if first.code == "regression":
+        return f"Failed: {noun} regressed, by an estimate beyond the limit of {limit}."
+    if first.code == "not_ruled_out":
+        return f"Inconclusive: a regression in {noun} beyond {limit} is neither shown nor ruled out."
+    return f"{ruling.status.capitalize()}: {first.summary}."
 
 
 def _endpoint_headline(found: EndpointOutcome, limit: float) -> str:

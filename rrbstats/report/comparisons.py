@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.report import wording
 from rrbstats.report.document import Block, Document, Notes, Paragraph, Table
+from rrbstats.runs.findings import Effect, in_words
 from rrbstats.runs.units import amount, p_value, percent
 
 LONGEST_HEADING = 24
@@ -53,7 +54,20 @@ def advice(result: Outcome, more_runs: int | None, what: str, limit: float | Non
 
 
 def caveats(results: Sequence[Outcome]) -> Notes:
-    return Notes(list(dict.fromkeys(caveat for result in results for caveat in result.caveats)))
+    return Notes(list(dict.fromkeys(note for result in results for note in notes(result))))
+
+
+def notes(result: Outcome) -> list[tuple[str, str]]:
+    """Word a result's findings, and say of each what it does to the deciding metric."""
+    worded = []
+    for group, text in in_words(result.findings):
+        effects = {each.effect for each in group if each.bears_on(result.deciding.metric)}
+        if Effect.WITHHOLDS_VERDICT in effects and result.verdict == Verdict.INCONCLUSIVE:
+            text += " This withholds the verdict."
+        elif effects - {Effect.INFORMS}:
+            text += " This keeps a gate from passing."
+        worded.append((group[0].code, text))
+    return worded
 
 
 def value_cells(row: Row) -> list[str]:
@@ -69,8 +83,4 @@ def _verdict(row: Row) -> str:
     excludes_zero = row.change_low > 0 or row.change_high < 0
     if row.verdict != Verdict.INCONCLUSIVE or not excludes_zero:
         return row.verdict
-    if row.obstacle:
-        return f"inconclusive: {row.obstacle}"
-    if row.fails_more:
-        return "inconclusive: it fails more often"
-    return "inconclusive: could be chance among many tests"
+    return f"inconclusive: {wording.why_withheld(row) or 'could be chance among many tests'}"

@@ -7,9 +7,11 @@ from typing import Any
 import msgspec
 
 from rrbstats.analysis.endpoints import EndpointOutcome
+from rrbstats.analysis.limits import Ruling
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.report import wording
 from rrbstats.report.document import as_csv, one_line
+from rrbstats.runs.findings import Finding
 
 FORMAT = 1
 
@@ -19,7 +21,27 @@ def to_json(results: Sequence[Outcome], *, many: bool, endpoints: Sequence[Endpo
     for record, found in zip(records, endpoints, strict=False):
         record |= _endpoint_record(found)
     body = {"comparisons": records} if many else records[0]
+    return _as_json(body)
+
+
+def gate_to_json(ruling: Ruling, limit: float, result: Outcome, endpoints: EndpointOutcome | None) -> str:
+    return _as_json(
+        {
+            "status": ruling.status,
+            "max_regression": float(limit),
+            "reasons": list(map(_finding_record, ruling.reasons)),
+            "more_runs": ruling.more_runs,
+            "comparison": _record(result) | (_endpoint_record(endpoints) if endpoints else {}),
+        }
+    )
+
+
+def _as_json(body: dict[str, Any]) -> str:
     return msgspec.json.format(msgspec.json.encode({"format": FORMAT, **body})).decode()
+
+
+def _finding_record(finding: Finding) -> dict[str, str]:
+    return {name: one_line(str(getattr(finding, name))) for name in ("code", "effect", "scope", "message", "remedy")}
 
 
 def to_csv(results: Sequence[Outcome]) -> str:
@@ -65,7 +87,7 @@ def _labels_and_caveats(result: Outcome) -> dict[str, str]:
     return {
         "baseline_label": result.baseline.label,
         "candidate_label": result.candidate.label,
-        "caveats": " ".join(caveat.code for caveat in result.caveats),
+        "caveats": " ".join(dict.fromkeys(finding.code for finding in result.findings)),
     }
 
 
@@ -85,6 +107,7 @@ def _record(result: Outcome) -> dict[str, Any]:
         "unmatched": result.unmatched,
         "differences": [difference._asdict() for difference in result.differences],
         "caveats": [{"code": code, "message": one_line(message)} for code, message in result.caveats],
+        "findings": list(map(_finding_record, result.findings)),
     }
 
 

@@ -7,6 +7,7 @@ from rrbstats.analysis.ranking import Place
 from rrbstats.errors import listing
 from rrbstats.report import wording
 from rrbstats.report.comparisons import change_cells, change_header
+from rrbstats.report.comparisons import notes as notes_of
 from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs.units import amount, percent
 
@@ -79,7 +80,7 @@ def caveats(results: Sequence[Outcome]) -> Notes:
     """Word each kind of caveat once, and name the other candidates that have it in other words."""
     wordings: dict[str, dict[str, str]] = {}
     for result in results:
-        for code, message in result.caveats:
+        for code, message in notes_of(result):
             wordings.setdefault(code, {}).setdefault(message, result.candidate.label)
     notes = []
     for code, labels in wordings.items():

@@ -4,7 +4,6 @@ import math
 
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.runs_needed import resuming_would_help
-from rrbstats.readers.formats import derailed
 from rrbstats.runs.units import amount, count, percent
 from rrbstats.stats.sequential import MOST_ROUNDS
 
@@ -82,12 +81,18 @@ def next_step(result: Outcome, more_runs: int, what: str, limit: float | None = 
     return f"About {more} would probably settle {what}, if the change seen so far is the true one. {how}"
 
 
+def why_withheld(row: Row) -> str:
+    """Say why a row has no verdict whatever its test says, if there is such a reason."""
+    if row.fails_more and not row.obstacle:
+        return "it also fails more often"
+    return row.obstacle
+
+
 def better_schedule(result: Outcome) -> str:
     """Point a result that the machine's noise left open to the schedules that cancel it."""
     row = result.deciding
-    is_ours = not any(run.round and run.round.recording == derailed.RECORDING for run in result.sides.runs)
-    is_of_rounds = is_ours and all(run.round and run.schedule == "rounds" for run in result.sides.runs)
-    if not is_of_rounds or row.obstacle or row.fails_more or not row.metric.quantity.is_speed:
+    is_of_rounds = all(run.recording.by_recorder and not run.schedule.shares_the_machine for run in result.sides.runs)
+    if not is_of_rounds or why_withheld(row) or not row.metric.quantity.is_speed:
         return ""
     return 'On a noisy machine, schedule = "turns" or "duet" in the experiment gives far narrower intervals.'
 
@@ -115,7 +120,9 @@ def method(result: Outcome) -> str:
     if any(row.metric.quantity.is_printed for row in result.rows):
         parts.append("Request times are the figures printed for each run, compared run by run; no requests are pooled.")
     if any(run.resolution >= 0.001 for run in result.sides.runs):
-        parts.append("Times are whole milliseconds, which the intervals of percentiles allow for.")
+        parts.append("Times are whole milliseconds: a percentile is interpolated, or its interval allows for that.")
+    if result.sides.at_one_mix is not result.sides:
+        parts.append("The runs' mixes of endpoints differ, so requests are weighted to the baseline's mix.")
     if result.by_pass:
         parts.append("Overall: one geometric mean a pass (a file or a round), since its benchmarks share its luck.")
     elif result.is_suite:
@@ -186,10 +193,8 @@ def _factor(ratio: float) -> str:
 
 def _doubt(result: Outcome) -> str:
     row = result.deciding
-    if row.fails_more and not row.metric.is_failure_rate:
-        return "it also fails more often"
-    if row.obstacle:
-        return row.obstacle
+    if reason := why_withheld(row):
+        return reason
     if row.p_value < result.sides.level(1 - result.options.confidence):
         return f"among {result.candidates} candidates that could be chance"
     if row.difference == 0:

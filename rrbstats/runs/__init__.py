@@ -1,6 +1,6 @@
 """A run, what it measures, and the estimates that several runs give."""
 
-from rrbstats.findings import Caveat
+from rrbstats.runs.findings import Caveat
 from rrbstats.runs.parts import (
     ANY_CAUSE,
     Configuration,

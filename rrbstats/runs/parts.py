@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from rrbstats.errors import InputError
-from rrbstats.findings import Caveat
+from rrbstats.runs.findings import Caveat
 from rrbstats.stats.sequential import SequentialDesign
 
 Value = str | int | float | bool | None

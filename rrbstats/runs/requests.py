@@ -8,6 +8,7 @@ import numpy as np
 from rrbstats.stats import Floats, Integers
 
 REDIRECTS = (301, 302, 303, 307, 308)
+UNKNOWN_ENDPOINT = "(unknown)"
 
 
 @dataclass(frozen=True, eq=False)

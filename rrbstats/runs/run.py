@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from rrbstats.errors import InputError
-from rrbstats.findings import Caveat
+from rrbstats.runs.findings import Caveat
 from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.parts import (
     ANY_CAUSE,
@@ -147,6 +147,11 @@ class Run:
         if self.benchmark in configurations:
             return None
         return self.benchmark
+
+    @property
+    def has_planned_count(self) -> bool:
+        """Whether a load test chose its number of requests. Visitors did not, and a histogram may hold made-up ones."""
+        return not self.is_traffic and self.request_counts is None
 
     @property
     def threads(self) -> list[Floats]:

@@ -16,6 +16,7 @@ class Shortcut(Generic[Field]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.field = self.field or name
+        self.__doc__ = f"Short for ``{self.part}.{self.field}``."
 
     def __get__(self, whole: object, owner: type) -> Field:
         if whole is None:

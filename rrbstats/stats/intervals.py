@@ -24,6 +24,9 @@ class Estimate:
     bootstrapped: bool = False
     # A few runs supply the tail beyond this percentile. No resample is more extreme than they are.
     lopsided: bool = False
+    # Where neighbouring units are alike: how many are worth one, and the degrees of freedom of that figure.
+    dependence: float = 1
+    most_df: float = inf
 
     @classmethod
     def mean_of(cls, values: Floats) -> "Estimate":
@@ -34,12 +37,16 @@ class Estimate:
         return self.units >= 2 and len(self.draws) >= 2
 
     @property
+    def df(self) -> float:
+        return min(self.units - 1, self.most_df)
+
+    @property
     def on_log_scale(self) -> bool:
         return self.bootstrapped and self.value > 0 and bool((self.draws > 0).all())
 
     def variance_of(self, draws: Floats) -> float:
         """Return the squared standard error of this estimate, given its draws on any scale."""
-        spread = float(draws.var(ddof=1))
+        spread = float(draws.var(ddof=1)) * self.dependence
         if self.bootstrapped:
             # Resampling n runs understates their variance by the factor (n - 1) / n.
             return spread * self.units / (self.units - 1)
@@ -48,7 +55,7 @@ class Estimate:
     def interval(self, confidence: float) -> tuple[float, float]:
         if not self.testable or np.ptp(self.draws) <= _NO_SPREAD * self.value:
             return nan, nan
-        t = critical_t(self.units - 1, confidence)
+        t = critical_t(self.df, confidence)
         if self.on_log_scale:
             half = t * math.sqrt(self.variance_of(np.log(self.draws)))
             return self.value * math.exp(-half), self.value * (1 + _growth(half))
@@ -219,8 +226,8 @@ def _variances(a: Estimate, b: Estimate, xs: Floats, ys: Floats, paired: bool) -
     """Return the variance of each side and of their difference, and its degrees of freedom."""
     var_a, var_b = a.variance_of(xs), b.variance_of(ys)
     if paired:
-        return var_a, var_b, a.variance_of(ys - xs), a.units - 1
-    return var_a, var_b, var_a + var_b, satterthwaite([var_a, var_b], [a.units - 1, b.units - 1])
+        return var_a, var_b, max(a.variance_of(ys - xs), b.variance_of(ys - xs)), min(a.df, b.df)
+    return var_a, var_b, var_a + var_b, satterthwaite([var_a, var_b], [a.df, b.df])
 
 
 def _log_test(base: Contrast, log_ratio: float, error: float, df: float, confidence: float) -> Contrast:

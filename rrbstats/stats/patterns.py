@@ -1,13 +1,19 @@
-"""Trends, outliers and skew in per-run values."""
+"""Trends, outliers, skew and dependence in per-run values, and differences between counts."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from rrbstats.stats import Floats
 from rrbstats.stats.student import two_sided_p
+
+CHANCE_DEVIATIONS = 3
+# More waves give more degrees of freedom, but quicker ones understate a long memory.
+SLOW_WAVES = 4
 
 
 class Line(NamedTuple):
@@ -68,3 +74,40 @@ def is_skewed(values: Floats) -> bool:
         return False
     skewness = np.mean((deviations / deviations.std()) ** 3)
     return bool(abs(skewness) > 2 * math.sqrt(6 * (n - 2) / ((n + 1) * (n + 3))))
+
+
+def shares_differ(before: float, ours: int, after: float, theirs: int, least_gap: float) -> bool:
+    """Tell whether shares of `ours` and of `theirs` requests differ by more than `least_gap`, and than chance."""
+    gap = abs(after - before)
+    if gap == 1 and min(ours, theirs) > 1:
+        return True
+    share = (before * ours + after * theirs) / (ours + theirs)
+    deviation = math.sqrt(max(0, share * (1 - share)) * (1 / ours + 1 / theirs))
+    return gap > max(least_gap, CHANCE_DEVIATIONS * deviation)
+
+
+def homogeneity_p(samples: Sequence[Mapping[str, int]]) -> float:
+    """Return the p-value of Pearson's test that these counts by category all come from one distribution."""
+    totals: Counter[str] = Counter()
+    for counts in samples:
+        totals.update(counts)
+    df = (len(samples) - 1) * (len(totals) - 1)
+    if df <= 0:
+        return 1.0
+    # This form of the statistic needs only the cells that are not empty.
+    parts = [sum(n * n / totals[name] for name, n in counts.items()) / sum(counts.values()) for counts in samples]
+    return float(special.chdtrc(df, max(0, totals.total() * (math.fsum(parts) - 1))))
+
+
+def dependence(series: Floats) -> float:
+    """Return how many neighbouring values are worth one independent one, with SLOW_WAVES degrees of freedom.
+
+    Noise with a memory has more variance in its slow waves than in its quick ones, and a mean is the slowest wave
+    of all. This is the equal-weighted cosine estimate of the long-run variance, over the plain variance.
+    """
+    variance = series.var(ddof=1)
+    if not variance > 0:
+        return 1.0
+    times = (np.arange(len(series)) + 0.5) / len(series)
+    waves = math.sqrt(2 / len(series)) * np.cos(math.pi * np.outer(np.arange(1, SLOW_WAVES + 1), times))
+    return max(1.0, float(np.mean((waves @ (series - series.mean())) ** 2) / variance))

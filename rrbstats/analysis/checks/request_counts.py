@@ -1,24 +1,25 @@
-"""How much work runs did, and of what kind. Sides that did different work cannot be compared."""
+"""Checks of how many requests the runs made. Sides that did different amounts of work cannot be compared."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean, median, stdev
 from typing import NamedTuple
 
+from rrbstats.analysis.checks.evidence import Evidence, is_under_load
 from rrbstats.runs import Run, having
+from rrbstats.runs.findings import Effect, Finding, finding
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import REQUEST, THREAD, THROUGHPUT
 from rrbstats.runs.run import answers
 from rrbstats.runs.units import amount
 
 WORK_TOLERANCE = 0.01
-# For runs of a fixed duration: how far their counts may stray from what their speed gives, and their lengths differ.
+# In a test of fixed duration, a run's count may be 5% off what its speed predicts, and its length 10% off.
 PACE_TOLERANCE, DURATION_TOLERANCE = 0.05, 0.1
 # Random arrivals or pauses make a count vary by about its square root; this many of those are chance.
 CHANCE_DEVIATIONS = 4
-# The same for the deviation that the baseline shows, which few runs may well understate.
+# Where the baseline's counts vary less than that, allow this many of their standard deviations.
 SEEN_DEVIATIONS = 6
-MATERIAL_REDIRECT_SHARE = 0.05
 
 
 class _Load(NamedTuple):
@@ -29,26 +30,44 @@ class _Load(NamedTuple):
     seconds: float | None
 
 
-def work_done(runs: Sequence[Run]) -> tuple[list[int], list[float]]:
-    """Return the requests of each run that was made by threads with a share each, and that share."""
-    totals, shares = [], []
-    for run in having(runs, THREAD.name):
-        if total := _requests_made(run):
-            totals.append(total)
-            shares.append(total / run.size(THREAD.name))
-    return totals, shares
+def unequal_threads(evidence: Evidence) -> Iterator[Finding]:
+    """A thread's time is a total, so it can be compared only with that of a thread that did as much."""
+    runs = having(evidence.sides.runs, THREAD.name)
+    totals = {run: total for run in runs if (total := _requests_made(run))}
+    shares = [total / run.size(THREAD.name) for run, total in totals.items()]
+    remedy = "Give every run the same number of requests."
+    if _is_unequal(list(totals.values())):
+        seen = f"The runs made from {min(totals.values()):,} to {max(totals.values()):,} requests each"
+        message = f"{seen}. Thread times are not comparable, and longer runs are better warmed up."
+    elif _is_unequal(shares) and not any(run.failures for run in runs):
+        seen = f"The load threads made from {min(shares):,.0f} to {max(shares):,.0f} requests each"
+        message = f"{seen}, so thread times are not comparable."
+        remedy = "Rely on throughput, or give every run the same number of threads."
+    else:
+        return
+    effect = Effect.WITHHOLDS_VERDICT if _is_unequal(shares) else Effect.INFORMS
+    found = finding("unequal_work", message, effect, "the threads did unequal work", remedy=remedy)
+    yield from evidence.limited_to(lambda quantity: quantity.needs_equal_work, found)
 
 
-def is_unequal(amounts: Sequence[float]) -> bool:
+def unequal_counts(evidence: Evidence) -> Iterator[Finding]:
+    baseline, *others = evidence.groups.values()
+    # Without a candidate, the baseline's runs are still checked against each other.
+    for runs in others or [baseline]:
+        # `check` may be given a whole suite, whose benchmarks are not compared with each other.
+        is_comparable = evidence.rows or runs[0].workload == baseline[0].workload
+        if is_comparable and (counts := _unexplained_counts(baseline, runs)):
+            message = f"Runs made {counts}, which their speed does not explain."
+            found = finding("unequal_work", message, Effect.BLOCKS_PASS, f"the runs did unequal work, with {counts}")
+            yield from evidence.limited_to(is_under_load, found)
+            return
+
+
+def _is_unequal(amounts: Sequence[float]) -> bool:
     return bool(amounts) and max(amounts) > min(amounts) * (1 + WORK_TOLERANCE)
 
 
-def threads_did_unequal_work(runs: Sequence[Run]) -> bool:
-    _, shares = work_done(runs)
-    return any(run.failures for run in runs) or is_unequal(shares)
-
-
-def unexplained_counts(baseline: Sequence[Run], candidate: Sequence[Run]) -> str:
+def _unexplained_counts(baseline: Sequence[Run], candidate: Sequence[Run]) -> str:
     """Name a count of requests that differs from the baseline's usual one by more than speed explains, if any does.
 
     A load test fixes either its count or its duration. With a fixed duration a faster server gets more
@@ -68,23 +87,6 @@ def unexplained_counts(baseline: Sequence[Run], candidate: Sequence[Run]) -> str
     return ""
 
 
-def splits_boots(runs: Sequence[Run]) -> bool:
-    """Tell whether some of the runs are only the endpoints of one boot, and so share its luck."""
-    boots = [run.part_of for run in runs if run.part_of is not None]
-    return len(set(boots)) < len(boots)
-
-
-def redirect_share(runs: Sequence[Run]) -> float:
-    return sum(run.redirects for run in runs) / max(1, sum(map(answers, runs)))
-
-
-def share_without_a_page(runs: Sequence[Run]) -> float:
-    """Return the share of requests (or executions) that were redirected or failed."""
-    failures = sum(run.failures for run in runs)
-    successes = sum(answers(run) or not run.failures for run in runs)
-    return (failures + sum(run.redirects for run in runs)) / max(1, failures + successes)
-
-
 def _requests_made(run: Run) -> int:
     """Count a run's requests, failed ones included; 0 where that is not known."""
     if answers(run) and REQUEST.name not in run.pooled:
@@ -99,14 +101,14 @@ def _loads(runs: Sequence[Run]) -> list[_Load]:
     loads = []
     for run in runs:
         requests = _requests_made(run)
-        # wrk's histograms hold samples that it made up, and a log as many requests as its visitors made.
-        if not requests or run.requests.counts is not None or run.is_traffic:
+        if not requests or not run.has_planned_count:
             continue
         latency = seconds = None
         if REQUEST.name in run.samples and REQUEST.name not in run.pooled:
             latency = run.value(Metric(REQUEST))
         elif run.totals and run.totals.pace:
-            latency = 1 / run.totals.pace  # In proportion to it, which is all that matters.
+            # Only the ratio between sides is used, so 1 / rate can stand in for latency.
+            latency = 1 / run.totals.pace
         if THROUGHPUT.name in run.samples and run.value(Metric(THROUGHPUT)) > 0:
             seconds = (requests - run.failures) / run.value(Metric(THROUGHPUT))
         loads.append(_Load(requests, latency, seconds))
@@ -143,7 +145,7 @@ def _in_words(load: _Load, usual: _Load) -> str:
 
 def _is_explained(load: _Load, usual: _Load, tolerance: float) -> bool:
     ratio = load.requests / usual.requests
-    if not is_unequal([load.requests, usual.requests]):
+    if not _is_unequal([load.requests, usual.requests]):
         return True
     if load.seconds and usual.seconds:
         # A test may wait for the requests that are under way when its time is up.

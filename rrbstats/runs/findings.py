@@ -8,6 +8,9 @@ from functools import cache
 from importlib import resources
 from typing import NamedTuple
 
+from rrbstats.errors import listing
+from rrbstats.runs.metrics import Metric
+
 ALL = "all"
 
 
@@ -77,6 +80,34 @@ class Finding:
     flatters: bool = False
     fails_gate: bool = False
 
+    def bears_on(self, metric: Metric, part: str | None = None) -> bool:
+        """Tell whether it concerns a metric: over everything, or only in one part.
+
+        Parameters
+        ----------
+        metric
+            The `metric` of a row. A scope may name it, or its whole quantity: "metric:request".
+        part
+            A scope such as "endpoint:/issues". Without one, a finding about any part counts.
+
+        Returns
+        -------
+        bool
+            Whether the scope covers it.
+
+        Examples
+        --------
+        >>> result = rrbstats.compare([9.1], [8.4], metric="time")
+        >>> result.findings[0].bears_on(result.deciding.metric)
+        True
+        """
+        kind, _, name = self.scope.partition(":")
+        if kind == "metric":
+            return name in (metric.name, metric.quantity.name)
+        if kind == "endpoint" and metric.quantity.per_boot:
+            return False
+        return kind == ALL or part in (None, self.scope)
+
 
 class Code(NamedTuple):
     """An entry of `findings.toml`."""
@@ -89,7 +120,7 @@ class Code(NamedTuple):
 
 @cache
 def codes() -> dict[str, Code]:
-    subjects = tomllib.loads(resources.files("rrbstats").joinpath("findings.toml").read_text(encoding="utf-8"))
+    subjects = tomllib.loads(resources.files("rrbstats.runs").joinpath("findings.toml").read_text(encoding="utf-8"))
     return {name: Code(subject, **entry) for subject, entries in subjects.items() for name, entry in entries.items()}
 
 
@@ -119,6 +150,26 @@ def finding(
     )
 
 
+def in_words(findings: Iterable[Finding]) -> list[tuple[list[Finding], str]]:
+    """Group the findings that differ only in their scope, and word each group once."""
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for each in findings:
+        is_about_a_part = each.scope.startswith(("endpoint:", "benchmark:"))
+        groups.setdefault((each.code, each.effect if is_about_a_part else each.message), []).append(each)
+    return [(group, _worded(group)) for group in groups.values()]
+
+
+def _worded(group: list[Finding]) -> str:
+    first = group[0]
+    kind, _, name = first.scope.partition(":")
+    text = f"{first.message} {first.remedy}".strip()
+    if kind == "benchmark":
+        text = f"In {name}: {text}"
+    if kind in (ALL, "metric"):
+        return text
+    others = dict.fromkeys(each.scope.partition(":")[2] for each in group if each.scope != first.scope)
+    return f"{text} Others with this caveat: {listing(others, 8)}." if others else text
+
+
 def as_caveats(findings: Iterable[Finding]) -> list[Caveat]:
-    """Return each finding's words, once for all the metrics to which they apply."""
-    return list(dict.fromkeys(Caveat(each.code, f"{each.message} {each.remedy}".strip()) for each in findings))
+    return [Caveat(group[0].code, text) for group, text in in_words(findings)]

@@ -1,4 +1,4 @@
-"""Caveats about time: the order of runs, drift over them, a run apart from the rest, and warmup."""
+"""Checks about time: the order of runs, drift over them, a run apart from the rest, and warmup."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,9 +7,11 @@ from itertools import combinations
 
 import numpy as np
 
+from rrbstats.analysis.checks.evidence import Evidence, Groups
 from rrbstats.errors import listing
-from rrbstats.runs import Caveat, Run, clock, having
+from rrbstats.runs import Run, clock, having
 from rrbstats.runs.estimates import is_pooled, own_values
+from rrbstats.runs.findings import Finding, finding
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.run import per_request_quantity
 from rrbstats.runs.units import duration
@@ -17,23 +19,19 @@ from rrbstats.stats import Floats
 from rrbstats.stats.patterns import Line, common_slope, outliers
 from rrbstats.stats.student import critical_t
 
-# Each comparison makes about seven of these tests.
+# A comparison makes about seven of these tests, so each gets a small share of 5% false alarms.
 ALPHA = 0.005
 # Runs count as blocks when at least this share of pairs from the two sides is in the same order.
 BLOCK_SHARE = 0.9
 LEAST_DRIFT, LEAST_OUTLIER = 0.01, 0.02
-# On a tenth of the requests, so 2.5% of the run. Warmed RRB runs can open 14% slower.
+# Opening 25% slower adds 2.5% to a run. A lower limit would flag warm RRB runs, which can open 14% slower.
 LEAST_WARMUP_EFFECT = 0.25
 # Parts of each thread's requests. The end is no yardstick: latency falls there as other threads finish.
 EARLY, SETTLED = (0.0, 0.1), (0.4, 0.7)
 
-OUTLIER_ADVICE = "Nothing was removed: look for a cause, and drop a run only if you find one."
 
-Groups = Mapping[str, Sequence[Run]]
-
-
-def run_order(groups: Groups) -> Iterator[Caveat]:
-    blocks = []
+def run_order(evidence: Evidence) -> Iterator[Finding]:
+    groups, blocks = evidence.measured, []
     repeated = [label for label, runs in groups.items() if len(runs) > 1]
     for first, second in combinations(repeated, 2):
         workloads = {groups[first][0].workload, groups[second][0].workload} - {None}
@@ -42,11 +40,7 @@ def run_order(groups: Groups) -> Iterator[Caveat]:
         if order := _block_order(first, second, groups):
             blocks.append(order)
     if blocks:
-        yield Caveat(
-            "run_order",
-            f"The runs were made in blocks: {listing(blocks, 3)}. Whatever changed on the machine in between is in "
-            "the result, and no test can take it out. Interleave them, as rrbstats record does.",
-        )
+        yield finding("run_order", f"The runs were made in blocks: {listing(blocks, 3)}.")
 
 
 def _block_order(first: str, second: str, groups: Groups) -> str:
@@ -67,9 +61,9 @@ def _block_order(first: str, second: str, groups: Groups) -> str:
     return order
 
 
-def drift(groups: Groups, metric: Metric, paired: bool) -> Iterator[Caveat]:
-    series = {}
-    for label, (runs, values) in _log_values(groups, metric).items():
+def drift(evidence: Evidence) -> Iterator[Finding]:
+    metric, series = evidence.metric, {}
+    for label, (runs, values) in _log_values(evidence.measured, metric).items():
         times = clock(runs)
         if len(runs) >= 4 and times is not None and np.ptp(times) > 0:
             progress = np.searchsorted(np.sort(times), times) / (len(runs) - 1)
@@ -77,7 +71,7 @@ def drift(groups: Groups, metric: Metric, paired: bool) -> Iterator[Caveat]:
     fits = {label: common_slope([each]) for label, each in series.items()}
     shared = " and ".join(series) if len(series) == 2 else "all cohorts"
     if len(series) > 1:
-        # A cohort that goes its own way says more than the slope that it lends to all.
+        # If one cohort drifts and the others do not, name that one and not their common slope.
         apart = {label: line for label, line in fits.items() if _goes_its_own_way(label, series)}
         fits = apart | {shared: common_slope(list(series.values()))} | fits
     level = ALPHA / max(1, len(fits) / 3)
@@ -85,16 +79,14 @@ def drift(groups: Groups, metric: Metric, paired: bool) -> Iterator[Caveat]:
         if line.p_value < level and abs(line.slope) > LEAST_DRIFT:
             moved = "rose" if line.slope > 0 else "fell"
             size = abs(math.expm1(min(line.slope, 50)))
-            advice = _drift_advice(paired, is_shared=label == shared)
-            yield Caveat(
-                "drift", f"In {label}, {metric.noun} {moved} {size:.1%} from the first run to the last. {advice}"
-            )
+            message = f"In {label}, {metric.noun} {moved} {size:.1%} from the first run to the last."
+            yield finding("drift", message, remedy=_drift_advice(evidence.sides.paired, is_shared=label == shared))
             return
 
 
 def _drift_advice(paired: bool, is_shared: bool) -> str:
     if not paired:
-        return "Find what changes (heat, a growing database), or record in rounds so that it cancels."
+        return ""
     if is_shared:
         return "Pairing cancels drift that the sides share, but their own values are not steady."
     return "If the other cohorts did not move with it, pairing cancels none of this: find the cause."
@@ -120,15 +112,12 @@ def outlying(groups: Groups, metric: Metric) -> dict[Run, str]:
     return found
 
 
-def not_warmed_up(groups: Groups) -> Iterator[Caveat]:
-    excesses = {label: _early_excess(runs) for label, runs in groups.items()}
+def not_warmed_up(evidence: Evidence) -> Iterator[Finding]:
+    excesses = {label: _early_excess(runs) for label, runs in evidence.measured.items()}
     cold = [f"{excess:.0%} longer in {label}" for label, excess in excesses.items() if excess]
     if cold:
-        yield Caveat(
-            "not_warmed_up",
-            f"The first tenth of the timed requests took longer than those in mid-run: {listing(cold)}. "
-            "Raise the warmup, unless a cold start is what you mean to measure.",
-        )
+        message = f"The first tenth of the timed requests took longer than those in mid-run: {listing(cold)}."
+        yield finding("not_warmed_up", message)
 
 
 def _log_values(groups: Groups, metric: Metric) -> dict[str, tuple[list[Run], Floats]]:
@@ -138,7 +127,7 @@ def _log_values(groups: Groups, metric: Metric) -> dict[str, tuple[list[Run], Fl
         values = own_values(runs, metric)
         if runs and values.min() > 0 and not is_pooled(runs, metric.quantity.name):
             found[label] = (runs, np.log(values))
-    shared_the_machine = all(run.schedule != "rounds" for runs, _ in found.values() for run in runs)
+    shared_the_machine = all(run.schedule.shares_the_machine for runs, _ in found.values() for run in runs)
     if shared_the_machine and len(found) > 1:
         return _relative_to_first(found)
     return found
@@ -164,7 +153,7 @@ def _early_excess(runs: Sequence[Run]) -> float:
     for run in runs:
         times, thread_sizes = run.requests.times, run.requests.thread_sizes
         quantity = per_request_quantity([run])
-        if quantity and run.schedule == "duet":
+        if quantity and not run.schedule.has_wall_times:
             times = run.samples[quantity.name]
             thread_sizes = (len(times),)
         if not thread_sizes:

@@ -273,15 +273,15 @@ def test_a_page_that_is_redirected_gets_no_verdict():
     assert [row.name for row in found.rows if row.obstacle] == ["/7"]
 
 
-@pytest.mark.parametrize(("heavy_requests", "growth"), [(25, 1.3), (75, 1)])
-def test_the_mix_is_judged_by_the_metric_that_decides(heavy_requests, growth):
+@pytest.mark.parametrize(("heavy_requests", "growth", "status"), [(25, 1.3, "failed"), (75, 1, "passed")])
+def test_the_mix_is_judged_by_the_metric_that_decides(heavy_requests, growth, status):
     def side(heavy, factor):
         frame = table({"/heavy": 10, "/light": 10}, requests={"/heavy": heavy, "/light": 100 - heavy})
         frame["objects"] = frame.endpoint.map({"/heavy": 10_000, "/light": 100}) * factor
         return load(frame, columns=COLUMNS | {"allocations": "objects"})
 
     outcome = gate(side(50, 1), side(heavy_requests, growth), 0.05, metric="allocations")
-    assert outcome.status == "inconclusive"
+    assert (outcome.status, outcome.comparison.deciding.change) == (status, pytest.approx(growth - 1))
     assert f"baseline's mix on both, by {growth - 1:+.1%}" in message(outcome.comparison, "endpoint_mix")
 
 
