@@ -1,9 +1,7 @@
 """Programs written against release 8504865 keep working. Later releases may add to all of this."""
 
 import dataclasses
-import inspect
 import pickle
-import re
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -11,7 +9,7 @@ import numpy as np
 import pytest
 
 import rrbstats
-from tests.factories import cli
+from tests.release.checks import assert_keeps_parameters, flags_of
 from tests.release.interface import ATTRIBUTES, FLAGS, SIGNATURES
 
 STORED = Path(__file__).parent / "stored"
@@ -51,30 +49,12 @@ def examples():
 
 @pytest.mark.parametrize("command", FLAGS)
 def test_a_command_keeps_its_flags(command):
-    result = cli(*command.split()[1:], "--help")
-    assert result.exit_code == 0
-    options = result.stdout.partition("\nOptions:")[2]
-    declarations = re.findall(r"^  (-\S+(?: \S+)*)", options, re.MULTILINE)
-    assert set(FLAGS[command].split()) <= set(" ".join(declarations).replace(",", "").split())
+    assert set(FLAGS[command].split()) <= flags_of(command)
 
 
 @pytest.mark.parametrize("name", SIGNATURES)
 def test_a_function_keeps_its_parameters(name):
-    signature = inspect.signature(resolve_name(name))
-    now = signature.parameters
-    released = inspect.signature(SIGNATURES[name]).parameters
-    for position, old in enumerate(released.values()):
-        if old.kind is old.VAR_KEYWORD:
-            continue  # The tests below pass these.
-        assert old.name in now
-        new = now[old.name]
-        assert old.default is old.empty or new.default == old.default, old.name
-        assert new.kind in (old.kind, new.POSITIONAL_OR_KEYWORD), old.name
-        if old.kind is not old.KEYWORD_ONLY:
-            assert list(now).index(old.name) == position, old.name
-    for new in now.values():
-        is_optional = new.default is not new.empty or new.kind in (new.VAR_POSITIONAL, new.VAR_KEYWORD)
-        assert is_optional or new.name in released, new.name
+    assert_keeps_parameters(resolve_name(name), SIGNATURES[name])
 
 
 def test_compare_all_and_gate_take_the_options_of_compare():

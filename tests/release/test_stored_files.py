@@ -4,19 +4,17 @@ That release made stored/: the recordings (two of them cut short by SIGINT in th
 and in loaded/ what it read from each recording. Never make them again with later code.
 """
 
-import csv
-import io
 import json
 import re
 import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import rrbstats
 from tests.factories import cli
+from tests.release.checks import contents, files_in, losses, parse
 
 STORED = Path(__file__).parent / "stored"
 RECORDINGS = ["server", "server-until-decided", "command", "command-until-decided"]
@@ -28,62 +26,6 @@ EXPORTS = {name: name for name in RECORDINGS} | {
     "several-candidates": "server --by round",
     "suite": "hyperfine/before.json hyperfine/after.json",
 }
-# These keys must stay, but their wording is free.
-PROSE = {"sentence", "method", "message"}
-
-
-def losses(now, stored, place=""):
-    """List what `stored` has and `now` lacks. Dictionaries and lists of them may have gained entries."""
-    if isinstance(stored, dict) and isinstance(now, dict):
-        found = [f"{place}/{key} is gone" for key in stored if key not in now]
-        for key in stored.keys() & now.keys():
-            if key not in PROSE or not isinstance(stored[key], str):
-                found += losses(now[key], stored[key], f"{place}/{key}")
-        return found
-    if isinstance(stored, list) and isinstance(now, list) and all(isinstance(item, dict) for item in stored):
-        found = []
-        for index, item in enumerate(stored):
-            against_each = [losses(other, item, f"{place}/{index}") for other in now]
-            found += min(against_each, key=len, default=[f"{place}/{index} is gone"])
-        return found
-    expected = pytest.approx(stored, rel=1e-9, abs=0) if is_numeric(stored) else stored
-    return [] if now == expected else [f"{place} was {stored!r} and is {now!r}"]
-
-
-def is_numeric(value):
-    values = value if isinstance(value, list) else [value]
-    return all(isinstance(each, float) for each in values)
-
-
-def number_or_text(cell):
-    try:
-        return float(cell)
-    except ValueError:
-        return cell
-
-
-def parse(export, form):
-    if form == "json":
-        return json.loads(export)
-    rows = csv.DictReader(io.StringIO(export))
-    return [{column: number_or_text(cell) for column, cell in row.items()} for row in rows]
-
-
-def contents(run):
-    """Return what was read from a run's file, as plain data."""
-    plain = ("failures", "redirects", "settings", "environment", "is_baseline", "started", "seconds")
-    return {name: getattr(run, name) for name in plain} | {
-        "samples": {quantity: values.tolist() for quantity, values in run.samples.items()},
-        "thread_sizes": list(run.thread_sizes),
-        "warmup": [thread.tolist() for thread in run.warmup],
-        "memory_trace": np.asarray(run.memory_trace).tolist(),
-        "round": [run.round.recording, run.round.number],
-        "design": run.design and [run.design.max_rounds, run.design.exponent],
-    }
-
-
-def files_in(folder):
-    return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.iterdir()}
 
 
 @pytest.fixture
@@ -117,6 +59,7 @@ def test_exports_keep_their_keys_and_numbers(name, form, monkeypatch):
     assert lost == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", INTERRUPTED)
 def test_an_interrupted_recording_resumes(name, copy):
     kept = files_in(copy / name)

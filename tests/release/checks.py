@@ -1,0 +1,95 @@
+"""What it takes to keep a release's interface and files, for the tests of every release."""
+
+import csv
+import inspect
+import io
+import json
+import re
+
+import numpy as np
+import pytest
+
+from tests.factories import cli
+
+# These keys must stay, but their wording is free.
+PROSE = {"sentence", "method", "message"}
+
+
+def losses(now, stored, place=""):
+    """List what `stored` has and `now` lacks. Dictionaries and lists of them may have gained entries."""
+    if isinstance(stored, dict) and isinstance(now, dict):
+        found = [f"{place}/{key} is gone" for key in stored if key not in now]
+        for key in stored.keys() & now.keys():
+            if key not in PROSE or not isinstance(stored[key], str):
+                found += losses(now[key], stored[key], f"{place}/{key}")
+        return found
+    if isinstance(stored, list) and isinstance(now, list) and all(isinstance(item, dict) for item in stored):
+        found = []
+        for index, item in enumerate(stored):
+            against_each = [losses(other, item, f"{place}/{index}") for other in now]
+            found += min(against_each, key=len, default=[f"{place}/{index} is gone"])
+        return found
+    expected = pytest.approx(stored, rel=1e-9, abs=0) if is_numeric(stored) else stored
+    return [] if now == expected else [f"{place} was {stored!r} and is {now!r}"]
+
+
+def is_numeric(value):
+    values = value if isinstance(value, list) else [value]
+    return all(isinstance(each, float) for each in values)
+
+
+def number_or_text(cell):
+    try:
+        return float(cell)
+    except ValueError:
+        return cell
+
+
+def parse(export, form):
+    if form == "json":
+        return json.loads(export)
+    rows = csv.DictReader(io.StringIO(export))
+    return [{column: number_or_text(cell) for column, cell in row.items()} for row in rows]
+
+
+def contents(run):
+    """Return what was read from a run's file, as plain data."""
+    plain = ("failures", "redirects", "settings", "environment", "is_baseline", "started", "seconds")
+    return {name: getattr(run, name) for name in plain} | {
+        "samples": {quantity: values.tolist() for quantity, values in run.samples.items()},
+        "thread_sizes": list(run.thread_sizes),
+        "warmup": [thread.tolist() for thread in run.warmup],
+        "memory_trace": np.asarray(run.memory_trace).tolist(),
+        "round": [run.round.recording, run.round.number],
+        "design": run.design and [run.design.max_rounds, run.design.exponent],
+    }
+
+
+def files_in(folder):
+    return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.iterdir()}
+
+
+def flags_of(command):
+    result = cli(*command.split()[1:], "--help")
+    assert result.exit_code == 0
+    options = result.stdout.partition("\nOptions:")[2]
+    declarations = re.findall(r"^  (-\S+(?: \S+)*)", options, re.MULTILINE)
+    return set(" ".join(declarations).replace(",", "").split())
+
+
+def assert_keeps_parameters(function, as_released):
+    signature = inspect.signature(function)
+    now = signature.parameters
+    released = inspect.signature(as_released).parameters
+    for position, old in enumerate(released.values()):
+        if old.kind is old.VAR_KEYWORD:
+            continue  # Other tests pass these.
+        assert old.name in now
+        new = now[old.name]
+        assert old.default is old.empty or new.default == old.default, old.name
+        assert new.kind in (old.kind, new.POSITIONAL_OR_KEYWORD), old.name
+        if old.kind is not old.KEYWORD_ONLY:
+            assert list(now).index(old.name) == position, old.name
+    for new in now.values():
+        is_optional = new.default is not new.empty or new.kind in (new.VAR_POSITIONAL, new.VAR_KEYWORD)
+        assert is_optional or new.name in released, new.name
