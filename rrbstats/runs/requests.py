@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rrbstats.runs.statuses import REDIRECTS as REDIRECTS
 from rrbstats.stats import Floats, Integers
-
-REDIRECTS = (301, 302, 303, 307, 308)
 
 
 @dataclass(frozen=True, eq=False)
