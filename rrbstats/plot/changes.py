@@ -10,6 +10,8 @@ from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.rows import percentile_rows
 from rrbstats.errors import InputError, listing
+from rrbstats.plot.bars_and_dots import label_rows, rows_height
+from rrbstats.plot.broken_axis import CUT_NOTE, cut_empty_stretches
 from rrbstats.plot.canvas import (
     FAINT,
     Results,
@@ -21,8 +23,6 @@ from rrbstats.plot.canvas import (
     legend,
     results_in,
 )
-from rrbstats.plot.cuts import CUT_NOTE, cut_empty_stretches
-from rrbstats.plot.marks import label_rows, rows_height
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import Colors, ink
 from rrbstats.report.endpoints import shortlist

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.errors import InputError
+from rrbstats.plot.bars_and_dots import Bars, grouped_bars
 from rrbstats.plot.canvas import (
     Cohorts,
     axes,
@@ -17,7 +18,6 @@ from rrbstats.plot.canvas import (
     series_of,
     unit_axis,
 )
-from rrbstats.plot.marks import Bars, grouped_bars
 from rrbstats.plot.style import Colors
 from rrbstats.runs import pool
 from rrbstats.runs.estimates import estimate

@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from rrbstats.analysis.pairing import face
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
+from rrbstats.plot.bars_and_dots import Dots, dot_rows, rows_height
+from rrbstats.plot.broken_axis import CUT_NOTE, cut_empty_stretches
 from rrbstats.plot.canvas import (
     Cohorts,
     Series,
@@ -23,8 +25,6 @@ from rrbstats.plot.canvas import (
     series_of,
     unit_axis,
 )
-from rrbstats.plot.cuts import CUT_NOTE, cut_empty_stretches
-from rrbstats.plot.marks import Dots, dot_rows, rows_height
 from rrbstats.plot.style import Colors, ink
 from rrbstats.runs.estimates import boots_are_units, estimate
 from rrbstats.runs.metrics import Metric, metric_named

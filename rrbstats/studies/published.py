@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.cohort import Cohort
+from rrbstats.plot.bars_and_dots import Bars, grouped_bars, label_rows, rows_height
 from rrbstats.plot.canvas import axes, characters_across, describe, legend, plain, plain_log_ticks, unit_axis
 from rrbstats.plot.distributions import sorted_curves
-from rrbstats.plot.marks import Bars, grouped_bars, label_rows, rows_height
 from rrbstats.plot.style import colours
 from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs import Run

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from rrbstats.readers.file import File
-from rrbstats.readers.printed import NUMBER, read_reports, required, summary_run
+from rrbstats.readers.summaries import NUMBER, read_reports, required, summary_run
 from rrbstats.runs import Caveat, Run, Value
 
 WHOLE_MILLISECOND = 0.001

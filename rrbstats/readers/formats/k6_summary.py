@@ -10,7 +10,7 @@ from rrbstats.errors import InputError
 from rrbstats.readers.fields import shaped
 from rrbstats.readers.file import File
 from rrbstats.readers.formats.k6 import DROPPED, DROPPED_ITERATIONS, REQUEST
-from rrbstats.readers.printed import summary_run
+from rrbstats.readers.summaries import summary_run
 from rrbstats.runs import Run
 
 _Count = Annotated[int, Meta(ge=0, le=10**15)]

@@ -3,7 +3,7 @@
 import re
 
 from rrbstats.readers.file import File
-from rrbstats.readers.printed import NUMBER, read_reports, required, summary_run
+from rrbstats.readers.summaries import NUMBER, read_reports, required, summary_run
 from rrbstats.runs import Run, Value
 
 _SECONDS_PER = {"us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
