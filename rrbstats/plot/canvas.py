@@ -135,11 +135,16 @@ def _grow(ax: Axes, inches: float) -> None:
 
 
 def plain(text: str, width: int = 34, most_lines: int = 3) -> str:
-    """Wrap a label, and keep matplotlib from reading dollar signs as mathematics."""
+    """Wrap a label, and make it `literal`."""
     lines = textwrap.wrap(one_line(text), width) or [""]
     if len(lines) > most_lines:
         lines = [*lines[: most_lines - 1], "…" + " ".join(lines[most_lines - 1 :])[1 - width :]]
-    return "\n".join(lines).replace("$", r"\$")
+    return literal("\n".join(lines))
+
+
+def literal(text: str) -> str:
+    """Keep matplotlib from reading dollar signs as mathematics. All text that a user chose goes through here."""
+    return text.replace("$", r"\$")
 
 
 def describe(ax: Axes, title: str, note: str = "") -> None:
@@ -219,9 +224,9 @@ def _legend_inside(ax: Axes, handles: Sequence[Artist | Any], texts: list[str]) 
 def unit_axis(axis: Axis, noun: str, unit: str, typical: float) -> float:
     """Label an axis in the unit that suits `typical`, and return what to divide values by."""
     # A second plot on the same Axes must keep the unit of the first.
-    labelled_as = (scale for scale in scales_of(unit) if axis.get_label_text().endswith(f"({scale[0]})"))
+    labelled_as = (scale for scale in scales_of(unit) if axis.get_label_text().endswith(literal(f"({scale[0]})")))
     name, size = next(labelled_as, scale_for(typical, unit))
-    axis.set_label_text(capitalised(f"{noun} ({name})" if name else noun))
+    axis.set_label_text(literal(capitalised(f"{noun} ({name})" if name else noun)))
     return size
 
 

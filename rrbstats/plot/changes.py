@@ -21,6 +21,7 @@ from rrbstats.plot.canvas import (
     describe,
     is_narrow,
     legend,
+    literal,
     results_in,
 )
 from rrbstats.plot.per_run import direction
@@ -141,7 +142,7 @@ def change_by_percentile(result: Outcome, *, colors: Colors = None, ax: Axes | N
     ax.axhline(0, color=ink(), linewidth=1)
     ax.set_xlim(0, 100)
     ax.set_xticks([1, 10, 25, 50, 75, 90, 99])
-    ax.set_xlabel(f"Percentile of {quantity.noun}")
+    ax.set_xlabel(literal(f"Percentile of {quantity.noun}"))
     _percent_axis(ax.yaxis, f"Change in {quantity.noun}")
     band = f"The band is each percentile's own {percent(result.options.confidence)} interval over runs."
     if not np.isfinite(lows).any():
@@ -273,7 +274,7 @@ def _title(result: Outcome) -> str:
 
 def _percent_axis(axis: Axis, label: str) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, _: _signed_percent(value)))
-    axis.set_label_text(label)
+    axis.set_label_text(literal(label))
 
 
 def _signed_percent(points: float) -> str:

@@ -1,59 +1,50 @@
-"""What the readers of load tools' summaries share. A summary is one run, and holds no request's own time."""
+"""A load tool's summary as a run. It holds a few figures, and no request's own time."""
 
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
+from itertools import pairwise
 
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import present
-from rrbstats.readers.file import File
-from rrbstats.runs import Run, Value
+from rrbstats.runs import Caveat, Configuration, Load, Origin, Recording, Run
 from rrbstats.runs.quantities import printed_time
-from rrbstats.runs.run import Totals
 
-NUMBER = r"\d{1,15}(?:\.\d+)?"
+# Seconds by percentile, with None for the mean and 100 for the longest.
+Times = Mapping[float | None, float]
+
+CONTRADICTORY_TIMES = Caveat(
+    "contradictory_times", "A report's times cannot all be true (they are zero or out of order), so some are not used."
+)
+# Tools round each figure by itself, so one may slightly pass the next.
+_ROUNDING = 1.01
 
 
 def summary_run(
-    requests: int, failures: int, rate: float, times: Mapping[float | None, float], settings: dict[str, Value]
+    rate: float, times: Times, load: Load, configuration: Configuration, caveats: tuple[Caveat, ...] = ()
 ) -> Run:
-    """`requests` and their `rate` include the failures. `times` are seconds by percentile, with None for the mean."""
+    """`rate` is of all requests: those in `load.totals` and those that failed."""
+    good = load.totals.answers if load.totals else 0
+    requests = good + load.failures
     if not requests:
         raise InputError("it reports no request")
-    good = max(0, requests - failures)
-    in_order = sorted(times, key=lambda percent: -1 if percent is None else percent) if good else []
-    printed = {printed_time(percent): times[percent] for percent in in_order if percent not in (0, 100)}
+    usable = _possible(times, load.resolution) if good else {}
+    if good and len(usable) < len(times):
+        caveats += (CONTRADICTORY_TIMES,)
+    printed = {printed_time(percent): time for percent, time in usable.items() if percent not in (0, 100)}
     samples = present(throughput=rate * good / requests, error_rate=1 - good / requests)
     return Run(
-        samples=samples | present(**{quantity.name: value for quantity, value in printed.items()}),
+        samples=samples | present(**{quantity.name: time for quantity, time in printed.items()}),
         own_quantities=tuple(printed),
-        failures=requests - good,
-        totals=Totals(good, pace=rate),
-        seconds=requests / rate if rate else None,
-        settings=settings,
-        causes={key: (key,) for key in settings if key != "benchmark"},
-        benchmark=str(settings["benchmark"]) if "benchmark" in settings else None,
+        load=load,
+        origin=Origin(caveats=caveats),
+        configuration=configuration,
+        recording=Recording(seconds=requests / rate if rate else None),
     )
 
 
-def read_reports(file: File, opening: re.Pattern[str], read_one: Callable[[str], Run]) -> list[Run]:
-    """Read each report in a file to which several may have been appended."""
-    text = file.text
-    starts = [match.start() for match in opening.finditer(text)]
-    reports = [text[begin:end] for begin, end in zip(starts, [*starts[1:], None], strict=False)]
-    if len(reports) == 1:
-        return [read_one(reports[0])]
-    runs = []
-    for position, report in enumerate(reports):
-        try:
-            runs.append(replace(read_one(report), position=position))
-        except InputError as error:
-            raise InputError(f"report {position + 1}: {error}") from None
-    return runs
-
-
-def required(pattern: str, report: str, what: str) -> re.Match[str]:
-    match = re.search(pattern, report, re.IGNORECASE)
-    if match is None:
-        raise InputError(f"it lacks {what}, so the test failed or the file is cut short")
-    return match
+def _possible(times: Times, resolution: float) -> Times:
+    """Percentiles rise, and no request takes no time. They come from one histogram, so one wrong one spoils all."""
+    percents = sorted(percent for percent in times if percent is not None)
+    rising = all(times[low] <= _ROUNDING * times[high] for low, high in pairwise(percents))
+    positive = resolution > 0 or all(times[percent] for percent in percents if percent)
+    mean = {None: times[None]} if times.get(None) else {}
+    return mean | {percent: times[percent] for percent in percents if rising and positive}

@@ -12,7 +12,7 @@ from rrbstats.record.exchange import Outcome, succeeded
 from rrbstats.record.experiment import Variant
 from rrbstats.record.requests import Request
 from rrbstats.record.visitor import Visitor
-from rrbstats.runs.requests import REDIRECTS
+from rrbstats.runs.statuses import REDIRECTS
 
 WATCH_SECONDS = 0.25
 # The requests of each load thread.

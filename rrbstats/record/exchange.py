@@ -9,6 +9,8 @@ from urllib.parse import quote
 
 import h11
 
+from rrbstats.runs import statuses
+
 LOOPBACK = "127.0.0.1"
 CHUNK_BYTES = 2**16
 MAX_HEADER_BYTES = 2**20
@@ -73,7 +75,7 @@ def can_send(name: str, value: str) -> bool:
 
 
 def succeeded(outcome: Outcome) -> bool:
-    return isinstance(outcome, int) and 200 <= outcome < 400
+    return isinstance(outcome, int) and statuses.succeeded(outcome)
 
 
 def describe(outcome: Outcome) -> str:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from rrbstats.record.exchange import Answer, Outcome, describe, send, succeeded
 from rrbstats.record.experiment import Variant
 from rrbstats.record.requests import Login, Request, with_secrets
-from rrbstats.runs.requests import REDIRECTS
+from rrbstats.runs.statuses import REDIRECTS
 
 MOST_HOPS = 5
 SENT_TO_LOGIN = "redirect to the login page"

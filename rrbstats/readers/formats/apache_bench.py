@@ -1,54 +1,51 @@
 """The text that ApacheBench (ab) prints. A report is a run."""
 
 import re
-from dataclasses import replace
 
 from rrbstats.readers.file import File
-from rrbstats.readers.summaries import NUMBER, read_reports, required, summary_run
-from rrbstats.runs import Caveat, Run, Value
+from rrbstats.readers.reports import NUMBER, Layout, counted, read_reports, required
+from rrbstats.readers.summaries import summary_run
+from rrbstats.runs import Caveat, Configuration, Load, Run, Totals
 
 WHOLE_MILLISECOND = 0.001
-# Pages that vary do so around the first one's length. Far less on average means answers that were cut off.
+# Dynamic pages vary around the first one's length. A mean far below it shows that answers were cut off.
 LEAST_SHARE_OF_LENGTH = 0.9
 VARYING_LENGTH = Caveat(
     "varying_length",
     "ab calls an answer failed when its length differs from the first one's. Dynamic pages do, so these count as "
     "successes, and a few broken answers could hide among them. Check the server's log, and pass -l to ab.",
 )
-_BANNER = re.compile("This is ApacheBench")
-_FIRST_FIELD = re.compile("Server Hostname:")
+_BANNER, _FIRST_FIELD = "This is ApacheBench", "Server Hostname:"
+_LAYOUT = Layout(
+    "ab", _BANNER, r"Document Path:\s+([^?\s]*)(\S*)", r"Concurrency Level:\s+(\d{1,9})", "Complete requests:"
+)
 
 
 def recognises(file: File) -> bool:
-    return any(_BANNER.search(line) or _FIRST_FIELD.search(line) for line in file.first_lines[:200])
+    return any(_BANNER in line or _FIRST_FIELD in line for line in file.first_lines[:200])
 
 
 def read(file: File) -> list[Run]:
     # A test that fails prints only the banner, and one that is pasted often lacks it.
-    return read_reports(file, _BANNER if _BANNER.search(file.text) else _FIRST_FIELD, _read_report)
+    layout = _LAYOUT if _BANNER in file.text else _LAYOUT._replace(opening=_FIRST_FIELD)
+    return read_reports(file.text, layout, _read_report)
 
 
-def _read_report(report: str) -> Run:
+def _read_report(report: str, configuration: Configuration) -> Run:
     def figure(label: str) -> float:
         return float(required(rf"{label}:\s+({NUMBER})\s", report, f"the line {label!r}")[1])
 
-    def counted(label: str) -> int:
-        match = re.search(rf"{label}:\s+(\d{{1,15}})", report)
-        return int(match[1]) if match else 0
-
-    requests = int(figure("Complete requests"))
-    other_lengths = counted(", Length")
-    if counted("HTML transferred") < LEAST_SHARE_OF_LENGTH * requests * counted("Document Length"):
-        other_lengths = 0
-    bad_statuses = counted("Non-2xx responses")
+    requests, rate = int(figure("Complete requests")), figure("Requests per second")
+    other_lengths, bad_statuses = counted(report, ", Length:"), counted(report, "Non-2xx responses:")
+    whole_pages = requests * counted(report, "Document Length:")
+    cut_off = other_lengths if counted(report, "HTML transferred:") < LEAST_SHARE_OF_LENGTH * whole_pages else 0
+    broken = max(0, int(figure("Failed requests")) - other_lengths) + counted(report, "Write errors:")
     # An error page usually has another length too, and must not count twice.
-    broken = int(figure("Failed requests")) - counted(", Length")
-    failures = max(0, broken) + max(bad_statuses, counted(", Length") - other_lengths) + counted("Write errors")
+    failures = min(requests, broken + max(bad_statuses, cut_off))
 
-    printed = re.findall(r"(?<!\S)(\d\d)%[ \t]+(\d{1,15})\s", report)
+    printed = re.findall(r"(?<!\S)(\d\d|100)%[ \t]+(\d{1,15})\s", report)
     times: dict[float | None, float] = {float(percent): int(milliseconds) / 1000 for percent, milliseconds in printed}
     times[None] = figure("Time per request") / 1000
-    path = required(r"Document Path:\s+([^?\s]*)", report, "the line 'Document Path'")[1]
-    settings: dict[str, Value] = {"tool": "ab", "benchmark": path, "connections": int(figure("Concurrency Level"))}
-    run = summary_run(requests, failures, figure("Requests per second"), times, settings)
-    return replace(run, resolution=WHOLE_MILLISECOND, caveats=(VARYING_LENGTH,) if other_lengths > bad_statuses else ())
+    load = Load(failures=failures, totals=Totals(requests - failures, rate), resolution=WHOLE_MILLISECOND)
+    caveats = (VARYING_LENGTH,) if other_lengths - cut_off > bad_statuses else ()
+    return summary_run(rate, times, load, configuration, caveats)

@@ -4,22 +4,24 @@ import re
 
 from rrbstats.readers.fields import flat_keys, present
 from rrbstats.readers.file import File
-from rrbstats.runs import ANY_CAUSE, Round, Run
-from rrbstats.runs.run import Totals
+from rrbstats.runs import ANY_CAUSE, Configuration, Load, Origin, Recording, Round, Run, Totals
 
 # It runs its refs in turn, so the same line of any two files is a pair.
 RECORDING = "derailed"
+# From 100 seconds on, the first figure fills its column and touches the label.
 _LINE = re.compile(
-    r"((?P<requests>\d{1,12}) derailed requests\s+)?(\d+\.\d+\s+){3}\(\s*(?P<real>\d{1,12}\.\d+)\)", re.IGNORECASE
+    r"((?P<requests>\d{1,12}) derailed requests\s*)?(\d+\.\d+\s+){3}\(\s*(?P<real>\d{1,12}\.\d+)\)", re.IGNORECASE
 )
 _ENDING = re.compile(r"(\.bench)?\.\w+(\.gz)?\Z", re.IGNORECASE)
 _BENCHMARK_HEADER = ["user", "system", "total", "real"]
 
 
 def recognises(file: File) -> bool:
-    lines = file.first_lines[:200]
-    is_of_benchmark_bm = any(line.split() == _BENCHMARK_HEADER for line in lines)
-    return not is_of_benchmark_bm and any(_LINE.fullmatch(line.strip()) for line in lines)
+    lines = [line.strip() for line in file.first_lines[:200] if line.strip()]
+    timings = [match for match in map(_LINE.fullmatch, lines) if match]
+    # Any program may print a line of Benchmark.measure, so lines without derailed's label must be the rule.
+    is_derailed = any(match["requests"] for match in timings) or 0 < len(lines) <= 2 * len(timings)
+    return is_derailed and not any(line.split() == _BENCHMARK_HEADER for line in lines)
 
 
 def read(file: File) -> list[Run]:
@@ -33,12 +35,10 @@ def read(file: File) -> list[Run]:
             continue
         run = Run(
             samples=present(time=float(match["real"])),
-            totals=Totals(int(match["requests"])) if match["requests"] else None,
-            settings=settings,
-            causes={"ref": (ANY_CAUSE,)},
-            round=Round(RECORDING, position + 1),
-            position=position,
-            seconds=float(match["real"]),
+            load=Load(totals=Totals(int(match["requests"])) if match["requests"] else None),
+            origin=Origin(position=position),
+            configuration=Configuration(settings=settings, causes={"ref": (ANY_CAUSE,)}),
+            recording=Recording(round=Round(RECORDING, position + 1), seconds=float(match["real"])),
         )
         runs.append(run)
     return runs

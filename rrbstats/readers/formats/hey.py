@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns
-from rrbstats.readers.tables.reading import has_table, read_csv
-from rrbstats.runs import Caveat, Run
+from rrbstats.readers.tables.reading import csv_reader
+from rrbstats.runs import Caveat
 
 if TYPE_CHECKING:
     from rrbstats.readers.tables.sheet import Sheet
@@ -32,9 +31,4 @@ PRESET = Columns(
 )
 
 
-def recognises(file: File) -> bool:
-    return has_table(file, PRESET)
-
-
-def read(file: File) -> list[Run]:
-    return read_csv(file, PRESET)
+recognises, read = csv_reader(PRESET)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import first_has_key, flat_keys, measurements, present, shaped
 from rrbstats.readers.file import File
-from rrbstats.runs import ANY_CAUSE, Run, Value
+from rrbstats.runs import ANY_CAUSE, Configuration, Load, Origin, Recording, Run, Value
 
 
 class _Result1(Struct):
@@ -80,18 +80,20 @@ def read(file: File) -> list[Run]:
         settings = _settings(name, command.parameters)
         if not command.executions:
             file.leave_out(f"the command {name!r} has no run")
+        configuration = Configuration(
+            settings=settings,
+            environment=command.environment,
+            causes={"command": (ANY_CAUSE,)},
+            benchmark=str(settings["benchmark"]),
+            is_baseline=index == 0,
+        )
         for number, (seconds, failed, memory) in enumerate(command.executions, start=1):
             run = Run(
                 samples=present(error_rate=1) if failed else present(time=seconds, memory=memory, error_rate=failed),
-                failures=1 if failed else 0,
-                settings=settings,
-                environment=command.environment,
-                causes={"command": (ANY_CAUSE,)},
-                benchmark=str(settings["benchmark"]),
-                is_baseline=index == 0,
-                position=len(runs),
-                number=number if len(commands) > 1 else None,
-                seconds=seconds,
+                load=Load(failures=1 if failed else 0),
+                origin=Origin(position=len(runs), number=number if len(commands) > 1 else None),
+                configuration=configuration,
+                recording=Recording(seconds=seconds),
             )
             runs.append(run)
     return runs
@@ -109,12 +111,10 @@ def _commands(document: dict[str, Any]) -> list[_Command]:
 def _schema_1(content: Any, field: str) -> _Command:
     result = shaped(content, _Result1, field)
     times = measurements(result.times, f"{field}.times")
-    if result.exit_codes is None:
-        executions = [_Execution(seconds, None) for seconds in times]
-    elif len(result.exit_codes) == len(times):
-        executions = [_Execution(seconds, code != 0) for seconds, code in zip(times, result.exit_codes, strict=True)]
-    else:
+    failures = [None] * len(times) if result.exit_codes is None else [code != 0 for code in result.exit_codes]
+    if len(failures) != len(times):
         raise InputError(f"{field}: times and exit_codes differ in length")
+    executions = list(map(_Execution, times, failures))
     return _Command(result.command, executions, result.parameters, {})
 
 
@@ -133,8 +133,4 @@ def _schema_2(content: Any, field: str) -> _Command:
 
 def _settings(name: str, parameters: dict[str, Any]) -> dict[str, Value]:
     own = {"command": name, "benchmark": name}
-    renamed = {}
-    for key, value in parameters.items():
-        free_key = f"parameter.{key}" if key in own else key
-        renamed[free_key] = value
-    return flat_keys(own | renamed)
+    return flat_keys(own | {f"parameter.{key}" if key in own else key: value for key, value in parameters.items()})

@@ -7,8 +7,8 @@ import numpy as np
 
 from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns, Mask
-from rrbstats.readers.tables.reading import has_table, read_csv
-from rrbstats.runs import Caveat, Run
+from rrbstats.readers.tables.reading import csv_reader
+from rrbstats.runs import Caveat
 from rrbstats.stats import Integers
 
 if TYPE_CHECKING:
@@ -19,21 +19,22 @@ WHOLE_TRANSACTIONS = Caveat(
     "The requests within some transactions were not saved, so each of those transactions counts as one request. "
     'Turn off "Generate parent sample", or set jmeter.save.saveservice.subresults=true.',
 )
+_SET_UP = r".*\b(setup|teardown) thread group.*"
 _TRANSACTION = "number of samples in transaction : "
-# Milliseconds that no Unix time reaches before 2109.
+# Each thread's times are shifted by a multiple of this, so that threads never overlap. It is 139 years in ms.
 _LANE = 2**42
 
 
 def _select_requests(sheet: "Sheet") -> "Sheet":
-    sheet = sheet.without(sheet.matches("threadname", r".*\b(setup|teardown) thread group.*"))
-    # The parts of a transaction are requests, so transactions go before parts are looked for.
+    sheet = sheet.leaving_out(sheet.matches("threadname", _SET_UP), "rows of set-up and tear-down threads")
+    # Transactions go first, or the requests within them would be taken for sub-results.
     sheet = _without_transactions(sheet)
-    sheet = sheet.without(sheet.matches("label", "debug sampler"))
-    return sheet.without(_parts(sheet))
+    sheet = sheet.leaving_out(sheet.matches("label", "debug sampler"), "debug samplers")
+    return sheet.leaving_out(_parts(sheet), "sub-results (redirect hops and embedded resources)")
 
 
 def _without_transactions(sheet: "Sheet") -> "Sheet":
-    """A transaction's row sums up its requests. It stays only where it is the sole trace of them."""
+    """A transaction's row sums up its requests. It is kept only if they were not saved."""
     transactions = sheet.matches("responsemessage", f"{_TRANSACTION}.*")
     if not transactions.any():
         return sheet
@@ -43,7 +44,7 @@ def _without_transactions(sheet: "Sheet") -> "Sheet":
         sole_traces &= ~_kinds_with_saved_requests(sheet, transactions)
     if sole_traces.any():
         sheet = sheet.noting(WHOLE_TRANSACTIONS)
-    return sheet.without(transactions & ~sole_traces)
+    return sheet.leaving_out(transactions & ~sole_traces, "rows of transactions")
 
 
 def _kinds_with_saved_requests(sheet: "Sheet", transactions: Mask) -> Mask:
@@ -94,7 +95,7 @@ def _named_like_parts(sheet: "Sheet") -> Mask:
 
 
 def _timeline(sheet: "Sheet") -> tuple[Integers, Integers]:
-    """Return when rows start and end, in milliseconds on one line on which each thread has a stretch to itself."""
+    """Return when rows start and end, in milliseconds, shifted so that only rows of one thread can overlap."""
     threads, _ = sheet.texts("threadname")
     starts = np.round(sheet.seconds("timestamp", "ms") * 1000)
     ends = starts + sheet.numbers("elapsed")
@@ -121,12 +122,7 @@ XML_IS_NOT_READ = "JMeter's XML is not read; save results as CSV (jmeter.save.sa
 _RESULT_NAME = re.compile(r"\.jtl(\.gz)?$", re.IGNORECASE)
 
 
-def recognises(file: File) -> bool:
-    return has_table(file, PRESET)
-
-
-def read(file: File) -> list[Run]:
-    return read_csv(file, PRESET)
+recognises, read = csv_reader(PRESET)
 
 
 def is_xml(file: File) -> bool:

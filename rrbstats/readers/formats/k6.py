@@ -8,27 +8,23 @@ from rrbstats.errors import InputError
 from rrbstats.readers.content import parse_json
 from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns, Mask, column_name, columns_of
-from rrbstats.readers.tables.reading import has_table, read_csv, read_rows
-from rrbstats.runs import Caveat, Run
+from rrbstats.readers.tables.reading import csv_reader, read_rows
+from rrbstats.runs import LeftOut, Run
 
 if TYPE_CHECKING:
     from rrbstats.readers.tables.sheet import Sheet
 
 REQUEST, DROPPED = "http_req_duration", "dropped_iterations"
-DROPPED_ITERATIONS = Caveat(
-    "missing_requests",
-    "k6 dropped iterations for want of VUs or time, so requests that the test calls for were never sent. "
-    "Raise maxVUs or maxDuration, or lower the rate.",
-)
+DROPPED_ITERATIONS = "iterations that k6 dropped for want of VUs or time"
 
 
 def _select_requests(sheet: "Sheet") -> "Sheet":
-    if sheet.matches("metric_name", DROPPED).any():
-        sheet = sheet.noting(DROPPED_ITERATIONS)
+    dropped = sheet.without(~sheet.matches("metric_name", DROPPED)).numbers("metric_value").sum()
+    sheet = sheet.counting(LeftOut(DROPPED_ITERATIONS, int(dropped)))
     sheet = sheet.without(~sheet.matches("metric_name", REQUEST))
     if not sheet:
         raise InputError(f"the table has no {REQUEST} rows")
-    return sheet.without(_setup_and_teardown(sheet))
+    return sheet.leaving_out(_setup_and_teardown(sheet), "requests of setup() and teardown()")
 
 
 def _setup_and_teardown(sheet: "Sheet") -> Mask:
@@ -46,7 +42,7 @@ PRESET = Columns(
     latency="metric_value",
     unit="ms",
     success="expected_response",
-    success_may_be_empty=True,  # It is, for a request without a response callback.
+    success_may_be_empty=True,  # k6 leaves it empty where a request has no response callback.
     status="status",
     endpoint="name",
     end="timestamp",
@@ -56,12 +52,7 @@ _WANTED_METRIC = re.compile(f'"({REQUEST}|{DROPPED})"'.encode())
 _JSON_LINE = re.compile(rb'\s*\{(?=.*"metric":)(?=.*"data":).*"type":\s*"(Metric|Point)"')
 
 
-def recognises(file: File) -> bool:
-    return has_table(file, PRESET)
-
-
-def read(file: File) -> list[Run]:
-    return read_csv(file, PRESET)
+recognises, read = csv_reader(PRESET)
 
 
 def recognises_json_lines(file: File) -> bool:

@@ -2,10 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns
-from rrbstats.readers.tables.reading import has_table, read_csv
-from rrbstats.runs import Run
+from rrbstats.readers.tables.reading import csv_reader
 
 if TYPE_CHECKING:
     from rrbstats.readers.tables.sheet import Sheet
@@ -14,15 +12,10 @@ if TYPE_CHECKING:
 def _select_requests(sheet: "Sheet") -> "Sheet":
     from rrbstats.readers.tables.totals import total_rows
 
-    return sheet.without(total_rows(sheet))
+    return sheet.leaving_out(total_rows(sheet), "rows of totals")
 
 
 PRESET = Columns(endpoint="endpoint", select_requests=_select_requests)
 
 
-def recognises(file: File) -> bool:
-    return has_table(file, PRESET)
-
-
-def read(file: File) -> list[Run]:
-    return read_csv(file, PRESET)
+recognises, read = csv_reader(PRESET)

@@ -6,7 +6,7 @@ from msgspec import Struct
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import flat_keys, measurements, present, shaped
 from rrbstats.readers.file import File, NotAResult
-from rrbstats.runs import ANY_CAUSE, Run
+from rrbstats.runs import ANY_CAUSE, Configuration, Run
 
 FILE_NAME = "process_output.json"
 ONLY_WHEN_NAMED = "a digest of other files, read only when named by itself"
@@ -66,9 +66,7 @@ def _cohort(content: _File, name: str) -> list[Run]:
         pooled.add("startup")
 
     values = name.split(",")
-    keys = {}
-    if len(values) == len(content.cohort_indices):
-        keys = dict(zip(content.cohort_indices, values, strict=True))
-    settings = flat_keys(keys | {"cohort": name})
+    keys = dict(zip(content.cohort_indices, values, strict=True)) if len(values) == len(content.cohort_indices) else {}
     causes = {key: (key,) for key in keys if key != "random_seed"} | {"cohort": (ANY_CAUSE,)}
-    return [Run(samples=each, pooled=frozenset(pooled), settings=settings, causes=causes) for each in files if each]
+    configuration = Configuration(settings=flat_keys(keys | {"cohort": name}), causes=causes)
+    return [Run(samples=each, pooled=frozenset(pooled), configuration=configuration) for each in files if each]

@@ -8,7 +8,7 @@ from rrbstats.readers.content import refuse_nul_bytes
 from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns
 from rrbstats.readers.tables.header import first_lines
-from rrbstats.readers.tables.reading import has_table, read_csv, read_rows
+from rrbstats.readers.tables.reading import csv_reader, read_rows
 from rrbstats.runs import Run
 
 PRESET = Columns(
@@ -18,12 +18,7 @@ _PLAIN_HEADER = re.compile(r"#\s*elapsed time\s+cpu \(%\)\s+real \(mb\)", re.IGN
 _PLAIN_COLUMNS = ("elapsed_time", "cpu", "mem_real")
 
 
-def recognises(file: File) -> bool:
-    return has_table(file, PRESET)
-
-
-def read(file: File) -> list[Run]:
-    return read_csv(file, PRESET)
+recognises, read = csv_reader(PRESET)
 
 
 def recognises_plain(file: File) -> bool:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import first_has_key, flat_keys, measurements, present, shaped, unix_seconds
 from rrbstats.readers.file import File
-from rrbstats.runs import Run
+from rrbstats.runs import Configuration, LeftOut, Load, Origin, Recording, Run
 
 _QUANTITY_OF_UNIT = {"second": "time", "byte": "memory", "integer": "count"}
 _CAUSES: dict[str, tuple[str, ...]] = {
@@ -23,14 +23,15 @@ _CAUSES: dict[str, tuple[str, ...]] = {
 
 class _Run(Struct):
     values: list[float] = []
-    samples: list[float] = []  # Format 5's name for them.
+    samples: list[float] = []  # Format 5's name for `values`.
+    warmups: list[Any] = []
     metadata: dict[str, Any] = {}
 
 
 class _Benchmark(Struct):
     runs: list[_Run]
     metadata: dict[str, Any] = {}
-    common_metadata: dict[str, Any] = {}  # Likewise.
+    common_metadata: dict[str, Any] = {}  # Format 5's name for `metadata`.
 
 
 class _File(Struct):
@@ -66,17 +67,15 @@ def read(file: File) -> list[Run]:
             if unit not in _QUANTITY_OF_UNIT:
                 raise InputError(f"{field}: unit: {unit!r} is not one of {', '.join(_QUANTITY_OF_UNIT)}")
             duration = metadata.get("duration")
-            runs.append(
-                Run(
-                    samples=present(**{_QUANTITY_OF_UNIT[unit]: measurements(values, f"{field}.values")}),
-                    settings={"benchmark": name},
-                    environment=metadata,
-                    causes=_CAUSES,
-                    benchmark=name,
-                    started=unix_seconds(metadata.get("date")),
-                    position=position,
-                    number=place + 1 if len(content.benchmarks) > 1 else None,
-                    seconds=duration if isinstance(duration, float) and 0 < duration < 1e9 else None,
-                )
+            seconds = duration if isinstance(duration, float) and 0 < duration < 1e9 else None
+            warm_ups = (LeftOut("warm-up values", len(run.warmups), "left_out"),) if run.warmups else ()
+            settings = {"benchmark": name}
+            process = Run(
+                samples=present(**{_QUANTITY_OF_UNIT[unit]: measurements(values, f"{field}.values")}),
+                load=Load(left_out=warm_ups),
+                origin=Origin(position=position, number=place + 1 if len(content.benchmarks) > 1 else None),
+                configuration=Configuration(settings=settings, environment=metadata, causes=_CAUSES, benchmark=name),
+                recording=Recording(started=unix_seconds(metadata.get("date")), seconds=seconds),
             )
+            runs.append(process)
     return runs

@@ -1,10 +1,9 @@
 """Rails Ruby Bench files of every age, and those that `rrbstats record` writes."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta, Struct, field
@@ -14,8 +13,9 @@ from rrbstats.readers.fields import flat_keys, measurement_lists, measurements, 
 from rrbstats.readers.file import File
 from rrbstats.readers.formats import rsb
 from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
-from rrbstats.runs import Caveat, EndpointColumn, Goal, Requests, Round, Run, Value
-from rrbstats.runs.requests import REDIRECTS
+from rrbstats.runs import Caveat, EndpointColumn, Requests, Run, Value
+from rrbstats.runs.parts import Configuration, Goal, Load, Origin, Recording, Round, Schedule
+from rrbstats.runs.statuses import redirected, succeeded
 from rrbstats.stats import Floats
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
 
@@ -25,13 +25,9 @@ BUSY_CLIENT_SHARE = 0.6
 BUSY_CLIENT = Caveat(
     "busy_client",
     f"The load client used over {BUSY_CLIENT_SHARE:.0%} of a core, so request times include its own queue and "
-    "understate a change in the server. Request heavier pages, or use a compiled tool such as hey.",
+    "understate a change in the server.",
 )
-NOT_PINNED = Caveat(
-    "not_pinned",
-    "This system could not keep the variants to one core, so less of its noise cancelled. Record on Linux for "
-    "narrower intervals.",
-)
+NOT_PINNED = Caveat("not_pinned", "This system could not keep the variants to one core, so less noise cancelled.")
 _RESULT_NAME = re.compile(r"(rails_ruby_bench|rsb_[a-z]+)_\d.*\.json(\.gz)?", re.IGNORECASE)
 _Count = Annotated[int, Meta(ge=0, le=10**12)]
 
@@ -81,7 +77,7 @@ class _Design(Struct):
 class _Recorder(Struct):
     format: Annotated[int, Meta(le=NEWEST_RECORDER_FORMAT)]
     subject: str = "server"
-    schedule: Literal["rounds", "turns", "duet"] = "rounds"
+    schedule: Schedule = Schedule.ROUNDS
     pinned: bool | None = None
     recording: str = ""
     baseline: str | None = None
@@ -110,11 +106,8 @@ class _File(Struct):
 
 
 def never_requested(endpoints: list[str]) -> Caveat:
-    return Caveat(
-        "never_requested",
-        f"The requests are drawn at random, and none went to {listing(endpoints, 8)}. "
-        "Raise `requests`, or choose another `seed`.",
-    )
+    seen = f"The requests are drawn at random, and none went to {listing(endpoints, 8)}."
+    return Caveat("never_requested", f"{seen} Raise `requests`, or choose another `seed`.")
 
 
 def recognises(file: File) -> bool:
@@ -142,17 +135,20 @@ def read(file: File) -> list[Run]:
     failed = measurement_lists(content.requests.failed or [], "requests.failed")
     thread_times, successes = _thread_times(content, threads)
     failures = sum(map(len, failed))
-    is_duet = recorder.schedule == "duet"
-    if is_duet:
-        successes, failures = _counted(content.requests.outcomes)
+    is_duet = recorder.schedule == Schedule.DUET
+    if is_duet:  # It keeps no times.
+        successes = _answers(content.requests, succeeded)
+        failures = sum(content.requests.outcomes.values()) - successes
     attempts = successes + failures
     longest = content.requests.turn_seconds or _longest(thread_times, failed)
     warmup = _threads(content.warmup, "warmup", cumulative) if content.warmup else []
     startups = measurements(content.startup.times, "startup.times")
     trace, master_memory = _memory(content.memory or _Memory())
     boot_quantity = "time" if recorder.subject == "command" else "startup"
-    requests = Requests(np.concatenate(threads), thread_sizes=tuple(map(len, threads))) if threads else Requests()
-    requests = replace(requests, endpoints=_endpoints(content.endpoints, successes))
+    times = np.concatenate([[], *threads])
+    requests = Requests(
+        times, thread_sizes=tuple(map(len, threads)), endpoints=_endpoints(content.endpoints, successes)
+    )
     samples = present(
         throughput=successes / longest if longest and attempts else None,
         request=requests.times,
@@ -168,35 +164,34 @@ def read(file: File) -> list[Run]:
     if not samples:
         raise InputError("requests.times and startup.times are both empty, so it measures nothing")
 
-    number, design = settings.get("round"), recorder.sequential
-    if recorder.schedule != "rounds":
-        settings.setdefault("schedule", recorder.schedule)
+    if recorder.schedule != Schedule.ROUNDS:
+        settings.setdefault("schedule", recorder.schedule.value)
     causes = causes_of([*settings, *environment])
     if content.recorder:  # RRB's seed does nothing; the recorder's chooses the requests.
         causes["random_seed"] = ("seed",)
-    warmup_seconds = max((thread.sum() for thread in warmup), default=0)
-    measured_seconds = longest + warmup_seconds + startups.sum()
-    run = Run(
-        samples=samples,
-        requests=requests,
-        failures=failures,
-        redirects=_redirects(content),
-        caveats=tuple(_caveats(content, recorder)),
-        schedule=recorder.schedule,
-        waiting=content.cpu.waiting,
-        background=content.cpu.background,
-        warmup=warmup,
-        memory_trace=trace,
-        gc_stats=content.ruby_stats.workers,
-        settings=settings,
-        environment=environment,
-        causes=causes,
-        is_baseline=recorder.baseline is not None and recorder.baseline == settings.get("variant"),
+    is_baseline = recorder.baseline is not None and recorder.baseline == settings.get("variant")
+    number, design = settings.get("round"), recorder.sequential
+    recording = Recording(
         started=unix_seconds(settings.get("started_at")) or time_in_name(file.path),
-        seconds=recorder.seconds or measured_seconds,
+        seconds=recorder.seconds or longest + max(map(np.sum, warmup), default=0) + startups.sum(),
         round=Round(recorder.recording, number) if isinstance(number, int) else None,
         design=SequentialDesign(design.max_rounds, design.exponent) if design else None,
         goal=Goal(design.metric, design.margin, design.max_regression) if design else Goal(),
+        schedule=recorder.schedule,
+        waiting=content.cpu.waiting,
+        background=content.cpu.background,
+        by_recorder=content.recorder is not None and isinstance(number, int),
+    )
+    run = Run(
+        samples=samples,
+        warmup=warmup,
+        memory_trace=trace,
+        gc_stats=content.ruby_stats.workers,
+        requests=requests,
+        load=Load(failures=failures, redirects=_redirects(content)),
+        origin=Origin(caveats=tuple(_caveats(content, recorder))),
+        configuration=Configuration(settings=settings, environment=environment, causes=causes, is_baseline=is_baseline),
+        recording=recording,
     )
     return [run]
 
@@ -219,13 +214,12 @@ def _redirects(content: _File) -> int:
     """The recorder knows which redirects a request expected; its earlier files have only the statuses."""
     if content.endpoints and content.endpoints.redirects is not None:
         return sum(content.endpoints.redirects.values())
-    return sum(content.requests.outcomes.get(str(status), 0) for status in REDIRECTS)
+    return _answers(content.requests, redirected)
 
 
-def _counted(outcomes: dict[str, int]) -> tuple[int, int]:
-    """Return the successes and the failures of a phase that kept no times."""
-    successes = sum(count for outcome, count in outcomes.items() if re.fullmatch(r"[23]\d\d", outcome))
-    return successes, sum(outcomes.values()) - successes
+def _answers(phase: _Phase, is_wanted: Callable[[int], bool]) -> int:
+    """Count the answers with a wanted status. Outcomes that are no status name an error."""
+    return sum(count for key, count in phase.outcomes.items() if re.fullmatch(r"\d\d\d", key) and is_wanted(int(key)))
 
 
 def _caveats(content: _File, recorder: _Recorder) -> Iterator[Caveat]:
@@ -283,6 +277,4 @@ def _memory(memory: _Memory) -> tuple[Floats | None, float | None]:
         master = None if final is None else float(final)
     except ValueError as error:
         raise InputError(f"memory: final_rss: {final!r} is not a number") from error
-    if not len(trace):
-        return None, master
-    return trace, master
+    return (trace if len(trace) else None), master

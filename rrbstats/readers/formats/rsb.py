@@ -1,6 +1,7 @@
 """RSB, the Rails Simpler Benchmark: its ApacheBench files (version 1) and wrk files ("wrk:2")."""
 
 import re
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from rrbstats.errors import InputError
 from rrbstats.readers.fields import flat_keys, measurements, present, shaped
 from rrbstats.readers.file import File
 from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
-from rrbstats.runs import ANY_CAUSE, Caveat, Requests, Run
+from rrbstats.runs import ANY_CAUSE, Caveat, Configuration, Load, Origin, Recording, Requests, Run
 
 MOST_REQUESTS = 10**11
 # ApacheBench stamps whole seconds, so a shorter span can be out by more than a tenth.
@@ -19,14 +20,9 @@ SHORTEST_SPAN = 10
 SYNTHETIC = Caveat(
     "synthetic_samples",
     "wrk adds synthetic samples to its histogram to correct for coordinated omission, so request counts and "
-    "throughput can be too high, and failed responses cannot be taken out of the times. Compare them only with "
-    "other wrk results.",
+    "throughput can be too high, and failed responses cannot be taken out of the times.",
 )
-COARSE_CLOCK = Caveat(
-    "coarse_clock",
-    "ApacheBench stamps whole seconds and a run spans under 100 of them, so its throughput may be off by over 1%. "
-    "Run for longer, or use --metric request_mean.",
-)
+COARSE_CLOCK = Caveat("coarse_clock", "A run spans under 100 of ab's whole seconds, so throughput may be over 1% off.")
 Whole = Annotated[int, Meta(ge=0, le=MOST_REQUESTS)]
 
 
@@ -62,21 +58,17 @@ def read(file: File) -> list[Run]:
     # The port and the runner's process id change with every batch; the rest of these says what was measured.
     settings["server"] = re.sub(r"\s+(--tag|-p|--port)\s+\S+", "", str(settings.get("server_cmd", "")))
     settings["route"] = re.sub(r"^\w+://[^/]*", "", str(settings.get("url", "")))
-    measured = _measured(content)
-    if "request" not in measured["samples"]:
+    benchmark = content.requests.benchmark
+    run = _wrk(benchmark, content) if isinstance(benchmark, _Wrk) else _apache(benchmark, content.requests)
+    if "request" not in run.samples:
         raise InputError("requests.benchmark: it holds no request")
     causes = causes_of([*settings, *environment]) | {"extra_env.RSB_EXTRA_GEMFILES": (ANY_CAUSE,)}
-    return [Run(**measured, settings=settings, environment=environment, causes=causes, started=time_in_name(file.path))]
+    configuration = Configuration(settings=settings, environment=environment, causes=causes)
+    recording = Recording(started=time_in_name(file.path), seconds=run.seconds)
+    return [replace(run, configuration=configuration, recording=recording)]
 
 
-def _measured(content: _File) -> dict[str, Any]:
-    benchmark = content.requests.benchmark
-    if isinstance(benchmark, _Wrk):
-        return _wrk(benchmark, content)
-    return _apache(benchmark, content.requests)
-
-
-def _wrk(phase: _Wrk, content: _File) -> dict[str, Any]:
+def _wrk(phase: _Wrk, content: _File) -> Run:
     if len(phase.latencies) % 2:
         raise InputError("requests.benchmark.latencies: values and counts alternate, but its length is odd")
     histogram = np.array(phase.latencies, dtype=float).reshape(-1, 2)
@@ -94,15 +86,16 @@ def _wrk(phase: _Wrk, content: _File) -> dict[str, Any]:
     memory = content.mem.get("final bytes")
     requests = Requests(microseconds / 1e6, counts)
     samples = present(throughput=successes / seconds, request=requests.times, memory=memory, error_rate=error_rate)
-    return dict(samples=samples, requests=requests, failures=failures, seconds=seconds, caveats=(SYNTHETIC,))
+    load, origin = Load(failures=failures), Origin(caveats=(SYNTHETIC,))
+    return Run(samples=samples, requests=requests, load=load, origin=origin, recording=Recording(seconds=seconds))
 
 
-def _apache(milliseconds: list[float], requests: _Requests) -> dict[str, Any]:
+def _apache(milliseconds: list[float], requests: _Requests) -> Run:
     times = measurements(milliseconds, "requests.benchmark") / 1e3
     span = 0.0
     if requests.min_starttime and requests.max_starttime is not None:
         span = requests.max_starttime - requests.min_starttime
     if span < SHORTEST_SPAN:
-        return {"samples": present(request=times)}
+        return Run(samples=present(request=times))
     caveats = (COARSE_CLOCK,) if span < 100 else ()
-    return {"samples": present(throughput=len(times) / span, request=times), "caveats": caveats}
+    return Run(samples=present(throughput=len(times) / span, request=times), origin=Origin(caveats=caveats))

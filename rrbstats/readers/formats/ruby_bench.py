@@ -7,7 +7,7 @@ from msgspec import Struct
 from rrbstats.errors import InputError, listing
 from rrbstats.readers.fields import flat_keys, measurements, present, shaped
 from rrbstats.readers.file import File
-from rrbstats.runs import ANY_CAUSE, Run
+from rrbstats.runs import ANY_CAUSE, Configuration, LeftOut, Load, Recording, Run
 
 # What harness-bips stores in place of times.
 PLACEHOLDER = [1.0]
@@ -57,41 +57,34 @@ def _runs(file: File, content: Any, prefix: str, keys: dict[str, str], first: bo
         if record.bench == PLACEHOLDER:
             file.leave_out(f"{prefix}bench: [1.0] is a placeholder, from a harness that stores no times")
             return []
-        return [_run(record, f"{prefix}bench", f"{prefix}warmup", keys, first)]
+        return [_run(record, prefix, "", keys, first)]
     runs = []
-    for count in record.bench_by_ractors:
+    # Where one process ran several counts, its memory is that of none of them.
+    shared = _Process(record.rss if len(record.bench_by_ractors) == 1 else None)
+    for count, times in record.bench_by_ractors.items():
         ractors = "1 Ractor" if count == "1" else f"{count} Ractors"
         name = f"{keys['benchmark']} ({ractors})" if keys else ractors
-        fields = f"{prefix}bench_by_ractors.{count}", f"{prefix}warmup_by_ractors.{count}"
-        runs.append(_run(_part(record, count), *fields, keys | {"benchmark": name, "ractors": count}, first))
+        rss = record.results_by_ractors.get(count, shared).rss
+        part = _Record(times, record.warmup_by_ractors.get(count, []), rss, record.RUBY_DESCRIPTION)
+        runs.append(_run(part, prefix, f"_by_ractors.{count}", keys | {"benchmark": name, "ractors": count}, first))
     return runs
 
 
-def _part(record: _Record, count: str) -> _Record:
-    """Return what belongs to one count of Ractors. Where one process ran several, its memory is that of none."""
-    rss = record.rss if len(record.bench_by_ractors) == 1 else None
-    if count in record.results_by_ractors:
-        rss = record.results_by_ractors[count].rss
-    return _Record(
-        bench=record.bench_by_ractors[count],
-        warmup=record.warmup_by_ractors.get(count, []),
-        rss=rss,
-        RUBY_DESCRIPTION=record.RUBY_DESCRIPTION,
-    )
-
-
-def _run(record: _Record, times_field: str, warmup_field: str, keys: dict[str, str], first: bool) -> Run:
-    times = measurements(record.bench, times_field)
-    warmup = measurements(record.warmup, warmup_field)
+def _run(record: _Record, prefix: str, suffix: str, keys: dict[str, str], first: bool) -> Run:
+    """`prefix` and `suffix` complete the names of its fields, for errors."""
+    times = measurements(record.bench, f"{prefix}bench{suffix}")
+    warmup = measurements(record.warmup, f"{prefix}warmup{suffix}")
     if not len(times):
-        raise InputError(f"{times_field}: it holds no time")
+        raise InputError(f"{prefix}bench{suffix}: it holds no time")
     settings = flat_keys(keys)
-    return Run(
-        samples=present(time=times, memory=record.rss),
+    configuration = Configuration(
         settings=settings,
         environment=flat_keys({"RUBY_DESCRIPTION": record.RUBY_DESCRIPTION}),
         causes={"executable": (ANY_CAUSE,), "RUBY_DESCRIPTION": ("Ruby",)},
         benchmark=str(settings["benchmark"]) if keys else None,
         is_baseline=first,
-        seconds=times.sum() + warmup.sum(),
     )
+    load = Load(left_out=(LeftOut("warm-up iterations", len(warmup), "left_out"),) if len(warmup) else ())
+    recording = Recording(seconds=times.sum() + warmup.sum())
+    samples = present(time=times, memory=record.rss)
+    return Run(samples=samples, load=load, configuration=configuration, recording=recording)

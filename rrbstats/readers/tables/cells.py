@@ -11,8 +11,9 @@ from rrbstats.errors import InputError
 from rrbstats.readers.fields import LARGEST_VALUE
 from rrbstats.readers.tables.columns import Columns, Mask
 from rrbstats.readers.tables.measures import SECONDS_PER
-from rrbstats.runs.requests import REDIRECTS, EndpointColumn
-from rrbstats.stats import Floats
+from rrbstats.runs.requests import EndpointColumn
+from rrbstats.runs.statuses import succeeded
+from rrbstats.stats import Floats, Integers
 
 # With the words that spreadsheets write in German, French, Spanish, Italian and Dutch.
 _TRUE = {"true", "t", "1", "1.0", "yes", "y", "ok", "success", "wahr", "vrai", "verdadero", "vero", "waar"}
@@ -38,7 +39,7 @@ def is_blank(column: pd.Series) -> Mask:
 
 
 def texts(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
-    """Return each cell's index into the column's texts, stripped and in lower case. The last is the empty one."""
+    """Return each cell's index into the column's texts, stripped and in lower case. Empty cells get index -1, or ""."""
     try:
         codes, distinct = pd.factorize(column)
     except TypeError:  # A data frame's cells may be lists.
@@ -60,9 +61,9 @@ def numbers(column: pd.Series, columns: Columns, largest: float = LARGEST_VALUE)
 
 
 def latencies(column: pd.Series, columns: Columns) -> Floats:
-    if column.dtype.kind == "m":
-        return numbers(column, columns)
     values = numbers(column, columns)
+    if column.dtype.kind == "m":
+        return values
     if columns.whole_numbers:
         wrong = values != np.floor(values)
         if wrong.any():
@@ -106,17 +107,14 @@ def good_statuses(column: pd.Series) -> Mask:
     flags = np.array([status in _TRUE for status in statuses])[codes]
     if flags.any():
         refuse(column, flags, "is not an HTTP code; name a column of true and false as `success`")
-    return np.array([100 <= _http_code(status) < 400 for status in statuses])[codes]
+    return succeeded(http_codes(column))
 
 
-def redirects(column: pd.Series) -> Mask:
+def http_codes(column: pd.Series) -> Integers:
+    """Return each row's status, or 0 where it has none."""
     codes, statuses = texts(column)
-    return np.array([_http_code(status) in REDIRECTS for status in statuses])[codes]
-
-
-def _http_code(status: str) -> int:
-    code = re.match(r"(?:http\S* )?(\d\d\d)\b", status)
-    return int(code[1]) if code else 0
+    found = (re.match(r"(?:http\S* )?(\d\d\d)\b", status) for status in statuses)
+    return np.array([int(code[1]) if code else 0 for code in found])[codes]
 
 
 def seconds(column: pd.Series, columns: Columns) -> Floats:
@@ -174,11 +172,7 @@ def _with_decimal_points(column: pd.Series, columns: Columns) -> pd.Series:
 
 
 def _decimal_mark(column: pd.Series, text: pd.Series, semicolons: bool) -> str:
-    holders = {}
-    for mark in ",.":
-        cells = text.str.contains(mark, regex=False, na=False)
-        if cells.any():
-            holders[mark] = cells
+    holders = {mark: cells for mark in ",." if (cells := text.str.contains(mark, regex=False, na=False)).any()}
     if "," not in holders and not semicolons:
         return "."
     for mark, cells in holders.items():

@@ -1,7 +1,7 @@
 """What a table's timestamps and rounded times can tell, and what they cannot."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,31 +14,14 @@ MINUTE, HOUR, DAY, YEAR = 60, 3600, 86_400, 31_536_000
 # A run's length is off by up to one step of its clock.
 FEWEST_STEPS, AMPLE_STEPS = 10, 100
 
-_FINER_TIMESTAMPS = "Run for longer, or save finer timestamps (k6: K6_CSV_TIME_FORMAT=unix_milli)."
-NO_THROUGHPUT = Caveat(
-    "coarse_clock",
-    f"Timestamps are whole seconds or minutes and a run spans under {FEWEST_STEPS} of them, "
-    f"so it has no throughput. {_FINER_TIMESTAMPS}",
-)
-ROUGH_THROUGHPUT = Caveat(
-    "coarse_clock",
-    f"Timestamps are whole seconds or minutes and a run spans under {AMPLE_STEPS} of them, "
-    f"so its throughput may be off by over 1%. {_FINER_TIMESTAMPS}",
-)
-ROUGH_TIMES = Caveat(
-    "coarse_clock",
-    "Request times are rounded so coarsely that most are 0, 1 or 2 in their last digit, so their percentiles say "
-    "little and a change can hide in the rounding. Go by throughput, or save finer times.",
-)
-IDLE_GAP = Caveat(
-    "idle_gap",
-    "The timestamps have a long gap with no request under way, which lowers throughput. If a file holds several "
-    "tests (JMeter appends to one that exists), save each by itself; otherwise use --metric request_mean.",
-)
+_COARSE = "Timestamps are whole seconds or minutes (in k6, unless K6_CSV_TIME_FORMAT=unix_milli) and a run spans under"
+NO_THROUGHPUT = Caveat("coarse_clock", f"{_COARSE} {FEWEST_STEPS} of them, so it has no throughput.")
+ROUGH_THROUGHPUT = Caveat("coarse_clock", f"{_COARSE} {AMPLE_STEPS} of them, so its throughput may be off by over 1%.")
+ROUGH_TIMES = Caveat("coarse_clock", "Most request times are 0, 1 or 2 in their last digit, which can hide a change.")
+IDLE_GAP = Caveat("idle_gap", "The timestamps have a long gap with no request under way, which lowers throughput.")
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """When a run began, in Unix seconds, and how long it took; None for what cannot be told."""
 
     started: float | None = None
@@ -55,14 +38,11 @@ def span_of(starts: Floats, latencies: Floats, step: float) -> Span:
     if seconds < FEWEST_STEPS * step:
         return Span(started, None, (NO_THROUGHPUT,))
 
-    caveats = []
-    if seconds < AMPLE_STEPS * step:
-        caveats.append(ROUGH_THROUGHPUT)
+    caveats = (ROUGH_THROUGHPUT,) if seconds < AMPLE_STEPS * step else ()
     gap = (begins[1:] - busy_until[:-1]).max(initial=0)
-    # Pauses that are part of the test's pace are no gap.
-    if gap > max(5, step, 0.01 * seconds, 20 * (seconds - gap) / len(begins)):
-        caveats.append(IDLE_GAP)
-    return Span(started, seconds, tuple(caveats))
+    # A test may pause between requests, so a gap must also be far longer than their usual spacing.
+    is_idle = gap > max(5, step, 0.01 * seconds, 20 * (seconds - gap) / len(begins))
+    return Span(started, seconds, (*caveats, IDLE_GAP) if is_idle else caveats)
 
 
 def step_of_timestamps(moments: Floats) -> float:

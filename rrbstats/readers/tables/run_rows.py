@@ -9,7 +9,7 @@ from rrbstats.errors import InputError
 from rrbstats.readers.tables import cells
 from rrbstats.readers.tables.columns import column_name
 from rrbstats.readers.tables.sheet import Sheet
-from rrbstats.runs import Run, Value
+from rrbstats.runs import Configuration, Load, Origin, Run
 from rrbstats.runs.quantities import QUANTITIES
 
 
@@ -26,13 +26,13 @@ def runs_of_rows(table: Sheet, rows_of_runs: list[np.ndarray], keys: dict[str, l
     causes = {key: (key,) for key in _settings_among(keys) if column_name(key) not in named or len(named) > 1}
     runs = []
     for index, rows in enumerate(rows_of_runs):
-        settings: dict[str, Value] = {name: values[index] for name, values in keys.items()}
+        settings = {name: values[index] for name, values in keys.items()}
         run = Run(
             samples={quantity.name: values[rows].mean(keepdims=True) for quantity, values in measured.items()},
             own_quantities=tuple(quantity for quantity in measured if quantity.name not in QUANTITIES),
-            settings=settings,
-            causes=causes,
-            number=index + 1,
+            load=Load(left_out=table.share_left_out(index, len(rows_of_runs))),
+            origin=Origin(number=index + 1),
+            configuration=Configuration(settings=settings, causes=causes),
         )
         runs.append(run)
     return runs

@@ -9,17 +9,18 @@ import pandas as pd
 from rrbstats.errors import InputError, suggest
 from rrbstats.readers.tables import cells
 from rrbstats.readers.tables.columns import Columns, Mask, column_name
-from rrbstats.runs import Caveat
+from rrbstats.runs import Caveat, LeftOut
 from rrbstats.stats import Floats, Integers
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """Rows whose columns are found in any letter case, and what there is to doubt about them all."""
+    """Rows whose columns are found in any letter case, with the file's caveats and what was left out of it."""
 
     frame: pd.DataFrame
     columns: Columns
     caveats: tuple[Caveat, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -38,6 +39,18 @@ class Sheet:
 
     def without(self, rows: Mask) -> "Sheet":
         return replace(self, frame=self.frame[~rows]) if rows.any() else self
+
+    def leaving_out(self, rows: Mask, reason: str) -> "Sheet":
+        """Drop and count rows that look like requests but are no part of the measurement."""
+        return self.without(rows).counting(LeftOut(reason, int(rows.sum()), "left_out"))
+
+    def counting(self, lines: LeftOut) -> "Sheet":
+        return replace(self, left_out=(*self.left_out, lines))
+
+    def share_left_out(self, run: int, runs: int) -> tuple[LeftOut, ...]:
+        """The counts are the file's. Its runs share them evenly, so that they add up."""
+        shares = (each._replace(lines=len(range(run, each.lines, runs))) for each in self.left_out)
+        return tuple(share for share in shares if share.lines)
 
     def noting(self, caveat: Caveat) -> "Sheet":
         return replace(self, caveats=(*self.caveats, caveat))
@@ -80,6 +93,9 @@ def rows_that_count(frame: pd.DataFrame, columns: Columns) -> Sheet:
         raise InputError("the table has no rows")
     if columns.select_requests:
         sheet = columns.select_requests(sheet)
+    if columns.status in sheet and columns.success not in sheet:
+        # A WebSocket's row (101) lasts as long as its connection, and is neither a success nor a failure.
+        sheet = sheet.leaving_out(cells.http_codes(sheet[columns.status]) // 100 == 1, "rows with a 1xx status")
     if not sheet:
-        raise InputError(f"none of its rows is a request of the test itself (see {columns.tool} in docs/formats.md)")
+        raise InputError("none of its rows is a request of the test itself (see docs/formats.md)")
     return sheet

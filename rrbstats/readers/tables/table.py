@@ -1,9 +1,7 @@
 """From a table with one row a request, a run or a memory sample to runs."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +14,9 @@ from rrbstats.readers.tables.columns import Columns, Mask, column_name
 from rrbstats.readers.tables.measures import SECONDS_PER
 from rrbstats.readers.tables.run_rows import runs_of_rows
 from rrbstats.readers.tables.sheet import Sheet, rows_that_count
-from rrbstats.runs import EndpointColumn, Requests, Run, Value
+from rrbstats.runs import Configuration, EndpointColumn, LeftOut, Load, Origin, Recording, Requests, Run
 from rrbstats.runs.quantities import QUANTITIES
+from rrbstats.runs.statuses import redirected
 from rrbstats.stats import Floats, Integers
 
 MOST_RUNS = 100_000
@@ -34,7 +33,7 @@ class _Rows:
     place: Integers
     latency: Floats
     good: Mask | None
-    redirected: Mask | None
+    redirected: Mask
     thread: Integers | None
     endpoint: Integers | None
     endpoint_names: Sequence[str]
@@ -57,33 +56,24 @@ def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
     if columns.memory_mib:
         return [_memory_run(table, columns)]
     if not columns.has_settings:
-        return [_run(_requests(table, columns), {}, table)]
+        return [_run(_requests(table, columns), table, {}, table.share_left_out(0, 1))]
 
     group = _run_of_each_row(table, columns)
-    order = np.argsort(group, kind="stable")
-    bounds = np.concatenate([[0], np.cumsum(np.bincount(group))])
-    keys = _constant_columns(table.frame, columns, group, firsts=order[bounds[:-1]])
+    rows_of_runs = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
+    keys = _constant_columns(table.frame, columns, group, firsts=np.array([rows[0] for rows in rows_of_runs]))
     if columns.has_a_row_a_run:
-        return runs_of_rows(table, np.split(order, bounds[1:-1]), keys)
+        return runs_of_rows(table, rows_of_runs, keys)
     requests = _requests(table, columns)
-    runs = []
-    for index, (begin, end) in enumerate(pairwise(bounds)):
-        settings: dict[str, Value] = {name: values[index] for name, values in keys.items()}
-        runs.append(_run(requests[order[begin:end]], settings, table))
-    return _marking_boots(runs, columns)
-
-
-def _marking_boots(runs: list[Run], columns: Columns) -> list[Run]:
-    """Where a `run` column holds endpoints, note which runs are pieces of one boot."""
-    others = set(columns.run) - {columns.endpoint, *_NAMES_OF_ENDPOINTS}
-    if others == set(columns.run):
-        return runs
+    # Where a `run` column holds endpoints, the runs that agree in the other `run` columns are pieces of one boot.
+    of_boots = set(columns.run) - {columns.endpoint, *_NAMES_OF_ENDPOINTS}
     this_table = object()
-    marked = []
-    for run in runs:
-        boot = tuple(value for key, value in run.settings.items() if column_name(key) in others)
-        marked.append(replace(run, part_of=(this_table, boot)))
-    return marked
+    runs = []
+    for index, rows in enumerate(rows_of_runs):
+        settings = {name: values[index] for name, values in keys.items()}
+        boot = tuple(value for key, value in settings.items() if column_name(key) in of_boots)
+        part_of = None if of_boots == set(columns.run) else (this_table, boot)
+        runs.append(_run(requests[rows], table, settings, table.share_left_out(index, len(rows_of_runs)), part_of))
+    return runs
 
 
 def _run_of_each_row(table: Sheet, columns: Columns) -> Integers:
@@ -116,11 +106,12 @@ def _requests(table: Sheet, columns: Columns) -> _Rows:
         if good is not None:
             start = np.where(~good & clock.never_set(moments), np.nan, start)
     endpoints = cells.endpoints(table[columns.endpoint]) if columns.endpoint in table else None
+    statuses = cells.http_codes(table[columns.status]) if columns.status in table else np.zeros(len(table))
     return _Rows(
         place=np.arange(len(table)),
         latency=latency,
         good=good,
-        redirected=cells.redirects(table[columns.status]) if columns.status in table else None,
+        redirected=redirected(statuses),
         thread=cells.labels(table[columns.thread])[0] if columns.thread in table else None,
         endpoint=endpoints.indices if endpoints else None,
         endpoint_names=endpoints.names if endpoints else (),
@@ -153,7 +144,9 @@ def _successes(table: Sheet, columns: Columns) -> Mask | None:
     return good
 
 
-def _run(requests: _Rows, settings: dict[str, Value], table: Sheet) -> Run:
+def _run(
+    requests: _Rows, table: Sheet, settings: dict[str, str], left_out: tuple[LeftOut, ...], part_of: Hashable = None
+) -> Run:
     if requests.start is not None:
         requests = requests[np.argsort(requests.start, kind="stable")]
     span = _span(requests, table)
@@ -183,19 +176,16 @@ def _run(requests: _Rows, settings: dict[str, Value], table: Sheet) -> Run:
         thread=thread_times,
         error_rate=None if requests.good is None else failures / len(requests.latency),
     )
+    thread_sizes = tuple(sizes[sizes > 0].tolist())
+    causes = {key: (key,) for key in settings if column_name(key) not in table.columns.run}
     return Run(
         samples=samples | {quantity.name: values for quantity, values in measured.items() if len(values)},
         own_quantities=tuple(quantity for quantity in measured if quantity.name not in QUANTITIES),
-        requests=Requests(
-            times, thread_sizes=tuple(sizes[sizes > 0].tolist()), endpoints=_endpoints(requests, in_order)
-        ),
-        failures=failures,
-        redirects=0 if good.redirected is None else int(good.redirected.sum()),
-        settings=settings,
-        started=span.started,
-        seconds=span.seconds,
-        causes={key: (key,) for key in settings if column_name(key) not in table.columns.run},
-        caveats=caveats,
+        requests=Requests(times, thread_sizes=thread_sizes, endpoints=_endpoints(requests, in_order)),
+        load=Load(failures=failures, redirects=int(good.redirected.sum()), left_out=left_out),
+        origin=Origin(part_of=part_of, caveats=caveats),
+        configuration=Configuration(settings=settings, causes=causes),
+        recording=Recording(started=span.started, seconds=span.seconds),
     )
 
 
@@ -203,15 +193,11 @@ def _endpoints(requests: _Rows, in_order: slice | Integers) -> EndpointColumn | 
     names, indices = requests.endpoint_names, requests.endpoint
     if indices is None:
         return None
-    none = np.zeros(len(indices), dtype=bool)
-    failed = none if requests.good is None else ~requests.good
-    redirected = none if requests.redirected is None else requests.redirected & ~failed
-    return EndpointColumn(
-        names,
-        indices[~failed][in_order],
-        failures=EndpointColumn(names, indices[failed]).counts(),
-        redirects=EndpointColumn(names, indices[redirected]).counts(),
+    good = np.ones(len(indices), dtype=bool) if requests.good is None else requests.good
+    failures, redirects = (
+        EndpointColumn(names, indices[rows]).counts() for rows in (~good, good & requests.redirected)
     )
+    return EndpointColumn(names, indices[good][in_order], failures, redirects)
 
 
 def _span(requests: _Rows, table: Sheet) -> clock.Span:
@@ -248,17 +234,12 @@ def _constant_columns(frame: pd.DataFrame, columns: Columns, group: Integers, fi
     for name, column in frame.items():
         may_be_setting = bool(str(name)) and column_name(name) not in measured
         if column_name(name) in columns.run or (may_be_setting and is_constant(column)):
-            keys[str(name)] = [_setting(cell) for cell in column.iloc[firsts]]
+            keys[str(name)] = ["" if pd.isna(cell) is True else as_text(cell) for cell in column.iloc[firsts]]
     return keys
-
-
-def _setting(cell: Any) -> str:
-    return "" if pd.isna(cell) is True else as_text(cell)
 
 
 def _memory_run(table: Sheet, columns: Columns) -> Run:
     moments = cells.seconds(table[columns.start], columns)
     sizes = cells.numbers(table[columns.memory_mib], columns) * 2**20
-    return Run(
-        samples=present(memory=sizes.max()), memory_trace=np.column_stack([moments, sizes]), seconds=moments.max()
-    )
+    trace = np.column_stack([moments, sizes])
+    return Run(samples=present(memory=sizes.max()), memory_trace=trace, recording=Recording(seconds=moments.max()))
