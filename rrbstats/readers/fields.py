@@ -8,13 +8,14 @@ import msgspec
 import numpy as np
 
 from rrbstats.errors import InputError
-from rrbstats.runs import Value
+from rrbstats.runs import Configuration, Value
 from rrbstats.stats import Floats
 
 LARGEST_VALUE = 1e18
 MOST_NESTING = 32
 
 Shape = TypeVar("Shape")
+Causes = Mapping[str, tuple[str, ...]]
 
 
 def first_has_key(items: object, key: str) -> bool:
@@ -47,8 +48,6 @@ def measurements(values: Sequence[float], field: str) -> Floats:
 
 def measurement_lists(lists: Sequence[Sequence[float]], field: str) -> list[Floats]:
     """Return the `measurements` of each list. Checking them all at once is faster."""
-    if not lists:
-        return []
     arrays = [np.fromiter(values, float, len(values)) for values in lists]
     together = np.concatenate([[0], *arrays])
     if not (together.min() >= 0 and together.max() <= LARGEST_VALUE):
@@ -59,16 +58,22 @@ def measurement_lists(lists: Sequence[Sequence[float]], field: str) -> list[Floa
 
 def present(**quantities: Floats | float | None) -> dict[str, Floats]:
     """Return a run's samples, leaving out the quantities that it lacks."""
-    samples = {}
-    for name, given in quantities.items():
-        if given is None:
-            continue
-        values = np.atleast_1d(np.asarray(given, float))
-        if len(values) == 1:  # These are derived from other fields, so nothing has checked them yet.
+    arrays = {name: np.atleast_1d(np.asarray(given, float)) for name, given in quantities.items() if given is not None}
+    for name, values in arrays.items():
+        if len(values) == 1:  # A single value is derived from other fields, so nothing has checked it yet.
             measurements(values.tolist(), name)
-        if len(values):
-            samples[name] = values
-    return samples
+    return {name: values for name, values in arrays.items() if len(values)}
+
+
+def configured(
+    settings: Mapping[str, Any], environment: Mapping[str, Any], causes: Causes, is_baseline: bool = False
+) -> Configuration:
+    """Return what was run, with keys flattened. The setting "benchmark", if there is one, names it in a suite."""
+    keys = flat_keys(settings)
+    name = str(keys["benchmark"]) if "benchmark" in keys else None
+    return Configuration(
+        settings=keys, environment=flat_keys(environment), causes=causes, benchmark=name, is_baseline=is_baseline
+    )
 
 
 def flat_keys(table: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Value]:
@@ -82,10 +87,8 @@ def flat_keys(table: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dic
             value = {str(index): each for index, each in enumerate(value)}
         if isinstance(value, dict):
             keys |= flat_keys(value, f"{name}.", depth + 1)
-        elif isinstance(value, str):
-            keys[name] = _encodable(value)
         else:
-            keys[name] = value
+            keys[name] = _encodable(value) if isinstance(value, str) else value
     return keys
 
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rrbstats.errors import InputError
-from rrbstats.runs import Configuration, LeftOut, Run, Value
+from rrbstats.readers.fields import configured
+from rrbstats.runs import Configuration, LeftOut, Run
 
 NUMBER = r"\d{1,15}(?:\.\d+)?"
 _WARM_UP = re.compile(r"(?<![/\w-])(warm(ing)?[-_ ]?up|primer|priming)\b", re.IGNORECASE)
@@ -85,9 +86,8 @@ def _configurations(reports: dict[int, str], layout: Layout) -> list[Configurati
         name = path or "/"
         name += f" (query {number})" if len(queries[path]) > 1 else ""
         name += f" (concurrency {connections})" if len(loads[path]) > 1 else ""
-        settings: dict[str, Value] = {"tool": layout.tool, "benchmark": name, "connections": connections}
-        causes = {"tool": ("tool",), "connections": ("connections",)}
-        configurations.append(Configuration(settings=settings, causes=causes, benchmark=name))
+        settings = {"tool": layout.tool, "benchmark": name, "connections": connections}
+        configurations.append(configured(settings, {}, {"tool": ("tool",), "connections": ("connections",)}))
     return configurations
 
 

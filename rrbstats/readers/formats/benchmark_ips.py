@@ -7,11 +7,11 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from rrbstats.errors import InputError
-from rrbstats.readers.fields import first_has_key, flat_keys, measurements, present, shaped
+from rrbstats.readers.fields import configured, first_has_key, measurements, present, shaped
 from rrbstats.readers.file import File
 from rrbstats.readers.formats import ips_console
 from rrbstats.readers.formats.rrb_keys import causes_of
-from rrbstats.runs import ANY_CAUSE, Configuration, Origin, Run, Value
+from rrbstats.runs import ANY_CAUSE, Origin, Run, Value
 from rrbstats.runs.quantities import ITERATIONS
 
 _RUBY = re.compile(r"\b(j|truffle)?ruby (?P<version>\d+\.\d+\.\d+)\S{0,40} .{0,200}\[\S{1,60}\]")
@@ -66,14 +66,7 @@ def _runs(rates: dict[str, list[float]], environment: dict[str, Value]) -> list[
     causes = causes_of(environment) | ({"benchmark": (ANY_CAUSE,)} if len(rates) > 1 else {})
     runs: list[Run] = []
     for label, executions in rates.items():
-        settings = flat_keys({"benchmark": label})
-        configuration = Configuration(
-            settings=settings,
-            environment=environment,
-            causes=causes,
-            benchmark=str(settings["benchmark"]),
-            is_baseline=not runs and len(rates) > 1,
-        )
+        configuration = configured({"benchmark": label}, environment, causes, is_baseline=not runs and len(rates) > 1)
         for number, rate in enumerate(executions, 1):
             origin = Origin(number=number if len(executions) > 1 else None)
             samples = present(throughput=rate)

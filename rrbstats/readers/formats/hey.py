@@ -10,10 +10,7 @@ if TYPE_CHECKING:
     from rrbstats.readers.tables.sheet import Sheet
 
 MOST_ROWS = 1_000_000
-STOPPED_RECORDING = Caveat(
-    "missing_requests",
-    f"hey records only its first {MOST_ROWS:,} answers, so the rest of a run is missing. Make runs shorter.",
-)
+STOPPED_RECORDING = Caveat("missing_requests", f"hey records only its first {MOST_ROWS:,} answers. Make runs shorter.")
 
 
 def _select_requests(sheet: "Sheet") -> "Sheet":

@@ -1,39 +1,27 @@
 """hyperfine's `--export-json`, of 1.x and of 2.x (schema 2). Each execution of a command is a run."""
 
 from collections import Counter
-from typing import Any, Literal, NamedTuple
+from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
 from rrbstats.errors import InputError
-from rrbstats.readers.fields import first_has_key, flat_keys, measurements, present, shaped
+from rrbstats.readers.fields import configured, first_has_key, flat_keys, measurements, present, shaped
 from rrbstats.readers.file import File
-from rrbstats.runs import ANY_CAUSE, Configuration, Load, Origin, Recording, Run, Value
+from rrbstats.runs import ANY_CAUSE, Configuration, Load, Origin, Recording, Run
+
+Unit = TypeVar("Unit")
 
 
-class _Result1(Struct):
-    """`memory_usage_byte` is not read: it is the highest peak of any command so far, not this execution's."""
-
-    command: str
-    times: list[float]
-    exit_codes: list[int | None] | None = None
-    parameters: dict[str, Any] = {}
-
-
-class _Seconds(Struct):
+class _Figure(Struct, Generic[Unit]):
     value: float
-    unit: Literal["second"]
-
-
-class _Bytes(Struct):
-    value: float
-    unit: Literal["byte"]
+    unit: Unit
 
 
 class _Measurement(Struct):
-    time_wall_clock: _Seconds
+    time_wall_clock: _Figure[Literal["second"]]
     exit_code: int | None
-    memory_peak_resident: _Bytes | None = None
+    memory_peak_resident: _Figure[Literal["byte"]] | None = None
 
 
 class _Parameter(Struct):
@@ -48,19 +36,18 @@ class _Result2(Struct):
     environment: dict[str, str] = {}
 
 
-class _Execution(NamedTuple):
-    seconds: float
-    failed: bool | None  # Early versions do not say.
-    memory: float | None = None
+class _Result(Struct):
+    """Schema 1, to which schema 2 is converted. Only that has `peaks` and `environment`.
 
+    `memory_usage_byte` is not read: it is the highest peak of any command so far, not this execution's.
+    """
 
-class _Command(NamedTuple):
-    """What both schemas come to."""
-
-    name: str
-    executions: list[_Execution]
-    parameters: dict[str, Any]
-    environment: dict[str, Value]
+    command: str
+    times: list[float]
+    exit_codes: list[int | None] | None = None
+    parameters: dict[str, Any] = {}
+    peaks: dict[int, float] = {}
+    environment: dict[str, Any] = {}
 
 
 def recognises(file: File) -> bool:
@@ -70,28 +57,26 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> list[Run]:
-    commands = _commands(file.fields)
+    results = _results(file.fields)
     runs: list[Run] = []
     seen: Counter[str] = Counter()
-    for index, command in enumerate(commands):
+    for index, result in enumerate(results):
         # The same command given twice, as a test of the machine's noise, must stay two cohorts.
-        seen[command.name] += 1
-        name = command.name if seen[command.name] == 1 else f"{command.name} ({seen[command.name]})"
-        settings = _settings(name, command.parameters)
-        if not command.executions:
+        seen[result.command] += 1
+        name = result.command if seen[result.command] == 1 else f"{result.command} ({seen[result.command]})"
+        configuration = _configuration(name, result, is_baseline=index == 0)
+        times, codes = measurements(result.times, f"results[{index}].times"), result.exit_codes
+        if codes is not None and len(codes) != len(times):
+            raise InputError(f"results[{index}]: times and exit_codes differ in length")
+        if not len(times):
             file.leave_out(f"the command {name!r} has no run")
-        configuration = Configuration(
-            settings=settings,
-            environment=command.environment,
-            causes={"command": (ANY_CAUSE,)},
-            benchmark=str(settings["benchmark"]),
-            is_baseline=index == 0,
-        )
-        for number, (seconds, failed, memory) in enumerate(command.executions, start=1):
+        for place, seconds in enumerate(times):
+            failed = None if codes is None else codes[place] != 0  # Early versions do not say.
+            measured = {} if failed else present(time=seconds, memory=result.peaks.get(place))
             run = Run(
-                samples=present(error_rate=1) if failed else present(time=seconds, memory=memory, error_rate=failed),
+                samples=measured | present(error_rate=failed),
                 load=Load(failures=1 if failed else 0),
-                origin=Origin(position=len(runs), number=number if len(commands) > 1 else None),
+                origin=Origin(position=len(runs), number=place + 1 if len(results) > 1 else None),
                 configuration=configuration,
                 recording=Recording(seconds=seconds),
             )
@@ -99,38 +84,29 @@ def read(file: File) -> list[Run]:
     return runs
 
 
-def _commands(document: dict[str, Any]) -> list[_Command]:
+def _results(document: dict[str, Any]) -> list[_Result]:
     schema = document.get("schema_version")
-    if schema not in (None, 2):
+    if schema is None:
+        return shaped(document.get("results"), list[_Result], "results")
+    if schema != 2:
         raise InputError(f"schema_version: {schema!r} is unknown; hyperfine 1.x writes none, and 2.0 writes 2")
-    read_result = _schema_1 if schema is None else _schema_2
-    results = shaped(document.get("results"), list[Any], "results")
-    return [read_result(result, f"results[{index}]") for index, result in enumerate(results)]
+    return list(map(_from_schema_2, shaped(document.get("results"), list[_Result2], "results")))
 
 
-def _schema_1(content: Any, field: str) -> _Command:
-    result = shaped(content, _Result1, field)
-    times = measurements(result.times, f"{field}.times")
-    failures = [None] * len(times) if result.exit_codes is None else [code != 0 for code in result.exit_codes]
-    if len(failures) != len(times):
-        raise InputError(f"{field}: times and exit_codes differ in length")
-    executions = list(map(_Execution, times, failures))
-    return _Command(result.command, executions, result.parameters, {})
+def _from_schema_2(result: _Result2) -> _Result:
+    peaks = [each.memory_peak_resident for each in result.measurements]
+    return _Result(
+        # 1.x stores the name in place of the command, so going by the name lets the two schemas be compared.
+        command=result.name or result.command,
+        times=[each.time_wall_clock.value for each in result.measurements],
+        exit_codes=[each.exit_code for each in result.measurements],
+        parameters={key: parameter.value for key, parameter in result.parameters.items()},
+        peaks={place: peak.value for place, peak in enumerate(peaks) if peak},
+        environment={"command_line": result.command} | flat_keys(result.environment, "env-"),
+    )
 
 
-def _schema_2(content: Any, field: str) -> _Command:
-    result = shaped(content, _Result2, field)
-    times = measurements([each.time_wall_clock.value for each in result.measurements], f"{field}.measurements")
-    executions = []
-    for seconds, each in zip(times, result.measurements, strict=True):
-        peak = each.memory_peak_resident
-        executions.append(_Execution(seconds, each.exit_code != 0, peak.value if peak else None))
-    parameters = {key: parameter.value for key, parameter in result.parameters.items()}
-    environment = flat_keys({"command_line": result.command}) | flat_keys(result.environment, "env-")
-    # 1.x stores the name in place of the command, so going by the name lets the two schemas be compared.
-    return _Command(result.name or result.command, executions, parameters, environment)
-
-
-def _settings(name: str, parameters: dict[str, Any]) -> dict[str, Value]:
+def _configuration(name: str, result: _Result, is_baseline: bool) -> Configuration:
     own = {"command": name, "benchmark": name}
-    return flat_keys(own | {f"parameter.{key}" if key in own else key: value for key, value in parameters.items()})
+    parameters = {f"parameter.{key}" if key in own else key: value for key, value in result.parameters.items()}
+    return configured(own | parameters, result.environment, {"command": (ANY_CAUSE,)}, is_baseline)

@@ -22,25 +22,14 @@ recognises, read = csv_reader(PRESET)
 
 
 def recognises_plain(file: File) -> bool:
-    return _header_line(file) is not None
+    return any(map(_PLAIN_HEADER.match, first_lines(file)))
 
 
 def read_plain(file: File) -> list[Run]:
     refuse_nul_bytes(file.data)
-    header_line = _header_line(file)
-    assert header_line is not None
-    rows = {}
-    for number, line in enumerate(file.data.splitlines()[header_line:], header_line + 1):
-        cells = line.decode().split()
-        if cells:
-            rows[number] = dict(zip(_PLAIN_COLUMNS, cells, strict=False))
+    header = next(number for number, line in enumerate(first_lines(file), 1) if _PLAIN_HEADER.match(line))
+    lines = enumerate(file.text.split("\n")[header:], header + 1)
+    rows = {number: dict(zip(_PLAIN_COLUMNS, line.split(), strict=False)) for number, line in lines if line.strip()}
     if not rows:
         raise InputError("the table has no rows")
     return read_rows(rows, replace(PRESET, decimal=file.roles.get("decimal")))
-
-
-def _header_line(file: File) -> int | None:
-    for number, line in enumerate(first_lines(file), 1):
-        if _PLAIN_HEADER.match(line):
-            return number
-    return None

@@ -6,17 +6,14 @@ from typing import Any
 from msgspec import Struct
 
 from rrbstats.errors import InputError
-from rrbstats.readers.fields import first_has_key, flat_keys, measurements, present, shaped, unix_seconds
+from rrbstats.readers.fields import configured, first_has_key, flat_keys, measurements, present, shaped, unix_seconds
 from rrbstats.readers.file import File
-from rrbstats.runs import Configuration, LeftOut, Load, Origin, Recording, Run
+from rrbstats.runs import LeftOut, Load, Origin, Recording, Run
 
 _QUANTITY_OF_UNIT = {"second": "time", "byte": "memory", "integer": "count"}
-_CAUSES: dict[str, tuple[str, ...]] = {
-    "python_version": ("Python",),
-    "python_implementation": ("Python",),
-    "hostname": ("machine",),
-    "cpu_model_name": ("machine",),
-    "platform": ("machine",),
+_CAUSES = {
+    **dict.fromkeys(["python_version", "python_implementation"], ("Python",)),
+    **dict.fromkeys(["hostname", "cpu_model_name", "platform"], ("machine",)),
     "timeit_stmt": ("statement",),
 }
 
@@ -69,12 +66,11 @@ def read(file: File) -> list[Run]:
             duration = metadata.get("duration")
             seconds = duration if isinstance(duration, float) and 0 < duration < 1e9 else None
             warm_ups = (LeftOut("warm-up values", len(run.warmups), "left_out"),) if run.warmups else ()
-            settings = {"benchmark": name}
             process = Run(
                 samples=present(**{_QUANTITY_OF_UNIT[unit]: measurements(values, f"{field}.values")}),
                 load=Load(left_out=warm_ups),
                 origin=Origin(position=position, number=place + 1 if len(content.benchmarks) > 1 else None),
-                configuration=Configuration(settings=settings, environment=metadata, causes=_CAUSES, benchmark=name),
+                configuration=configured({"benchmark": name}, metadata, _CAUSES),
                 recording=Recording(started=unix_seconds(metadata.get("date")), seconds=seconds),
             )
             runs.append(process)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import Annotated, Any
 
 import numpy as np
@@ -29,6 +28,7 @@ BUSY_CLIENT = Caveat(
 )
 NOT_PINNED = Caveat("not_pinned", "This system could not keep the variants to one core, so less noise cancelled.")
 _RESULT_NAME = re.compile(r"(rails_ruby_bench|rsb_[a-z]+)_\d.*\.json(\.gz)?", re.IGNORECASE)
+_RUBY_COUNTS = ("allocations", "gc_count", "gc_time")
 _Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
@@ -158,7 +158,7 @@ def read(file: File) -> list[Run]:
         error_rate=failures / attempts if (failed or is_duet) and attempts else None,
         cpu=measurements(content.cpu.seconds, "cpu.seconds"),
         slot_fragmentation=content.ruby_stats.slot_fragmentation,
-        **_counts(content.ruby_stats),
+        **{name: measurements(getattr(content.ruby_stats, name), f"ruby_stats.{name}") for name in _RUBY_COUNTS},
         **{boot_quantity: startups},
     )
     if not samples:
@@ -205,11 +205,6 @@ def _endpoints(stored: _Endpoints | None, successes: int) -> EndpointColumn | No
     return EndpointColumn(stored.names, np.array(stored.indices), stored.failures, stored.redirects or {})
 
 
-def _counts(stats: _RubyStats) -> dict[str, Floats]:
-    names = ("allocations", "gc_count", "gc_time")
-    return {name: measurements(getattr(stats, name), f"ruby_stats.{name}") for name in names}
-
-
 def _redirects(content: _File) -> int:
     """The recorder knows which redirects a request expected; its earlier files have only the statuses."""
     if content.endpoints and content.endpoints.redirects is not None:
@@ -243,8 +238,7 @@ def _threads(phase: _Phase, name: str, cumulative: bool) -> list[Floats]:
         threads = [np.diff(thread, prepend=0) for thread in threads]
         for index, thread in enumerate(threads):
             if (thread < 0).any():
-                problem = "a file with no `version` holds cumulative times, but these decrease"
-                raise InputError(f"{name}.times[{index}]: {problem}")
+                raise InputError(f"{name}.times[{index}]: without a `version` they are cumulative, but these decrease")
     return [thread for thread in threads if len(thread)]
 
 
@@ -270,8 +264,7 @@ def _longest(thread_times: Floats, failed: list[Floats]) -> float:
 
 def _memory(memory: _Memory) -> tuple[Floats | None, float | None]:
     """Return the recorder's (seconds, bytes) samples, and RRB's reading of Puma's master, which serves no request."""
-    numbers = list(chain.from_iterable(memory.process_tree))
-    trace = measurements(numbers, "memory.process_tree").reshape(-1, 2)
+    trace = measurements(np.ravel(memory.process_tree).tolist(), "memory.process_tree").reshape(-1, 2)
     final = memory.master_puma_process.get("final_rss", memory.final_rss)
     try:
         master = None if final is None else float(final)

@@ -5,12 +5,13 @@ from typing import Any
 from msgspec import Struct
 
 from rrbstats.errors import InputError, listing
-from rrbstats.readers.fields import flat_keys, measurements, present, shaped
+from rrbstats.readers.fields import configured, measurements, present, shaped
 from rrbstats.readers.file import File
-from rrbstats.runs import ANY_CAUSE, Configuration, LeftOut, Load, Recording, Run
+from rrbstats.runs import ANY_CAUSE, LeftOut, Load, Recording, Run
 
 # What harness-bips stores in place of times.
 PLACEHOLDER = [1.0]
+_CAUSES = {"executable": (ANY_CAUSE,), "RUBY_DESCRIPTION": ("Ruby",)}
 
 
 class _Process(Struct):
@@ -41,8 +42,7 @@ def read(file: File) -> list[Run]:
     runs = []
     for place, (executable, benchmarks) in enumerate(executables.items()):
         # Every executable is given every benchmark, and one that fails leaves no record.
-        failed = sorted(every_name - benchmarks.keys())
-        if failed:
+        if failed := sorted(every_name - benchmarks.keys()):
             file.leave_out(f"{executable!r} has no run of {listing(map(repr, failed), most=3)}")
         for name, record in benchmarks.items():
             keys = {"executable": executable, "benchmark": name}
@@ -76,14 +76,7 @@ def _run(record: _Record, prefix: str, suffix: str, keys: dict[str, str], first:
     warmup = measurements(record.warmup, f"{prefix}warmup{suffix}")
     if not len(times):
         raise InputError(f"{prefix}bench{suffix}: it holds no time")
-    settings = flat_keys(keys)
-    configuration = Configuration(
-        settings=settings,
-        environment=flat_keys({"RUBY_DESCRIPTION": record.RUBY_DESCRIPTION}),
-        causes={"executable": (ANY_CAUSE,), "RUBY_DESCRIPTION": ("Ruby",)},
-        benchmark=str(settings["benchmark"]) if keys else None,
-        is_baseline=first,
-    )
+    configuration = configured(keys, {"RUBY_DESCRIPTION": record.RUBY_DESCRIPTION}, _CAUSES, is_baseline=first)
     load = Load(left_out=(LeftOut("warm-up iterations", len(warmup), "left_out"),) if len(warmup) else ())
     recording = Recording(seconds=times.sum() + warmup.sum())
     samples = present(time=times, memory=record.rss)

@@ -1,7 +1,6 @@
 """Reading a column as numbers, flags or times. What is ambiguous is an error, never a guess."""
 
 import re
-from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -24,11 +23,13 @@ _URL = re.compile(r"(https?://[^/?#]*|(?=/))(?P<path>[^?#]*)")
 EARLIEST, LATEST = 1e9, 1e10
 
 
-def refuse(column: pd.Series, wrong: Mask, problem: str) -> NoReturn:
-    place = int(np.argmax(wrong))
-    cell = column.iloc[place]
-    shown = "an empty cell" if pd.isna(cell) is True else repr(str(cell)[:60])
-    raise InputError(f"column {column.name!r}, row {column.index[place]}: {shown} {problem}")
+def refuse_any(column: pd.Series, wrong: Mask | bool, problem: str) -> None:
+    """Raise an error that names the first `wrong` cell, if there is one. True stands for the first row."""
+    if np.any(wrong):
+        place = int(np.argmax(wrong))
+        cell = column.iloc[place]
+        shown = "an empty cell" if pd.isna(cell) is True else repr(str(cell)[:60])
+        raise InputError(f"column {column.name!r}, row {column.index[place]}: {shown} {problem}")
 
 
 def is_blank(column: pd.Series) -> Mask:
@@ -55,8 +56,7 @@ def numbers(column: pd.Series, columns: Columns, largest: float = LARGEST_VALUE)
         parsed = pd.to_numeric(_with_decimal_points(column, columns), errors="coerce")
     values = parsed.to_numpy(dtype=float, na_value=np.nan)
     wrong = ~((values >= 0) & (values <= largest))
-    if wrong.any():
-        refuse(column, wrong, "is not a measurement (a plain finite number, zero or more)")
+    refuse_any(column, wrong, "is not a measurement (a plain finite number, zero or more)")
     return values
 
 
@@ -66,16 +66,14 @@ def latencies(column: pd.Series, columns: Columns) -> Floats:
         return values
     if columns.whole_numbers:
         wrong = values != np.floor(values)
-        if wrong.any():
-            refuse(column, wrong, f"is not whole, as {columns.tool}'s times are; save it without thousands separators")
+        refuse_any(column, wrong, f"is not whole, as {columns.tool}'s times are; save it without thousands separators")
     return values * SECONDS_PER[columns.unit]
 
 
 def labels(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     """Return each cell's index into the column's distinct texts, in order of first appearance."""
     codes, distinct = pd.factorize(column)
-    if (codes < 0).any():
-        refuse(column, codes < 0, "stands where a value is needed; the file may be cut short")
+    refuse_any(column, codes < 0, "stands where a value is needed; the file may be cut short")
     merged, names = pd.factorize(np.array([str(each).strip() for each in distinct], dtype=object))
     return merged[codes], list(names)
 
@@ -94,19 +92,16 @@ def successes(column: pd.Series) -> Mask:
         return column.to_numpy()
     codes, words = labels(column)
     unknown = np.array([word.casefold() not in _TRUE | _FALSE for word in words], dtype=bool)[codes]
-    if unknown.any():
-        refuse(column, unknown, "is neither true nor false; name a column of HTTP codes as `status`")
+    refuse_any(column, unknown, "is neither true nor false; name a column of HTTP codes as `status`")
     return np.array([word.casefold() in _TRUE for word in words], dtype=bool)[codes]
 
 
 def good_statuses(column: pd.Series) -> Mask:
     """Zero, an empty cell and text such as "Non HTTP response code" stand for errors of transport."""
-    if column.isna().all():
-        refuse(column, np.array([True]), "stands where a status is needed, as in every row")
+    refuse_any(column, bool(column.isna().all()), "stands where a status is needed, as in every row")
     codes, statuses = texts(column)
     flags = np.array([status in _TRUE for status in statuses])[codes]
-    if flags.any():
-        refuse(column, flags, "is not an HTTP code; name a column of true and false as `success`")
+    refuse_any(column, flags, "is not an HTTP code; name a column of true and false as `success`")
     return succeeded(http_codes(column))
 
 
@@ -127,9 +122,8 @@ def seconds(column: pd.Series, columns: Columns) -> Floats:
     if columns.time_unit is None:
         raise InputError(f"column {column.name!r} holds numbers: give their time_unit, which is never guessed")
     values = numbers(column, columns, largest=1e19)
-    if _lost_last_digits(values, written_whole=column.dtype.kind == "i"):
-        problem = "has lost its last digits, as spreadsheets do to long numbers; use the original"
-        refuse(column, np.array([True]), problem)
+    is_rounded = _lost_last_digits(values, written_whole=column.dtype.kind == "i")
+    refuse_any(column, is_rounded, "has lost its last digits, as spreadsheets do to long numbers; use the original")
     if columns.tool:  # The tools can write Unix time in several units, which its size gives away.
         usual = np.median(values[values > 0]) if values.any() else 0
         for scale in SECONDS_PER.values():
@@ -149,14 +143,12 @@ def _lost_last_digits(timestamps: Floats, written_whole: bool) -> bool:
 
 def _dates(column: pd.Series) -> Floats:
     text = column.astype(str).str.strip()
-    if not text.iloc[0][:4].isdigit():
-        problem = "does not begin with the year, and day and month are never guessed; write 2024-02-01 10:00:00"
-        refuse(column, np.array([True]), problem)
+    problem = "does not begin with the year, and day and month are never guessed; write 2024-02-01 10:00:00"
+    refuse_any(column, not text.iloc[0][:4].isdigit(), problem)
     for written, meant in (("/", "-"), (",", "."), (" UTC", "Z")):
         text = text.str.replace(written, meant)
     moments = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-    if moments.isna().any():
-        refuse(column, moments.isna().to_numpy(), "is not a date and time")
+    refuse_any(column, moments.isna().to_numpy(), "is not a date and time")
     return moments.dt.as_unit("us").astype("int64").to_numpy() / 1e6
 
 
@@ -166,8 +158,7 @@ def _with_decimal_points(column: pd.Series, columns: Columns) -> pd.Series:
     thousands = "." if decimal == "," else ","
     grouped = text.str.fullmatch(rf"[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{decimal}]\d*)?", na=False)
     wrong = (text.str.contains(thousands, regex=False, na=False) & ~grouped).to_numpy()
-    if wrong.any():
-        refuse(column, wrong, f"does not fit the decimal mark {decimal!r}")
+    refuse_any(column, wrong, f"does not fit the decimal mark {decimal!r}")
     return text.str.replace(thousands, "", regex=False).str.replace(",", ".", regex=False)
 
 
@@ -180,5 +171,5 @@ def _decimal_mark(column: pd.Series, text: pd.Series, semicolons: bool) -> str:
         if len(holders) > 1 or may_be_thousands:
             kind = "comma" if mark == "," else "point"
             problem = f"may have a decimal {kind} or a thousands separator; set decimal to ',' or '.'"
-            refuse(column, cells.to_numpy(), problem)
+            refuse_any(column, cells.to_numpy(), problem)
     return next(iter(holders), ".")

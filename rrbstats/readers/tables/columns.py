@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rrbstats.errors import InputError, suggest
-from rrbstats.readers.tables.measures import ROLES, SECONDS_PER, Measure, known_measure, own_measures, quantity_of_role
+from rrbstats.readers.tables.measures import ROLES, SECONDS_PER, Measure, known_measure, own_measure, quantity_of_role
 
 # The fields of `Columns` that a user has set.
 Roles: TypeAlias = Mapping[str, Any]
@@ -35,7 +35,7 @@ class Columns:
     # A preset makes do without some columns; a column that the user named must be there.
     required: tuple[str, ...] = ()
     semicolons: bool = False
-    # The rest serves presets alone.
+    # Only a tool's preset sets the fields below.
     tool: str | None = None
     one_of: tuple[str, ...] = ()
     select_requests: Callable[[Any], Any] | None = None  # From a `Sheet` to its rows that are requests.
@@ -64,9 +64,7 @@ class Columns:
         return {self.latency, self.start, self.end, self.memory_mib, *(each.column for each in self.measures)}
 
     def fits(self, names: set[str]) -> bool:
-        if self.one_of and names.isdisjoint(self.one_of):
-            return False
-        return names.issuperset(self.required)
+        return names.issuperset(self.required) and not (self.one_of and names.isdisjoint(self.one_of))
 
 
 _COLUMN_ROLES = ("latency", "thread", "endpoint", "success", "status", "start", "end")
@@ -92,8 +90,7 @@ def checked_roles(given: Mapping[str, str | Sequence[str]] | None) -> Roles:
         if value is None or role == "metric":
             continue
         if role == "run":
-            names = value if isinstance(value, list | tuple) else [value]
-            roles[role] = tuple(_checked_name(role, name) for name in names)
+            roles[role] = tuple(_checked_name(role, name) for name in _listed(value))
         else:
             roles[role] = _checked_name(role, value)
     if roles.get("decimal", ".") not in (".", ","):
@@ -103,7 +100,7 @@ def checked_roles(given: Mapping[str, str | Sequence[str]] | None) -> Roles:
         for role in list(roles)
         if (quantity := quantity_of_role(role))
     ]
-    measures += own_measures(given.get("metric") or [])
+    measures += [own_measure(str(text)) for text in _listed(given.get("metric") or [])]
     of_runs = [measure.quantity.name for measure in measures if not measure.quantity.per_request]
     if of_runs and "latency" in roles:
         raise InputError(f"columns: {of_runs[0]} is for a table with a row a run, and latency for a row a request")
@@ -113,10 +110,9 @@ def checked_roles(given: Mapping[str, str | Sequence[str]] | None) -> Roles:
             roles.pop("unit", None)
     if "unit" in roles and "latency" not in roles:
         raise InputError("columns: name the column of request times as latency")
-    if "latency" in roles:
-        _check_unit("unit", roles.get("unit"))
-    if "time_unit" in roles:
-        _check_unit("time_unit", roles["time_unit"])
+    for role, needed_by in (("unit", "latency"), ("time_unit", "time_unit")):
+        if needed_by in roles and roles.get(role) not in SECONDS_PER:
+            raise InputError(f"columns: give the {role} as one of {', '.join(SECONDS_PER)}; it is never guessed")
     return roles
 
 
@@ -126,9 +122,7 @@ def columns_of(header: Iterable[object], preset: Columns, roles: Roles) -> Colum
     if not preset.fits(names):
         return None
     if "latency" in roles:
-        if roles["latency"] not in names:
-            return None
-        if preset.tool and not _is_surely_the_tools(names, preset):
+        if roles["latency"] not in names or (preset.tool and not _is_surely_the_tools(names, preset)):
             return None
         preset = replace(preset, whole_numbers=False)
     elif preset.tool:
@@ -139,7 +133,7 @@ def columns_of(header: Iterable[object], preset: Columns, roles: Roles) -> Colum
     elif unusable := [role for role in _COLUMN_ROLES if role in roles]:
         raise InputError(f"columns: {unusable[0]} is for a table with a row a request; name its times as latency")
 
-    # What the user names sets aside the preset's alternative, though its statuses still tell the redirects.
+    # The user's column replaces the preset's for the same purpose. The preset's status still counts redirects.
     if "success" in roles or "status" in roles:
         preset = replace(preset, success=None, success_may_be_empty=False)
     if "start" in roles or "end" in roles:
@@ -157,13 +151,12 @@ def _is_surely_the_tools(names: set[str], preset: Columns) -> bool:
     return not preset.one_of or not names.isdisjoint(signs)
 
 
+def _listed(value: object) -> Sequence[object]:
+    return value if isinstance(value, list | tuple) else [value]
+
+
 def _checked_name(role: str, name: object) -> str:
     # A data frame's labels need not be text: they may be numbers, or tuples.
     if isinstance(name, bool | bytes) or callable(name) or not isinstance(name, Hashable):
         raise InputError(f"columns: {role} must be a name, not {name!r}")
     return column_name(name)
-
-
-def _check_unit(role: str, unit: str | None) -> None:
-    if unit not in SECONDS_PER:
-        raise InputError(f"columns: give the {role} as one of {', '.join(SECONDS_PER)}; it is never guessed")

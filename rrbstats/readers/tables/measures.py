@@ -1,7 +1,6 @@
 """Columns that the user names as metrics: one of ours, such as `allocations`, or one of their own."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from rrbstats.errors import InputError
@@ -11,11 +10,8 @@ from rrbstats.runs.quantities import QUANTITIES, Quantity, printed_time
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 BYTES_PER = {"B": 1.0, "kB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2.0**10, "MiB": 2.0**20, "GiB": 2.0**30}
 _SCALES: dict[str, dict[str, float]] = {"s": SECONDS_PER, "B": BYTES_PER, "fraction": {"": 1, "%": 0.01}}
-ROLES = [
-    *(name for name, quantity in QUANTITIES.items() if not quantity.is_distribution),
-    "request_mean",
-    "request_p99",
-]
+_OF_A_RUN = [name for name, quantity in QUANTITIES.items() if not quantity.is_distribution]
+ROLES = [*_OF_A_RUN, "request_mean", "request_p99"]
 _PRINTED = re.compile(r"request_(mean|p(?P<percent>\d{1,2}(\.\d+)?))")
 
 
@@ -49,13 +45,8 @@ def known_measure(quantity: Quantity, text: str, unit: str | None) -> Measure:
     return Measure(text, quantity, scales[unit])
 
 
-def own_measures(given: str | Sequence[str]) -> list[Measure]:
-    """Parse the role `metric`: one or more of NAME:UNIT:lower and NAME:UNIT:higher."""
-    texts = given if isinstance(given, list | tuple) else [given]
-    return [_own_measure(str(text)) for text in texts]
-
-
-def _own_measure(text: str) -> Measure:
+def own_measure(text: str) -> Measure:
+    """Parse the role `metric`: NAME:UNIT:lower or NAME:UNIT:higher."""
     parts = [part.strip() for part in text.rsplit(":", 2)]
     if len(parts) != 3 or not parts[0] or parts[2].lower() not in ("lower", "higher"):
         raise InputError(
@@ -67,11 +58,7 @@ def _own_measure(text: str) -> Measure:
         raise InputError(
             f"columns: metric: rrbstats knows {name!r} already; give that as the role, as in {name}={name}"
         )
-    stored_unit, scale = unit, 1.0
-    if unit in SECONDS_PER:
-        stored_unit, scale = "s", SECONDS_PER[unit]
-    elif unit in BYTES_PER:
-        stored_unit, scale = "B", BYTES_PER[unit]
+    stored_unit = "s" if unit in SECONDS_PER else "B" if unit in BYTES_PER else unit
     quantity = Quantity(
         name,
         stored_unit,
@@ -82,7 +69,7 @@ def _own_measure(text: str) -> Measure:
         may_be_constant=not unit,
         is_counted=not unit,
     )
-    return Measure(name.casefold(), quantity, scale)
+    return Measure(name.casefold(), quantity, (SECONDS_PER | BYTES_PER).get(unit, 1.0))
 
 
 def _is_taken(name: str) -> bool:

@@ -57,9 +57,7 @@ class Sheet:
 
     def texts(self, name: str) -> tuple[Integers, list[str]]:
         """Return each row's index into a column's texts, in lower case. A column that is absent counts as empty."""
-        if name not in self:
-            return np.zeros(len(self), dtype=int), [""]
-        return cells.texts(self[name])
+        return cells.texts(self[name]) if name in self else (np.zeros(len(self), dtype=int), [""])
 
     def matches(self, name: str, pattern: str) -> Mask:
         """Tell which of a column's `texts` are `pattern`, from end to end."""

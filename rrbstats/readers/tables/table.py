@@ -90,12 +90,10 @@ def _run_of_each_row(table: Sheet, columns: Columns) -> Integers:
 def _requests(table: Sheet, columns: Columns) -> _Rows:
     good = _successes(table, columns)
     times = table[columns.latency]
-    if good is not None and times.hasnans:  # A request that timed out may have no time.
-        timed = good | ~cells.is_blank(times)
-        latency = np.zeros(len(times))
-        latency[timed] = cells.latencies(times[timed], columns)
-    else:
-        latency = cells.latencies(times, columns)
+    # A request that timed out may have no time.
+    timed = good | ~cells.is_blank(times) if good is not None and times.hasnans else slice(None)
+    latency = np.zeros(len(times))
+    latency[timed] = cells.latencies(times[timed], columns)
 
     start, clock_step = None, 0.0
     stamps = columns.start or columns.end
@@ -160,13 +158,10 @@ def _run(
             problem = "most times are rounded to 0, and no timestamps give a throughput; save finer times"
             raise InputError(f"column {table[table.columns.latency].name!r}: {problem}")
 
-    sizes = np.array([len(times)])
-    thread_times = None
-    in_order: slice | Integers = slice(None)
-    if good.thread is not None:
-        sizes = np.bincount(good.thread)
-        thread_times = np.bincount(good.thread, times).astype(float)[sizes > 0]
-        in_order = np.argsort(good.thread, kind="stable")
+    # Without a thread column, all requests are of one thread, whose total time means nothing.
+    threads = np.zeros(len(times), dtype=int) if good.thread is None else good.thread
+    sizes, in_order = np.bincount(threads), np.argsort(threads, kind="stable")
+    thread_times = None if good.thread is None else np.bincount(threads, times).astype(float)[sizes > 0]
     times = times[in_order]
     measured = dict(zip((each.quantity for each in table.columns.measures), good.measured[in_order].T, strict=True))
     failures = len(requests.latency) - len(times)
@@ -189,7 +184,7 @@ def _run(
     )
 
 
-def _endpoints(requests: _Rows, in_order: slice | Integers) -> EndpointColumn | None:
+def _endpoints(requests: _Rows, in_order: Integers) -> EndpointColumn | None:
     names, indices = requests.endpoint_names, requests.endpoint
     if indices is None:
         return None
@@ -203,18 +198,16 @@ def _endpoints(requests: _Rows, in_order: slice | Integers) -> EndpointColumn | 
 def _span(requests: _Rows, table: Sheet) -> clock.Span:
     """Measure `requests`, which are in order of their start."""
     if requests.start is None:
-        if requests.thread is None:
-            return clock.Span()
-        return clock.Span(seconds=float(np.bincount(requests.thread, requests.latency).max()))
+        busiest = None if requests.thread is None else float(np.bincount(requests.thread, requests.latency).max())
+        return clock.Span(seconds=busiest)
 
     begun = np.count_nonzero(~np.isnan(requests.start))  # NaN sorts last.
     if not begun:
         return clock.Span()
     starts = requests.start[:begun]
-    strays = clock.strays(starts)
-    if strays.any():
+    if (strays := clock.strays(starts)).any():
         stamps = table[table.columns.start or table.columns.end].iloc[requests.place[:begun]]
-        cells.refuse(stamps, strays, "puts this request far from the rest of its run; mend or remove the row")
+        cells.refuse_any(stamps, strays, "puts this request far from the rest of its run; mend or remove the row")
     return clock.span_of(starts, requests.latency[:begun], requests.clock_step)
 
 

@@ -36,7 +36,7 @@ def total_rows(sheet: Sheet) -> Mask:
         # An endpoint that is called "total" recurs among the other rows.
         elif rows.sum() == 1 or (rows.mean() < 0.1 and not plain[np.argmax(rows) :].any()):
             problem = "looks like a summary, but its figure is not that of the other rows; remove or rename it"
-            cells.refuse(column, rows, problem)
+            cells.refuse_any(column, rows, problem)
 
     # The last row needs no label to claim the sum; or the mean, if it holds nothing but its figure.
     rest = np.flatnonzero(~totals)
