@@ -39,6 +39,11 @@ def test_cumulative_rrb(tmp_path):
     assert run.samples["thread"] == pytest.approx([0.6, 0.5])
 
 
+def test_the_recorders_own_files_are_known(tmp_path):
+    documents = [rrb() | {"settings": {"round": 1}} | extra for extra in ({}, {"recorder": {"format": 1}})]
+    assert [load(write(tmp_path / "a.json", each)).runs[0].recording.by_recorder for each in documents] == [False, True]
+
+
 def test_flat_rrb(tmp_path):
     document = {"settings": {"worker_iterations": 10}, "startup": {"times": [3]}, "requests": {"times": [4.0, 5.0]}}
     found = load(write(tmp_path / "oldest.json", document)).summary().value

@@ -42,6 +42,10 @@ def caveats(run):
     return [caveat.code for caveat in run.caveats]
 
 
+def left_out(runs, code="left_out"):
+    return [each.lines for run in runs for each in run.load.left_out if each.code == code]
+
+
 def test_k6s_setup_does_not_hide_a_regression():
     sides = CASES / "k6-setup/before", CASES / "k6-setup/after"
     row = compare(*sides, metric="request_mean").deciding
@@ -88,9 +92,23 @@ def test_every_table_with_statuses_counts_redirects(tmp_path, read):
 def test_k6s_dropped_iterations_are_named(tmp_path):
     point = {"metric": "dropped_iterations", "type": "Point", "data": {"time": "2024-01-01T00:00:02Z", "value": 1}}
     for whole, dropped in ((K6, "dropped_iterations,1700000002,1,,"), (K6_JSON, json.dumps(point))):
-        assert "missing_requests" not in caveats(load(write(tmp_path / "k6", whole)).runs[0])
-        [run] = load(write(tmp_path / "k6", f"{whole}{dropped}\n")).runs
-        assert (run.size("request"), caveats(run)[0]) == (2, "missing_requests")
+        assert left_out(load(write(tmp_path / "k6", whole)), "missing_requests") == []
+        [run] = load(write(tmp_path / "k6", f"{whole}{dropped}\n{dropped}\n")).runs
+        assert (run.size("request"), left_out([run], "missing_requests")) == (2, [2])
+
+
+def test_every_row_of_jmeter_is_accounted_for(read):
+    for path in CASES.glob("jmeter-*/**/*.jtl"):
+        [run] = read(path)
+        assert run.size("request") + run.failures + sum(left_out([run])) == len(pd.read_csv(path))
+
+
+def test_an_upgraded_connection_is_left_out_unless_the_tool_judged_it():
+    frame = pd.DataFrame({"elapsed": [9, 9000, 9, 9], "code": [200, 101, 304, 404]})
+    [run] = load(frame, columns={"latency": "elapsed", "unit": "ms", "status": "code"})
+    assert (ms(run), run.failures, left_out([run])) == ([9, 9], 1, [1])
+    [run] = load(frame.assign(responseCode=frame.code, success=True))
+    assert (run.size("request"), left_out([run])) == (4, [])
 
 
 @pytest.mark.parametrize(("rows", "expected"), [(999_999, []), (1_000_000, ["missing_requests"])])
@@ -183,7 +201,8 @@ def test_totals_as_people_write_them(tmp_path, read, foot):
 
 def test_each_runs_subtotal(tmp_path, read):
     text = "boot,ms\na,10\na,20\na Total,30\nb,11\nb,22\nb Total,33\nGrand Total,63\n"
-    assert [ms(run) for run in read(write(tmp_path / "own.csv", text), **OWN, run="boot")] == [[10, 20], [11, 22]]
+    runs = read(write(tmp_path / "own.csv", text), **OWN, run="boot")
+    assert ([ms(run) for run in runs], sum(left_out(runs))) == ([[10, 20], [11, 22]], 3)
 
 
 def test_a_total_in_a_data_frames_index():

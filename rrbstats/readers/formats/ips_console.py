@@ -10,9 +10,9 @@ OPENING = re.compile(r"(Warming up|Calculating) -{3}")
 # The sign before the error is ±, in whatever way a terminal has mangled it.
 RATE = re.compile(r"(?<!\S)(?P<number>\d{1,15}(\.\d+)?)(?P<suffix>[kMBTQ]?)( {1,9}\([^()]{1,20}\) i/s| {1,9}i/100ms)")
 _FACTORS = {suffix: 1000**power for power, suffix in enumerate(["", "k", "M", "B", "T", "Q"])}
+# The lines of benchmark-ips and Ruby themselves, numbered repeats such as "Run 2", and rules.
 _NO_HEADING = re.compile(
-    r"(j|truffle)?ruby \d.*\]|Comparison:|.* i/s|with \S+ confidence|\W*(run|round|pass|attempt)\W*\d|\W*\Z",
-    re.IGNORECASE,
+    r"(?i)Comparison:|.* i/s|with \S+ confidence|\w*ruby \d.*\]|.*warning:|\W*(run|round|pass|attempt)\W*\d|\W*\Z"
 )
 # The most by which the rates of one entry differ within a process, and between processes.
 _SPREAD_OF_ITERATIONS, _SPREAD_OF_RUNS = 1.3, 3
