@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rrbstats.runs.statuses import REDIRECTS as REDIRECTS
 from rrbstats.stats import Floats, Integers
 
-REDIRECTS = (301, 302, 303, 307, 308)
 UNKNOWN_ENDPOINT = "(unknown)"
 
 
