@@ -91,10 +91,10 @@ def loading(cohorts: Sequence[Cohort], metric: Metric) -> Iterator[Finding]:
     if copies := {copy: first for cohort in cohorts for copy, first in cohort.duplicates if first in loaded}:
         names = listing((f"{copy.parent.name}/{copy.name}" for copy in copies), 3)
         yield finding("duplicate_runs", f"Copies of a run were counted once: {names}.", remedy="Delete the copies.")
-    yield from _found_by_readers(runs, metric)
+    yield from _found_by_readers(runs, cohorts[0], metric)
 
 
-def _found_by_readers(runs: Sequence[Run], metric: Metric) -> Iterator[Finding]:
+def _found_by_readers(runs: Sequence[Run], baseline: Cohort, metric: Metric) -> Iterator[Finding]:
     holders: dict[Caveat, list[Run]] = {}
     for run in runs:
         for caveat in run.caveats:
@@ -102,15 +102,15 @@ def _found_by_readers(runs: Sequence[Run], metric: Metric) -> Iterator[Finding]:
     for (code, message), held in holders.items():
         if len(held) < len(runs):
             message = f"In {listing(dict.fromkeys(run.name for run in held), 3)}: {message}"
-        # A coarse clock costs the shortest runs their throughput, so the rest are no fair sample.
+        # The runs that a fault has cost their metric may be the slow ones, so the rest are no fair sample.
         lacking = [run for run in held if metric.quantity.name not in run.samples]
-        if code == "missing_requests":
-            yield finding(code, message, Effect.BLOCKS_PASS, f"{held[0].name} does not hold all of its requests")
-        elif code == "coarse_clock" and lacking:
-            summary = f"{lacking[0].name} has no {metric.noun}, its clock being too coarse"
-            yield finding(code, message, Effect.BLOCKS_PASS, summary)
-        else:
-            yield finding(code, message)
+        is_new = set(held).isdisjoint(baseline.runs)
+        summary = ""
+        if code == "missing_requests" or (code == "closed_connections" and is_new):
+            summary = f"{held[0].name} may not hold all of its requests"
+        elif code in ("coarse_clock", "contradictory_times") and lacking:
+            summary = f"{lacking[0].name} has no {metric.noun} ({code.replace('_', ' ')})"
+        yield finding(code, message, Effect.BLOCKS_PASS if summary else None, summary)
 
 
 def runs_on_both_sides(evidence: Evidence) -> Iterator[Finding]:

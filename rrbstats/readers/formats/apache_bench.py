@@ -13,7 +13,7 @@ LEAST_SHARE_OF_LENGTH = 0.9
 VARYING_LENGTH = Caveat(
     "varying_length",
     "ab calls an answer failed when its length differs from the first one's. Dynamic pages do, so these count as "
-    "successes, and a few broken answers could hide among them. Check the server's log, and pass -l to ab.",
+    "successes, and a few broken answers could hide among them.",
 )
 _BANNER, _FIRST_FIELD = "This is ApacheBench", "Server Hostname:"
 _LAYOUT = Layout(

@@ -106,8 +106,7 @@ class _File(Struct):
 
 
 def never_requested(endpoints: list[str]) -> Caveat:
-    seen = f"The requests are drawn at random, and none went to {listing(endpoints, 8)}."
-    return Caveat("never_requested", f"{seen} Raise `requests`, or choose another `seed`.")
+    return Caveat("never_requested", f"No timed request went to {listing(endpoints, 8)}.")
 
 
 def recognises(file: File) -> bool:

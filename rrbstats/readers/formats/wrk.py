@@ -12,7 +12,7 @@ from rrbstats.runs import Caveat, Configuration, LeftOut, Load, Run, Totals
 CLOSED_CONNECTIONS = Caveat(
     "closed_connections",
     "wrk counted a socket error for each answer, as it does when the server closes every connection. These do not "
-    "count as failures, so dropped requests could hide among them. Turn on keep-alive, or pass -H 'Connection: close'.",
+    "count as failures, so dropped requests could hide among them.",
 )
 _NEARLY_ALL = 0.95
 _SECONDS_PER = {"us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
