@@ -11,7 +11,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 import msgspec
 
 from rrbstats.errors import InputError
@@ -29,8 +29,8 @@ MOST_LOG_BYTES = 32 * 1024 * MIB
 LONGEST_LINE = 1 << 16
 
 _GZIP = b"\x1f\x8b"
-# Latin-1 stands in for Windows-1252 where a file has one of the five bytes that this leaves undefined.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def read_content(path: Path) -> bytes:
@@ -56,23 +56,24 @@ def read_head(path: Path) -> bytes:
 
 
 def read_blocks(path: Path) -> Iterator[list[str]]:
-    """Yield a file's lines, 64 KiB at a time. The rest of one that is absurdly long is dropped."""
+    """Yield a file's lines without colours, 64 KiB at a time. The middle of a longer line is dropped."""
     size = path.stat().st_size
     if size > MOST_LOG_BYTES:
         raise InputError(f"larger than the limit of {MOST_LOG_BYTES // MIB // 1024} GiB for a log")
     limit = min(MOST_LOG_BYTES, max(SMALL_BYTES, MOST_GZIP_RATIO * size))
-    encoding = _best_reading(_raw_head(path)).encoding
-    if encoding in ("ascii", "utf_8"):
-        encoding = "utf_8_sig"
     # A log holds whatever bytes its visitors sent.
-    with _opened(path) as file, io.TextIOWrapper(file, encoding, errors="replace") as text:
+    with _opened(path) as file, io.TextIOWrapper(file, _encoding(_raw_head(path)), errors="replace") as text:
         unfinished = ""
         while block := text.read(LONGEST_LINE):
             if file.tell() > limit:
                 raise InputError(f"decompresses to more than {limit // MIB} MiB, the limit for a gzip file of its size")
-            *lines, unfinished = (unfinished[:LONGEST_LINE] + block).split("\n")
-            yield lines
-        yield [unfinished]
+            # logrotate's copytruncate can leave any number of NULs before the first line.
+            if block := block.replace("\0", ""):
+                block = unfinished[:LONGEST_LINE] + block
+                *lines, unfinished = (_COLOUR.sub("", block) if "\x1b" in block else block).split("\n")
+                yield lines
+        if unfinished:
+            yield [unfinished]
 
 
 def refuse_nul_bytes(data: bytes) -> None:
@@ -122,10 +123,7 @@ def _decompress(file: gzip.GzipFile, compressed_size: int) -> bytes:
     # Measure before keeping anything more, so that a bomb costs no memory.
     limit = min(MOST_BYTES, max(SMALL_BYTES, MOST_GZIP_RATIO * compressed_size))
     size = len(data)
-    while size <= limit:
-        chunk = file.read(MIB)
-        if not chunk:
-            break
+    while size <= limit and (chunk := file.read(MIB)):
         size += len(chunk)
     if size > limit:
         raise InputError(f"decompresses to more than {limit // MIB} MiB, the limit for a gzip file of its size")
@@ -135,36 +133,17 @@ def _decompress(file: gzip.GzipFile, compressed_size: int) -> bytes:
 
 def _raw_head(path: Path) -> bytes:
     with _opened(path) as file:
-        data = file.read(HEAD_BYTES)
-    end = len(data)
-    if end == HEAD_BYTES:
-        # In every encoding, a character ends where an aligned group of four ASCII bytes does.
-        while not data[end - 4 : end].isascii():
-            end -= 4
-    elif b"\0" in data:  # UTF-16 that was cut short must still be recognised, or it would be ignored unreported.
-        end -= end % 2
-    return data[:end]
+        return file.read(HEAD_BYTES)
 
 
 def _as_utf8(data: bytes) -> bytes:
-    # A mark may be doubled, or spelled in Windows-1252.
-    return str(_best_reading(data)).lstrip("\ufeff").removeprefix("ï»¿").encode()
+    # A byte-order mark may be doubled, or stand before text that is not valid UTF-8.
+    return data.decode(_encoding(data), errors="replace").lstrip("\ufeff").removeprefix("ï»¿").encode()
 
 
-def _best_reading(data: bytes) -> charset_normalizer.CharsetMatch:
-    # An encoding must fit every byte. Results are not prose, so little is sampled and none is ruled out as messy.
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=64, threshold=float("inf"), preemptive_behaviour=False
-    )
-    if not matches:
-        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return min(matches, key=lambda match: _garbling(str(match)))
-
-
-def _garbling(text: str) -> tuple[bool, int]:
-    """The library ranks readings as prose. Of data, the right one keeps the separators and splits no character."""
-    has_separators = re.search(r'[\n\r,"]', text[:256]) is not None
-    return not has_separators, len(text)
+def _encoding(data: bytes) -> str:
+    # chardet names no encoding for what is not text.
+    return chardet.detect(data, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"] or "utf-8"
 
 
 def check_json_size(data: bytes) -> None:

@@ -74,3 +74,13 @@ def test_labels_survive_every_encoding(tmp_path, encoding, rows):
     for label in labels:
         path = write(tmp_path / "table.csv", ("cohort,ms\n" + f"{label},10\n" * rows).encode(encoding))
         assert list(load(path, columns={"latency": "ms", "unit": "ms", "run": "cohort"}).split("cohort")) == [label]
+
+
+CHARDET_IS_STRICT = pytest.mark.xfail(reason="chardet rules out UTF-8 for one bad byte in the first 200 kB", strict=True)
+
+
+@pytest.mark.parametrize("rows", [pytest.param(20, marks=CHARDET_IS_STRICT), 30_000])
+def test_one_bad_byte_garbles_nothing_else(tmp_path, rows):
+    path = write(tmp_path / "table.csv", ("path,ms\n" + "/café,10\n" * rows).encode() + b"/\xff,10\n")
+    runs = load(path, columns={"latency": "ms", "unit": "ms", "endpoint": "path"})
+    assert "/café" in set(runs.requests_frame().endpoint)
