@@ -23,7 +23,7 @@ class NotAResult(InputError):
     """The file is something else, which a folder may well hold."""
 
 
-class LostResult(NotAResult):
+class FailedRun(NotAResult):
     """The file was meant to be a result, but gives no run. In a folder it is skipped, not ignored."""
 
 
@@ -39,6 +39,8 @@ class File:
         Whether the user named it by itself, as opposed to its being found in a folder.
     window
         The seconds into which a log is cut, if it is.
+    earlier
+        The older pieces of a rotated log, oldest first. Their lines come before its own.
     left_out
         What its reader found that should have given a run and did not.
     """
@@ -47,6 +49,7 @@ class File:
     roles: Mapping[str, Any]
     named: bool
     window: float | None = None
+    earlier: tuple[Path, ...] = ()
     left_out: list[str] = field(default_factory=list)
 
     def leave_out(self, reason: str) -> None:
@@ -88,7 +91,7 @@ class File:
 
     def _blocks(self) -> Iterator[list[str]]:
         if self.path.is_file():
-            return read_blocks(self.path)
+            return chain.from_iterable(map(read_blocks, (*self.earlier, self.path)))
         return iter([self.text.split("\n")])
 
     @cached_property

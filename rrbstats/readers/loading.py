@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing, suggest
-from rrbstats.readers.file import File, LostResult, NotAResult
-from rrbstats.readers.lost import Results
-from rrbstats.readers.recognise import RANKS, READERS, Outranked, read_runs
+from rrbstats.readers.failed_runs import failed_runs
+from rrbstats.readers.file import FailedRun, File, NotAResult
+from rrbstats.readers.recognise import RANKS, READERS, Outranked, is_log, read_runs
+from rrbstats.readers.rotation import rotations
 from rrbstats.readers.tables.columns import Columns, Roles, checked_roles, columns_of
 from rrbstats.readers.traffic import checked_window
 from rrbstats.runs import Run
@@ -54,7 +55,8 @@ def load(
     on_error : {"raise", "skip"}, default "raise"
         "raise" stops at a broken result file; "skip" lists it in `Cohort.skipped`. Either way, a file in a
         folder that is only likely a result (an empty `run3.csv` beside `run2.csv`) goes to `Cohort.skipped`, as does
-        one in which a benchmark has no run. Other files go to `Cohort.ignored`, and copies of a run count once.
+        one in which a benchmark has no run. Other files go to `Cohort.ignored`. Copies of a run count once, and
+        the rotated pieces of a log are one run.
     columns : dict, optional
         For a table of your own, which column plays which role:
         ``{"latency": "elapsed", "unit": "ms", "run": "boot"}``. docs/formats.md lists the roles.
@@ -97,20 +99,26 @@ def load(
 
     locations = _locations(source)
     files, unread = _files(locations)
+    earlier = {}
+    for *older, newest in rotations(filter(Path.is_file, files)):
+        if any(is_log(File(path, roles, named=False)) for path in (*older, newest)):
+            earlier[newest] = tuple(older)
+            for piece in older:
+                del files[piece]
+                files.pop(Path(f"{piece}.gz"), None)  # While logrotate compresses a piece, both forms are there.
     found = _Found(skips_broken=on_error == "skip", is_one_file=len(files) == 1)
     waiting = list(files)
     for rank in RANKS:
         for path in progress(waiting):
-            found.read(File(path, roles, named=files[path], window=seconds), rank)
+            found.read(File(path, roles, named=files[path], window=seconds, earlier=earlier.get(path, ())), rank)
         waiting = list(found.outranked)
         if found.runs or not waiting:
             break
 
     ignored = found.ignored | found.outranked
-    results = Results([*found.first_copies.values(), *dict(found.duplicates)])
-    lost = results.lost_among([*ignored, *unread])
-    skipped = [*found.skipped, *lost.items()]
-    others = [(path, ignored[path]) for path in files if path in ignored and path not in lost]
+    failed = failed_runs([*ignored, *unread], [*found.first_copies.values(), *dict(found.duplicates)])
+    skipped = [*found.skipped, *failed.items()]
+    others = [(path, ignored[path]) for path in files if path in ignored and path not in failed]
     if not found.runs:
         problem = f"{listing(locations, most=3)}: no runs found"
         if skipped or others:
@@ -154,7 +162,7 @@ class _Found:
         path, reason = file.path, str(error)
         if isinstance(error, Outranked):
             self.outranked[path] = reason
-        elif isinstance(error, LostResult) and not file.named:
+        elif isinstance(error, FailedRun) and not file.named:
             self.skipped.append((path, reason))
         elif isinstance(error, NotAResult) and not file.named:
             self.ignored[path] = reason

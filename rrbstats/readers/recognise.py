@@ -9,7 +9,8 @@ import numpy as np
 
 from rrbstats.errors import InputError, listing
 from rrbstats.readers.content import parse_json
-from rrbstats.readers.file import File, LostResult, NotAResult
+from rrbstats.readers.failed_runs import ARCHIVE_NAME
+from rrbstats.readers.file import FailedRun, File, NotAResult
 from rrbstats.readers.formats import (
     apache_bench,
     benchmark_ips,
@@ -31,9 +32,8 @@ from rrbstats.readers.formats import (
     ruby_bench,
     wrk,
 )
-from rrbstats.readers.lost import ARCHIVE_NAME
 from rrbstats.readers.tables.columns import Columns
-from rrbstats.readers.unknown import NAME_THE_COLUMNS, looks_like, may_be_private
+from rrbstats.readers.unknown import NAME_THE_COLUMNS, OF_BENCHMARK_DRIVER, looks_like, may_be_private
 from rrbstats.runs import Run
 
 
@@ -78,10 +78,11 @@ READERS = (
     Reader("benchmark-ips", benchmark_ips.recognises_json, benchmark_ips.read_json, rank=SUMMARY),
     Reader("wrk", wrk.recognises, wrk.read, rank=CONSOLE),
     Reader("ab", apache_bench.recognises, apache_bench.read, rank=CONSOLE),
-    Reader("derailed", derailed.recognises, derailed.read, rank=CONSOLE),
     Reader("benchmark-ips", benchmark_ips.recognises_text, benchmark_ips.read_text, rank=CONSOLE),
     Reader("Rails", rails_log.recognises, rails_log.read, rank=LOG),
     Reader("lograge", lograge.recognises, lograge.read, rank=LOG),
+    # Its lines are those of Ruby's Benchmark, which an app may also print to its log.
+    Reader("derailed", derailed.recognises, derailed.read, rank=CONSOLE),
 )
 # Keys that stand together near the beginning of a format's JSON.
 _OPENING_KEYS = (
@@ -107,6 +108,9 @@ def read_runs(file: File, rank: int) -> list[Run]:
         raise NotAResult(process_output.ONLY_WHEN_NAMED)
     if not file.named and ARCHIVE_NAME.search(file.path.name):
         raise NotAResult("an archive; unpack it to read what it holds")
+    # benchmark-driver prints benchmark-ips' headings over rates of its own.
+    if b" i/s - " in file.head and b" times in " in file.head:
+        raise NotAResult(OF_BENCHMARK_DRIVER)
     reader = next((each for each in READERS if each.recognises(file)), None)
     if reader is None:
         raise _unknown_json(file) if file.may_be_json else _unknown_text(file)
@@ -116,22 +120,29 @@ def read_runs(file: File, rank: int) -> list[Run]:
         raise InputError("window: only a log of Rails or lograge can be cut into windows")
     runs = reader.read(file)
     if not runs and file.left_out:
-        raise LostResult(listing(file.left_out, most=3))
+        raise FailedRun(listing(file.left_out, most=3))
     if not runs:
         raise InputError("it holds no run")
     digest = _digest(file, runs)
-    return [replace(run, path=file.path, fingerprint=f"{digest} {index}") for index, run in enumerate(runs)]
+    return [
+        replace(run, origin=replace(run.origin, path=file.path, fingerprint=f"{digest} {index}"))
+        for index, run in enumerate(runs)
+    ]
+
+
+def is_log(file: File) -> bool:
+    return any(reader.recognises(file) for reader in READERS if reader.rank == LOG)
 
 
 def _digest(file: File, runs: list[Run]) -> str:
-    """A copy is still a copy when it is indented, or its table is spelled, differently."""
+    """Return a digest that copies of a file share, even if they are indented or their tables are spelled anew."""
     digest = hashlib.sha256()
     is_json = not runs[0].is_traffic and file.json is not None
     for run in runs:
         # A JSON run may take its time from its file's name, which a copy need not share.
         started = run.started if not is_json else None
         digest.update(repr((run.settings, started, run.failures, list(run.samples))).encode())
-    if runs[0].is_traffic:  # Whole milliseconds may well agree, but two logs do not begin alike.
+    if runs[0].is_traffic:  # Two logs may have the same times in whole milliseconds, but not the same text.
         digest.update(file.head.translate(None, b" \t\r\n")[:4096])
     elif is_json or not _are_telling(runs):
         digest.update(file.data.translate(None, b" \t\r\n"))
@@ -166,19 +177,14 @@ def _unknown_json(file: File) -> InputError:
             is_other_text = look and not file.opens_an_object
             if file.named or file.has_json_name:
                 return InputError(look) if is_other_text else error
-            if _opens_like_a_result(file):
-                return LostResult(str(error))
+            if any(all(key in file.head[:4096] for key in keys) for keys in _OPENING_KEYS):
+                return FailedRun(str(error))
             return NotAResult("not a result file")
     if rrb.is_named_like_a_run(file):
         return InputError("it is named like a run but has no `settings` and `requests.times`")
     if isinstance(file.json, list) and file.json and isinstance(file.json[0], dict):
         return NotAResult(look or f"it looks like a table in JSON. To read it, {NAME_THE_COLUMNS}")
     return NotAResult(look or f"JSON, but not a result of {_tools()}")
-
-
-def _opens_like_a_result(file: File) -> bool:
-    opening = file.head[:4096]
-    return any(all(key in opening for key in keys) for keys in _OPENING_KEYS)
 
 
 def _unknown_text(file: File) -> InputError:

@@ -2,24 +2,27 @@
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterable
 from datetime import timedelta
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from math import isnan, nan
 
 import numpy as np
 
 from rrbstats.errors import InputError
+from rrbstats.readers import reasons
 from rrbstats.readers.fields import present, unix_seconds
 from rrbstats.readers.tables.columns import Mask
-from rrbstats.runs import Caveat, EndpointColumn, Requests, Run
+from rrbstats.runs import Caveat, EndpointColumn, LeftOut, Load, Origin, Recording, Requests, Run
 from rrbstats.runs.quantities import ALLOCATIONS, DB_TIME, GC_TIME, QUERIES, REQUEST, VIEW_TIME
-from rrbstats.runs.requests import REDIRECTS
-from rrbstats.runs.units import count
+from rrbstats.runs.statuses import redirected, succeeded
 from rrbstats.stats import Floats, Integers
 
 # Nothing else from a log is ever shown, so a name must look like Ruby's for a controller and its action.
 ENDPOINT = r"[A-Z][\w:]{0,200}#\w{1,100}[?!]?"
 UNKNOWN = "(unknown)"
+HEALTH_PATH = re.compile(r"/(up|healthz|health[-_]?check|livez|readyz)/?")
 # After its status, a request's cells. Times are in milliseconds, and what its line lacks is NaN.
 COLUMNS = (REQUEST, VIEW_TIME, DB_TIME, QUERIES, ALLOCATIONS, GC_TIME)
 MOST_REQUESTS = 50_000_000
@@ -30,14 +33,15 @@ MOST_GAPS = 0.01
 
 WINDOWS = Caveat(
     "windows",
-    "These runs are windows of one log, not boots. They share their processes' luck, and traffic changes with the "
-    "hour, so the intervals can be too narrow. Compare like hours, endpoint by endpoint, over several restarts.",
+    "These runs are windows of one log, not boots. The intervals allow for neighbouring windows being alike, but not "
+    "for what a whole day or process shares.",
 )
 NO_ENDPOINTS = Caveat(
     "unknown_endpoints",
     "Requests overlap in the log and nothing tells their lines apart, so their times count but their endpoints are "
-    "unknown. Set config.log_tags = [:request_id].",
+    "unknown.",
 )
+_HEALTH_ENDPOINT = re.compile(r"((Rails|HealthCheck|OkComputer)::)?(Health(Checks?|z)?|OkComputer)Controller#.*")
 _SECONDS_IN = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 _MOMENT = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)")
 
@@ -58,88 +62,133 @@ def checked_window(given: str | float | timedelta | None) -> float | None:
     return seconds
 
 
+def moment_in(text: str) -> float:
+    """Return the first date and time in `text` as Unix seconds, or NaN."""
+    match = _MOMENT.search(text)
+    return _seconds(match.groups()) if match else nan
+
+
 class Traffic:
-    """The requests of one log, at about 70 bytes each. With a `window`, in seconds, each window is a run."""
+    """The lines of one log that look like results. With a `window`, in seconds, each window is a run.
+
+    Each line is a row of about 70 bytes. Its label is its request's endpoint, or the reason why it is left out.
+    """
 
     def __init__(self, window: float | None) -> None:
-        self.requests = 0
+        self.rows = 0
         self.needs_clock = True
+        self.now = nan
         self._window = window
-        self._now = float("nan")
         self._cells = array("d")
         self._moments = array("d")
-        self._endpoints = array("q")
-        self._in_doubt = bytearray()
-        self._places = {UNKNOWN: 0}
+        self._labels = array("q")
+        self._in_doubt: list[int] = []
+        self._places: dict[str | LeftOut, int] = {UNKNOWN: 0}
 
     def set_clock(self, text: str) -> None:
-        """Take the first date and time in `text`, if there is one, for the requests that follow."""
-        match = _MOMENT.search(text)
-        moment = _seconds(match.groups()) if match else None
-        if moment is not None:
-            self._now = moment
+        """Take the first date and time in `text`, if there is one, for the lines that follow."""
+        if not isnan(moment := moment_in(text)):
+            self.now = moment
             self.needs_clock = self._window is not None
 
-    def add(self, endpoint: str, cells: Iterable[str | float]) -> None:
-        self._endpoints.append(self._places.setdefault(endpoint, len(self._places)))
-        self._in_doubt.append(endpoint == UNKNOWN)
+    def add(self, label: str | LeftOut, cells: Iterable[str | float]) -> None:
+        self._labels.append(self._places.setdefault(label, len(self._places)))
         self._cells.extend(map(float, cells))
         if self._window:
-            self._moments.append(self._now)
-        self.requests += 1
-        if self.requests > MOST_REQUESTS or len(self._places) > MOST_ENDPOINTS:
+            self._moments.append(self.now)
+        self.rows += 1
+        if self.rows > MOST_REQUESTS or len(self._places) > MOST_ENDPOINTS:
             raise InputError(f"more than the limit of {MOST_REQUESTS:,} requests or {MOST_ENDPOINTS:,} endpoints")
+
+    def leave_out(self, reason: LeftOut, moment: float | None = None) -> None:
+        self.add(reason, [nan] * (1 + len(COLUMNS)))
+        if self._window and moment is not None:
+            self._moments[-1] = moment
+
+    def relabel(self, row: int, label: str | LeftOut) -> None:
+        self._labels[row] = self._places.setdefault(label, len(self._places))
 
     def doubt_endpoints(self, rows: list[int]) -> None:
         """Note that these requests may have been taken for one another."""
-        if len({self._endpoints[row] for row in rows}) > 1:
-            for row in rows:
-                self._in_doubt[row] = True
+        if len({self._labels[row] for row in rows}) > 1:
+            self._in_doubt += rows
 
-    def refuse_other_kind(self, lines: int) -> None:
-        """Make sure that the `lines` of the other kind of log are next to none, or repeat our requests."""
-        if min(lines, abs(lines - self.requests)) > 1 + MOST_GAPS * self.requests:
-            raise InputError("some requests were logged by Rails and some by lograge; split it where that changes")
+    def longest_seconds(self) -> float:
+        return float(np.fmax.reduce(np.frombuffer(self._cells)[1 :: 1 + len(COLUMNS)], initial=0)) / 1000
 
-    def runs(self, resolution: float, caveats: Iterable[Caveat] = ()) -> list[Run]:
-        table = np.frombuffer(self._cells).reshape(self.requests, 1 + len(COLUMNS))
-        fillers, caveats = _fillers(table), tuple(caveats)
-        pieces: Iterable[tuple[float, Integers | slice]] = [(self._now, slice(None))]
-        if self._window:
-            pieces = _windows(np.frombuffer(self._moments), self._window)
-            caveats += (WINDOWS,)
-        if self._lacks_endpoints and len(self._places) > 1:
+    def runs(self, resolution: float, caveats: tuple[Caveat, ...] = ()) -> list[Run]:
+        table = np.frombuffer(self._cells).reshape(self.rows, 1 + len(COLUMNS))
+        guessed = np.frombuffer(self._labels, dtype=np.intp)
+        known = guessed.copy()
+        known[self._in_doubt] = self._places[UNKNOWN]
+        by_label = self._reasons(known)
+        counted = ~np.isin(known, list(by_label))
+        self._check_kind(int(counted.sum()), known)
+        good = counted & succeeded(table[:, 0])
+        fillers = _fillers(table, good)
+        names = [label if isinstance(label, str) else UNKNOWN for label in self._places]
+        lacks_endpoints = np.mean(known[counted] == self._places[UNKNOWN]) > MOST_UNKNOWN
+        if lacks_endpoints and self._in_doubt:
             caveats += (NO_ENDPOINTS,)
+        pieces: Iterable[tuple[float, Integers | slice]] = [(self.now, slice(None))]
+        if self._window:
+            pieces = _windows(np.frombuffer(self._moments), counted, self._window)
+            caveats += (WINDOWS,)
 
         runs = []
         for position, (started, rows) in enumerate(pieces):
-            statuses = table[rows, 0]
-            good, redirected = _succeeded(statuses), np.isin(statuses, REDIRECTS)
+            labels, timed = known[rows], good[rows]
+            failed, moved = counted[rows] & ~timed, timed & redirected(table[rows, 0])
+            by_name = [EndpointColumn(names, labels[which]).counts() for which in (failed, moved)]
+            requests = Requests(endpoints=EndpointColumn(names, labels[timed], *by_name))
+            if lacks_endpoints and (self._in_doubt or not labels[timed].any()):
+                requests = Requests(mix=EndpointColumn(names, guessed[rows][counted[rows]]).counts())
+            left_out = _left_out(labels, by_label)
+            unrouted = sum(each.lines for each in left_out if each.code == "unrouted_requests")
             run = Run(
-                samples=_samples(table[rows], good, fillers) | present(error_rate=float(np.mean(~good))),
-                requests=self._requests(rows, good, redirected),
-                failures=int((~good).sum()),
-                redirects=int(redirected.sum()),
-                resolution=resolution,
-                is_traffic=True,
-                caveats=caveats,
-                started=None if np.isnan(started) else started,
-                position=position if self._window else None,
+                samples=_samples(table[rows], timed, fillers) | present(error_rate=failed.sum() / counted[rows].sum()),
+                requests=requests,
+                load=Load(
+                    failures=int(failed.sum()),
+                    redirects=int(moved.sum()),
+                    resolution=resolution,
+                    is_traffic=True,
+                    left_out=left_out,
+                    unrouted=unrouted / (unrouted + int(counted[rows].sum())),
+                ),
+                origin=Origin(
+                    position=position if self._window else None, is_window=bool(self._window), caveats=caveats
+                ),
+                recording=Recording(started=None if isnan(started) else started),
             )
             runs.append(run)
         return runs
 
-    @cached_property
-    def _lacks_endpoints(self) -> bool:
-        return sum(self._in_doubt) > MOST_UNKNOWN * self.requests
+    def _reasons(self, labels: Integers) -> dict[int, LeftOut]:
+        """Return the labels that are left out. Health checks are not, in a log of nothing else."""
+        found = {place: label for label, place in self._places.items() if isinstance(label, LeftOut)}
+        found |= {
+            place: reasons.HEALTH_CHECK for label, place in self._places.items() if _HEALTH_ENDPOINT.match(str(label))
+        }
+        if np.isin(labels, list(found)).all():
+            return {place: reason for place, reason in found.items() if reason is not reasons.HEALTH_CHECK}
+        return found
 
-    def _requests(self, rows: Integers | slice, good: Mask, redirected: Mask) -> Requests:
-        names, guessed = list(self._places), np.frombuffer(self._endpoints, dtype=np.intp)[rows]
-        if self._lacks_endpoints:
-            return Requests(mix=EndpointColumn(names, guessed).counts())
-        known = np.where(np.frombuffer(self._in_doubt, dtype=bool)[rows], self._places[UNKNOWN], guessed)
-        failures, redirects = (EndpointColumn(names, known[which]).counts() for which in (~good, redirected))
-        return Requests(endpoints=EndpointColumn(names, known[good], failures, redirects))
+    def _check_kind(self, requests: int, labels: Integers) -> None:
+        """Make sure that there are requests, and that lines of the other kind of log are few or repeat them."""
+        if not requests:
+            raise InputError("no request in it completed")
+        others = int(np.sum(labels == self._places.get(reasons.OTHER_KIND, -1)))
+        ours = int(np.sum(np.frombuffer(self._cells)[:: 1 + len(COLUMNS)] >= 0))
+        if min(others, abs(others - ours)) > 1 + MOST_GAPS * ours:
+            raise InputError("some requests were logged by Rails and some by lograge; split it where that changes")
+
+
+def _left_out(labels: Integers, by_label: dict[int, LeftOut]) -> tuple[LeftOut, ...]:
+    lines: Counter[LeftOut] = Counter()
+    for place, reason in by_label.items():
+        lines[reason] += int(np.sum(labels == place))
+    return tuple(reason._replace(lines=count) for reason, count in lines.most_common() if count)
 
 
 def _samples(table: Floats, good: Mask, fillers: dict[int, float]) -> dict[str, Floats]:
@@ -153,19 +202,14 @@ def _samples(table: Floats, good: Mask, fillers: dict[int, float]) -> dict[str, 
 
 
 @lru_cache(maxsize=64)
-def _seconds(parts: tuple[str, ...]) -> float | None:
+def _seconds(parts: tuple[str, ...]) -> float:
     """Rails's logger writes no zone, so every time is taken as the clock on the wall showed it."""
     year, month, day, time = parts
-    return unix_seconds(f"{year}-{month}-{day}T{time}")
+    return unix_seconds(f"{year}-{month}-{day}T{time}") or nan
 
 
-def _succeeded(statuses: Floats) -> Mask:
-    return (statuses >= 200) & (statuses < 400)
-
-
-def _fillers(table: Floats) -> dict[int, float]:
+def _fillers(table: Floats, good: Mask) -> dict[int, float]:
     """Return the place of each column that the log has, and the value for a request whose line lacks it."""
-    good = _succeeded(table[:, 0])
     gaps = {quantity: np.isnan(table[:, place]) & good for place, quantity in enumerate(COLUMNS, 1)}
     fillers = {}
     for place, quantity in enumerate(COLUMNS, 1):
@@ -180,18 +224,18 @@ def _fillers(table: Floats) -> dict[int, float]:
     return fillers
 
 
-def _windows(moments: Floats, seconds: float) -> Iterable[tuple[float, Integers]]:
-    """Return the beginning and the rows of each window that has requests."""
+def _windows(moments: Floats, counted: Mask, seconds: float) -> Iterable[tuple[float, Integers]]:
+    """Return the beginning and the rows of each window that has requests. The lines of any other join the last."""
     known = moments[~np.isnan(moments)]
     if not len(known):
         raise InputError("window: the log has no dates and times to cut it by")
     moments = np.where(np.isnan(moments), known[0], moments)
-    first = float(moments.min())
+    first = float(moments[counted].min())
     # A last window of under half the length would be a far noisier run, so it joins the one before.
-    last = max(0, round((moments.max() - first) / seconds) - 1)
-    numbers = np.minimum((moments - first) // seconds, last)
-    order = np.argsort(numbers, kind="stable")
-    used, bounds = np.unique(numbers[order], return_index=True)
+    last = max(0, round((moments[counted].max() - first) / seconds) - 1)
+    numbers = np.clip((moments - first) // seconds, 0, last)
+    order, used = np.argsort(numbers, kind="stable"), np.unique(numbers[counted])
     if len(used) > MOST_WINDOWS:
-        raise InputError(f"window: it makes {count(len(used), 'run')}, and the limit is {MOST_WINDOWS:,}")
-    return zip((first + used * seconds).tolist(), np.split(order, bounds[1:]), strict=True)
+        raise InputError(f"window: it makes {len(used):,} runs, and the limit is {MOST_WINDOWS:,}")
+    rows = np.split(order, np.searchsorted(numbers[order], used[1:]))
+    return zip((first + used * seconds).tolist(), rows, strict=True)

@@ -8,9 +8,18 @@ NAME_THE_COLUMNS = (
     "row a run, or load(..., columns={...})"
 )
 _OF_RUBY = "For timings, use benchmark-ips, hyperfine or `rrbstats record`"
+OF_BENCHMARK_DRIVER = f"it looks like the output of benchmark-driver. {_OF_RUBY}"
+_OF_SEMANTIC_LOGGER = (
+    "Keep its lines with a payload.status, and use --column latency=duration_ms --column unit=ms "
+    "--column status=payload.status"
+)
 # The first pattern that is found near the beginning of a file says what it is.
 _LOOKS = {
     r'\A\s*\{"log":': "a log in Docker's JSON wrapping. Save the output of `docker logs` instead",
+    r'"MESSAGE" ?:': "journald's JSON. Save the output of `journalctl -o cat` instead",
+    r'"duration_ms":.*"payload":': f"the JSON of Semantic Logger. {_OF_SEMANTIC_LOGGER}",
+    r" -- Completed #\w+": "the text of Semantic Logger. Set its format to JSON, or use Rails's own log",
+    r'"msg":"Request".*"duration":': "kamal-proxy's log. Use --column latency=duration --column unit=ns",
     r'"(level|severity)":.*"(Started|Processing|Completed)': "a Rails log as JSON. Use the plain log, or lograge",
     r'Started [A-Z]+ "|Processing by \w': "a Rails log, but no request completes near its beginning. Log at level info",
     r'"[A-Z]+ \S+ HTTP/[\d.]+" \d\d\d ': "a web server's access log. Use the log of Rails or lograge",
@@ -37,7 +46,8 @@ _OF_A_LOG = re.compile(r'Started [A-Z]|Parameters: |"method"|\b\d{1,3}(\.\d{1,3}
 
 
 def looks_like(head: bytes) -> str | None:
-    text = head.decode(errors="replace")
+    # Some patterns take quadratic time in the length of a line.
+    text = "\n".join(line[:1000] for line in head.decode(errors="replace").split("\n"))
     for pattern, description in _LOOKS.items():
         if re.search(pattern, text):
             return f"it looks like {description}"

@@ -27,7 +27,7 @@ def inventory(cohort: Cohort) -> Document:
         Paragraph(_headline(cohort), strong=True),
         Table(["key that varies", "values (runs)"], varying, "<<") if varying else Paragraph("No key varies."),
         Paragraph(f"The same in every run: {'; '.join(same)}") if same else None,
-        _other_files(cohort),
+        _not_read(cohort),
     )
 
 
@@ -43,8 +43,12 @@ def _headline(cohort: Cohort) -> str:
     return f"{headline}."
 
 
-def _other_files(cohort: Cohort) -> Notes:
-    notes = [("unreadable", f"{path}: {reason}") for path, reason in cohort.skipped]
+def _not_read(cohort: Cohort) -> Notes:
+    left_out: Counter[str] = Counter()
+    for run in cohort:
+        left_out.update({each.reason: each.lines for each in run.load.left_out})
+    notes = [("left out", f"{reason}: {lines:,}") for reason, lines in left_out.most_common()]
+    notes += [("unreadable", f"{path}: {reason}") for path, reason in cohort.skipped]
     notes += [("duplicate", f"{copy} repeats {first}") for copy, first in cohort.duplicates]
     notes += [("ignored", f"{path}: {reason}") for path, reason in cohort.ignored[:MOST_FILES]]
     if len(cohort.ignored) > MOST_FILES:

@@ -154,7 +154,7 @@ def test_lost_runs_are_named_in_a_caveat(case, sides, names):
     ("name", "content", "words"),
     [
         ("run3.csv", "", "empty"),
-        ("run3.csv", "Segmentation fault", "begins 'Segmentation fault'"),
+        ("run3.csv", "Segmentation fault", "named like the results"),
         ("run3.csv", b"\0" * 512, "named like the results"),
         ("run3.csv.xz", b"\xfd7zXZ\0", "named like the results"),
         ("run3.csv.partial", "", "empty"),
@@ -217,8 +217,8 @@ def test_dangling_links_and_hidden_partial_files(folder):
     (folder / "run3.csv").symlink_to("nowhere")
     write(folder / ".run4.csv.Xy12Zq", JMETER[:80])
     assert skipped(load(folder)) == {
-        "run3.csv": "a link to something that is not there",
-        ".run4.csv.Xy12Zq": "an unfinished run4.csv",
+        "run3.csv": "it is named like the results beside it, but cannot be read",
+        ".run4.csv.Xy12Zq": "it is named like the results beside it, but is not one",
     }
 
 

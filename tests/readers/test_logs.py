@@ -74,12 +74,11 @@ def test_a_request_that_never_completes_takes_no_other_ones_time(tmp_path, tag):
     assert by_endpoint(runs) == {"PagesController#show": [5], "PagesController#edit": [8]}
 
 
-def test_a_candidate_whose_slow_requests_are_killed_does_not_pass(tmp_path):
-    before, after = (logs(tmp_path / side, [[100 + run] * 200 for run in range(4)]) for side in "ab")
-    assert gate(before, after, 0.1).status == "passed"
-    for path in after.iterdir():
-        write(path, re.sub(r".*-\d0\] Completed.*\n", "", path.read_text()))
-    assert "does not hold all of its requests" in gate(before, after, 0.1).doubt
+def test_slow_requests_that_are_killed_count_as_missing(tmp_path):
+    [path] = logs(tmp_path, [[100] * 200]).iterdir()
+    assert load(path).runs[0].load.left_out == ()
+    write(path, re.sub(r".*-\d0\] Completed.*\n", "", path.read_text()))
+    assert load(path).runs[0].load.left_out == (("requests that never completed", 9, "missing_requests"),)
 
 
 def test_the_visitors_decide_how_many_requests_there_are(tmp_path):

@@ -7,7 +7,6 @@ from rrbstats.errors import InputError
 from rrbstats.readers.content import check_json_size, parse_json
 from rrbstats.readers.fields import flat_keys
 from rrbstats.readers.file import File
-from rrbstats.readers.formats import lograge
 from rrbstats.readers.formats.own_table import PRESET
 from rrbstats.readers.tables.columns import Columns, column_name, columns_of
 from rrbstats.readers.tables.reading import read_rows
@@ -25,8 +24,11 @@ def read(file: File) -> list[Run]:
     assert columns is not None
     check_json_size(file.data)
     wanted = set(columns.required)
-    if not lograge.recognises(file):  # The other fields of a log would be shown as settings.
-        wanted |= {column_name(key) for row in _first_rows(file) for key in row}
+    keys = {column_name(key) for row in _first_rows(file) for key in row}
+    names = {key.rpartition(".")[2] for key in keys}
+    # The other fields of a log of requests hold paths and addresses, which must not be shown as settings.
+    if "method" not in names or names.isdisjoint(("path", "controller")):
+        wanted |= keys
     outcomes = {columns.leading, columns.status, columns.success}
     rows = {}
     for number, row in _rows(file):

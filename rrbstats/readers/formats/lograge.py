@@ -6,80 +6,126 @@ from typing import Any
 
 import msgspec
 
+from rrbstats.errors import InputError
+from rrbstats.readers import reasons
 from rrbstats.readers.file import File
-from rrbstats.readers.traffic import ENDPOINT, UNKNOWN, Traffic
-from rrbstats.runs import Run
+from rrbstats.readers.traffic import ENDPOINT, HEALTH_PATH, UNKNOWN, Traffic
+from rrbstats.runs import LeftOut, Run
+from rrbstats.runs.statuses import succeeded
 
 HUNDREDTH_OF_A_MILLISECOND = 1e-5
-_TIME_KEYS = ("@timestamp", "timestamp", "time")
-_PAIR = re.compile(
-    r"(?<!\S)(method|path|controller|action|status|allocations|duration|view|db|time|timestamp)"
-    r'=("?\d{4}-\d\d-\d\d \S*|\S*)'
+NO_UNIT = (
+    "its requests have no `duration` in milliseconds. If its lines are JSON, name the key and its unit: "
+    "--column latency=NAME --column unit=s --column status=status"
 )
-_FIRST_PAIR = re.compile(r"(?<!\S)@?\w+=")
-_PARAMETERS = re.compile(r'\{".*"\S*\}|\{".*')
-_OF_RAILS = re.compile(r"Completed \d+ [^()]{0,60}in \d+ms")
+_TIME_KEYS = ("@timestamp", "timestamp", "time")
+# Only a Rails app, or an API mounted in one, logs these. Other programs log a `duration` in units of their own.
+_KEYS_OF_RAILS = {"controller", "view", "db", "allocations"}
+_OPENING_KEYS = {"method", "path", "format", "controller", "action", "prefix"}
+_BARE_KEYS = {"method", "path", "format", "status", "duration", "prefix", *_TIME_KEYS}
+_NUMBERS = ("status", "duration", "view", "db", "allocations")
+# Under another program's bare keys, a larger number is more likely microseconds or nanoseconds.
+_MOST_BARE_MILLISECONDS = 100_000
+_PAIR = re.compile(r'(?<!\S)(@?\w+)=("?\d{4}-\d\d-\d\d \S*|\S*)')
+_JSON_KEY = re.compile(r'"(method|controller|duration)":')
+_OF_RAILS = re.compile(r"Completed \d+ [A-Z][^()]{0,60}in \d+ms")
+_TWO_DECIMALS = re.compile(r"'\d+\.\d\d'")
+_DECODER = msgspec.json.Decoder(dict[str, Any])
 _METHOD = re.compile(r"[A-Z-]{3,20}")
 _ENDPOINT = re.compile(ENDPOINT)
 
 
 def recognises(file: File) -> bool:
-    return any(map(_request, file.first_lines))
+    return any(map(_is_request, map(_fields, file.first_lines))) or _is_bare(file)
 
 
 def read(file: File) -> list[Run]:
     traffic = Traffic(file.window)
-    # An HTTP client or a router may log its own requests in the same style, but names no controller.
-    needs_controller = any(map(is_of_a_controller, file.first_lines))
-    of_rails = 0
+    is_bare = _is_bare(file)
+    is_timed = False
     for line in file.lines():
-        fields = _request(line)
-        if not fields and _OF_RAILS.search(line):
-            of_rails += 1
-        if not fields or (needs_controller and "controller" not in fields):
-            continue
-        if traffic.needs_clock:
+        fields = _fields(line)
+        if traffic.needs_clock and fields:
             own_time = next((fields[key] for key in _TIME_KEYS if key in fields), "")
             traffic.set_clock(f"{own_time} {fields['prefix']}")
-        endpoint = f"{fields.get('controller')}#{fields.get('action')}"
-        status, duration, view, db, allocations = (
-            _number(fields.get(key)) for key in ("status", "duration", "view", "db", "allocations")
-        )
-        traffic.add(
-            endpoint if _ENDPOINT.fullmatch(endpoint) else UNKNOWN, (status, duration, view, db, nan, allocations, nan)
-        )
-    traffic.refuse_other_kind(of_rails)
+        if not _is_request(fields, is_bare):
+            if reason := _why_left_out(line, fields):
+                traffic.leave_out(reason)
+            continue
+        status, duration, view, db, allocations = [_number(fields.get(key, nan)) for key in _NUMBERS]
+        is_timed |= duration >= 0
+        if status == 101:
+            traffic.leave_out(reasons.CABLE)
+        # The text of an error comes before the duration, and may run over several lines.
+        elif status < 1000 and (duration >= 0 or ("error" in fields and not succeeded(status))):
+            traffic.add(_label(fields), (status, duration, view, db, nan, allocations, nan))
+        else:
+            traffic.leave_out(reasons.UNREADABLE)
+    if not is_timed:
+        raise InputError(NO_UNIT)
     return traffic.runs(HUNDREDTH_OF_A_MILLISECOND)
 
 
 def is_of_a_controller(line: str) -> bool:
-    return "controller" in _request(line)
-
-
-def _request(line: str) -> dict[str, Any]:
-    """Return the fields of a request's line, with what precedes them as "prefix"; of any other line, none."""
-    if "status" not in line:
-        return {}
     fields = _fields(line)
-    # Action Cable's lines have a status and a duration too, but no method.
-    is_request = _METHOD.fullmatch(str(fields.get("method"))) and ("path" in fields or "controller" in fields)
-    status = _number(fields.get("status"))
-    if not is_request or not 0 <= status < 1000 or status == 101:
-        return {}
-    # The text of an error comes before the duration, and may run over several lines.
-    has_failed = (status == 0 or status >= 400) and "controller" in fields
-    return fields if has_failed or _number(fields.get("duration")) >= 0 else {}
+    return "controller" in fields and _is_request(fields)
+
+
+def _is_request(fields: dict[str, Any], is_bare: bool = False) -> bool:
+    is_ours = not _KEYS_OF_RAILS.isdisjoint(fields) or (is_bare and "path" in fields and "duration" in fields)
+    return is_ours and "status" in fields and bool(_METHOD.fullmatch(str(fields.get("method"))))
+
+
+def _is_bare(file: File) -> bool:
+    """Tell whether this is lograge with Rails's keys removed, as its two decimals or its lack of other keys show."""
+    found = False
+    for fields in map(_fields, file.first_lines):
+        if _is_request(fields, is_bare=True):
+            duration = fields.get("duration")
+            is_plain = fields.keys() <= _BARE_KEYS and _number(duration) < _MOST_BARE_MILLISECONDS
+            if _is_request(fields) or not (is_plain or _TWO_DECIMALS.fullmatch(repr(duration))):
+                return False
+            found = True
+    return found
+
+
+def _why_left_out(line: str, fields: dict[str, Any]) -> LeftOut | None:
+    """Return the reason for a line that is no request, or None if it does not even resemble one."""
+    if _OF_RAILS.search(line):
+        return reasons.OTHER_KIND
+    if not fields:
+        return reasons.UNREADABLE if line.count("{") != line.count("}") and _JSON_KEY.search(line) else None
+    if str(fields.get("controller")).endswith(("Channel", "Connection")):
+        return reasons.CABLE
+    lacks_its_end = "path" in fields and fields.keys() <= _OPENING_KEYS
+    lacks_its_beginning = "method" not in fields and fields.keys() >= {"status", "duration", "view"}
+    if lacks_its_end or lacks_its_beginning:
+        return reasons.UNREADABLE
+    return reasons.OTHER_CLIENT if "status" in fields and ("method" in fields or "duration" in fields) else None
+
+
+def _label(fields: dict[str, Any]) -> str | LeftOut:
+    if HEALTH_PATH.fullmatch(str(fields.get("path"))):
+        return reasons.HEALTH_CHECK
+    endpoint = f"{fields.get('controller') or ''}#{fields.get('action')}"
+    return endpoint if _ENDPOINT.fullmatch(endpoint) else UNKNOWN
 
 
 def _fields(line: str) -> dict[str, Any]:
-    """The request's own parameters come after a brace or a quote, and must not pass for fields."""
-    prefix, brace, rest = line.partition("{")
-    first_pair = _FIRST_PAIR.search(prefix)
-    if first_pair and "method=" in prefix and '"' not in prefix[: first_pair.start()]:
+    """Return a line's keys and values, with what precedes them as "prefix"."""
+    if "method" not in line and "status" not in line:
+        return {}
+    prefix, _, rest = line.partition("{")
+    # The request's own parameters stand in braces or after a quote, and must not pass for fields.
+    first = _PAIR.search(prefix) if "method=" in prefix or "status=" in prefix else None
+    if first and '"' not in prefix[: first.start()]:
+        before, _, parameters = line.partition('{"')
+        after = parameters.rpartition("}")[2] if "}" in parameters else ""
         # Of a key that comes twice, the first is lograge's own.
-        return dict(reversed(_PAIR.findall(_PARAMETERS.sub("", line)))) | {"prefix": prefix[: first_pair.start()]}
+        pairs = _PAIR.findall(f"{before} {after}")
+        return dict(reversed(pairs)) | {"prefix": prefix[: first.start()]}
     try:
-        return msgspec.json.decode(brace + rest, type=dict[str, Any]) | {"prefix": prefix}
+        return _DECODER.decode("{" + rest[: rest.rfind("}") + 1]) | {"prefix": prefix}
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return {}
 

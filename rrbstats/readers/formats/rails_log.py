@@ -1,114 +1,86 @@
 """The log of Rails 5 to 8, with or without the logger's prefix and tags. A file is a run."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from http import HTTPStatus
 
+from rrbstats.readers import reasons
 from rrbstats.readers.file import File
 from rrbstats.readers.formats import lograge
-from rrbstats.readers.traffic import ENDPOINT, UNKNOWN, Traffic
-from rrbstats.runs import Caveat, Run
+from rrbstats.readers.joining import Joiner, Source
+from rrbstats.readers.traffic import ENDPOINT, HEALTH_PATH, Traffic
+from rrbstats.runs import Caveat, LeftOut, Run
 
 WHOLE_MILLISECOND = 0.001
-MOST_UNFINISHED = 0.01
-# The last requests of a log may simply have been under way when it was copied.
-LAST_REQUESTS = 20
 MOST_OVERLAPPING = 0.1
 SHARED_COUNTERS = Caveat(
     "shared_counters",
     "Requests overlap in the log. Rails counts allocations and GC time for the whole process, so under threads each "
-    "request's figure holds the others' too, and rises with the load. Rely on them only with one thread a process.",
+    "request's figure holds the others' too, and rises with the load.",
 )
 
-# What a collector such as syslog or Docker adds has no quote or brace, which keeps a request's parameters from
-# passing for one of these lines.
-_PREFIX = (
-    r"""[^"'{]{0,200}?"""
-    r"(?:[A-Z], \[[^#\]]{0,40}#(\d+)\] +\w+ -- [^:]{0,80}: |\[\d{4}[-/]\d\d[-/]\d\d[T ][^\]]{0,40}\] )?"
-    r"((?:\[[^\]]{0,300}\] ){0,20})"
+# Brackets that change with each line: a time, or syslog's structured data.
+_CHANGING = r'\d{4}[-/]\d\d[-/]|\d\d:\d\d:\d\d[.,\]]| *\d+\.\d+\]|[\w@]+ \w+="'
+_TAG = rf"\[(?!{_CHANGING}|ActiveJob\])[^\]]{{0,500}}+\]"
+# Its groups are the process id and the last series of tags, which may hold brackets of their own. Quotes and braces
+# may stand only within brackets, so a request's parameters cannot pass for one of Rails's lines.
+_PREFIX = re.compile(
+    rf"""(?>[^"'{{\[]++|\[[^\]#]{{0,40}}+#(\d+)\]|((?:{_TAG}[^"'{{\[:\d]*+)+)|\[(?={_CHANGING})[^\]]{{0,500}}+\])*"""
 )
+# Rack and Python have each renamed a few statuses.
+_RENAMED = r"(?:Unprocessable|Payload|Content|Request|Requested|URI|Range)[- ][A-Z][A-Za-z ]{0,30}?"
+_PHRASE = "|".join([*(status.phrase for status in HTTPStatus), _RENAMED])
+_BEFORE_PARTS = r"[^()]{1,60}?(?= in \S+ \((?:Views|ActiveRecord|Allocations|GC): )"
 _TIME = r"(\d{1,12}(?:\.\d+)?)ms"
-_STARTED = re.compile(rf'{_PREFIX}Started [A-Z-]+ ".*" for \S* at (?P<time>.*)')
-_PROCESSING = re.compile(rf"{_PREFIX}Processing by ({ENDPOINT}) as")
-# Its groups after the prefix are the status and `traffic.COLUMNS`. Gems add parts of their own among these.
+_STARTED = re.compile(r'Started [A-Z-]+ "([^\s?]*)\S*"(?: \[([\w-]*)\])? for ')
+_PROCESSING = re.compile(rf"Processing by ({ENDPOINT})?")
+# Its groups are the status and `traffic.COLUMNS`. Gems add parts of their own among these.
 _COMPLETED = re.compile(
-    rf"{_PREFIX}Completed (\d{{1,3}}) [^()]{{0,60}}?in {_TIME}"
+    rf"Completed (\d{{1,3}})? (?:{_PHRASE}||{_BEFORE_PARTS}) in {_TIME}"
     rf"(?: \((?:Views: {_TIME})?(?:.*?ActiveRecord: {_TIME}(?: \((\d{{1,12}}) quer)?)?"
-    rf"(?:.*?Allocations: (\d{{1,12}}))?(?:.*?GC: {_TIME})?|\s*$)"
+    rf"(?:.*?Allocations: (\d{{1,12}}))?(?:.*?GC: {_TIME})?)?"
 )
-
-
-@dataclass(slots=True)
-class _Open:
-    """A request that a controller has begun. `overtakers` are the rows that were completed above it, under its key."""
-
-    endpoint: str
-    rows_before: int
-    overtakers: list[int] = field(default_factory=list)
+_LIKE_COMPLETED = re.compile(rf"Completed \d+( (?:{_PHRASE})(?: in\b| i?$|$))?")
 
 
 def recognises(file: File) -> bool:
-    return any("Completed " in line and _COMPLETED.match(line) for line in file.first_lines)
+    return any((match := _COMPLETED.search(line)) and _source(match) for line in file.first_lines)
 
 
 def read(file: File) -> list[Run]:
     traffic = Traffic(file.window)
-    # By process id and tags. With a request id among the tags, each key has one request.
-    open_requests: dict[tuple[str, str], list[_Open]] = {}
-    started = overlapping = of_lograge = 0
+    joiner = Joiner(traffic)
+    line = ""
     for line in file.lines():
-        if "Completed " in line and (match := _COMPLETED.match(line)):
+        if "Completed " in line and (match := _COMPLETED.search(line) or _LIKE_COMPLETED.search(line)):
+            source, is_whole = _source(match), match.re is _COMPLETED
+            if source is None or not (is_whole or match[1]):
+                traffic.leave_out(reasons.APP_LINE)
+                continue
             if traffic.needs_clock:
-                traffic.set_clock(line[: match.start(2)])
-            pid, tags, *cells = match.groups("nan")
-            overlapping += _complete(open_requests, (pid, tags), cells, traffic)
-        elif "Processing by " in line and (match := _PROCESSING.match(line)):
-            pid, tags, endpoint = match.groups("nan")
-            open_requests.setdefault((pid, tags), []).append(_Open(endpoint, traffic.requests))
-        elif "Started " in line and '" for ' in line and '"/cable' not in line:
-            started += 1
-            if traffic.needs_clock and (match := _STARTED.match(line)):
-                traffic.set_clock(match["time"])
-        elif "duration" in line:
-            of_lograge += lograge.is_of_a_controller(line)
-    traffic.refuse_other_kind(of_lograge)
-    unfinished = [request for stack in open_requests.values() for request in stack]
-    caveats = list(_unfinished(unfinished, traffic.requests))
+                traffic.set_clock(line[: match.start()])
+            joiner.complete(source, match.groups("nan") if is_whole else None)
+        elif "Processing by " in line and (match := _PROCESSING.search(line)):
+            if match[1] and (source := _source(match)):
+                joiner.process(source, match[1])
+        elif "Started " in line and (match := _STARTED.search(line)):
+            if source := _source(match):
+                joiner.start(source, line[: match.start()] + line[match.end() :], _if_unrouted(match))
+        elif "duration" in line and lograge.is_of_a_controller(line):
+            traffic.leave_out(reasons.OTHER_KIND)
+    joiner.finish(ends_in_started=bool(_STARTED.search(line)))
     has_counters = any("Allocations: " in line or "GC: " in line for line in file.first_lines)
-    if has_counters and overlapping > MOST_OVERLAPPING * traffic.requests:
-        caveats.append(SHARED_COUNTERS)
-    unrouted = max(0, started - traffic.requests - len(unfinished)) / max(1, started)
-    return [replace(run, unrouted=unrouted) for run in traffic.runs(WHOLE_MILLISECOND, caveats)]
+    is_shared = has_counters and joiner.overlapping > MOST_OVERLAPPING * traffic.rows
+    return traffic.runs(WHOLE_MILLISECOND, (SHARED_COUNTERS,) if is_shared else ())
 
 
-def _complete(
-    open_requests: dict[tuple[str, str], list[_Open]], key: tuple[str, str], cells: list[str], traffic: Traffic
-) -> bool:
-    """Add a request, and tell whether another was completed while it ran.
-
-    It is taken for the latest that is open under its key. That is right if those below it never complete. If one
-    does, they did overlap, and nothing says which was which.
-    """
-    row, stack = traffic.requests, open_requests.get(key)
-    if stack is None:
-        traffic.add(UNKNOWN, cells)
-        return False
-    request = stack.pop()
-    traffic.add(request.endpoint, cells)
-    if request.overtakers:
-        traffic.doubt_endpoints([*request.overtakers, row])
-    if stack:
-        stack[-1].overtakers += [*request.overtakers, row]
-    else:
-        del open_requests[key]
-    return request.rows_before < row
+def _source(message: re.Match[str]) -> Source | None:
+    """Return the process id and tags before a message, or None if it stands within some other message."""
+    prefix = _PREFIX.fullmatch(message.string, 0, message.start())
+    return prefix.groups() if prefix else None
 
 
-def _unfinished(requests: list[_Open], completed: int) -> Iterator[Caveat]:
-    lost = sum(request.rows_before < completed - LAST_REQUESTS for request in requests)
-    if lost > MOST_UNFINISHED * completed:
-        yield Caveat(
-            "missing_requests",
-            f"Over {MOST_UNFINISHED:.0%} of the requests that reached a controller never completed, and are left out. "
-            "If workers were killed for being slow, the rest look too good.",
-        )
+def _if_unrouted(started: re.Match[str]) -> LeftOut:
+    """Return what a request counts as if no controller takes it up."""
+    if started[2] or started[1].startswith("/cable"):
+        return reasons.CABLE
+    return reasons.HEALTH_CHECK if HEALTH_PATH.fullmatch(started[1]) else reasons.UNROUTED
