@@ -1,9 +1,11 @@
 """Streaming a Rails log against its targets: python -m benchmarks.logs"""
 
+import contextlib
 import gzip
 import re
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +22,15 @@ for line in open(sys.argv[1]):
 """
 LOAD = "import sys, rrbstats; rrbstats.load(sys.argv[1])"
 GB = 10**9
+REQUEST = "method=GET path=/ controller=A action=a status=200 duration=1.00"
+# Each makes a log whose size is in proportion to its argument.
+AWKWARD = {
+    "Lines of unclosed JSON": lambda size: (f"{REQUEST} " + '{"a' * size + "\n") * 500,
+    "Lines of unclosed tags": lambda size: ("[" * size + "Completed 200 OK in 1ms\n") * 500 + REQUEST,
+    "Open requests without tags": lambda size: (
+        "Processing by A#a as HTML\nProcessing by B#b as HTML\n" * size + "Completed 200 OK in 1ms\n" * 2 * size
+    ),
+}
 
 
 def repeat(text, size, path):
@@ -38,6 +49,19 @@ def measure(name, text, folder):
     return row, ours <= 3 * plain and ours <= 12 * tenth and memory <= 500
 
 
+def growth(make, folder):
+    """Return how many times longer ten times the log takes."""
+    seconds = []
+    for size in (2_000, 20_000):
+        path = folder / "awkward.log"
+        path.write_text(make(size))
+        start = time.process_time()
+        with contextlib.suppress(rrbstats.InputError):
+            rrbstats.load(path)
+        seconds.append(time.process_time() - start)
+    return seconds[1] / seconds[0]
+
+
 if __name__ == "__main__":
     files = sorted(rrbstats.studies.recorded("redmine-logs").glob("*/*.gz"))
     whole = b"".join(gzip.decompress(path.read_bytes()) for path in files)
@@ -45,6 +69,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         row, is_met = measure("Redmine's, repeated", whole, Path(folder))
         dense, _ = measure("The same, with only three lines a request", bare, Path(folder))
+        growths = {name: growth(make, Path(folder)) for name, make in AWKWARD.items()}
+    print_table(["Awkward log", "Times a tenth of it (limit 20)"], [[name, f"{g:.1f}"] for name, g in growths.items()])
     header = ["1 GB of log", "Requests", "`load`", "Times the plain loop (limit 3)", "Times a tenth of it (12)"]
     print_table([*header, "Peak memory (500 MiB)"], [row, dense])
-    sys.exit(not is_met)
+    sys.exit(not is_met or max(growths.values()) > 20)

@@ -76,7 +76,9 @@ def test_labels_survive_every_encoding(tmp_path, encoding, rows):
         assert list(load(path, columns={"latency": "ms", "unit": "ms", "run": "cohort"}).split("cohort")) == [label]
 
 
-CHARDET_IS_STRICT = pytest.mark.xfail(reason="chardet rules out UTF-8 for one bad byte in the first 200 kB", strict=True)
+CHARDET_IS_STRICT = pytest.mark.xfail(
+    reason="chardet rules out UTF-8 for one bad byte in the first 200 kB", strict=True
+)
 
 
 @pytest.mark.parametrize("rows", [pytest.param(20, marks=CHARDET_IS_STRICT), 30_000])
