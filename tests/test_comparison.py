@@ -38,6 +38,7 @@ def test_the_main_job(two_rubies):
 
 
 @pytest.mark.parametrize("sizes", [(3, 3), (5, 20)])
+@pytest.mark.slow
 def test_false_alarms_and_coverage(sizes):
     alarms, covered, pooled = calibration.rates(sizes, luck=0.08, trials=250, resamples=200)
     assert (alarms < 0.085).all()
@@ -173,6 +174,7 @@ def test_import_is_light():
     assert all(hasattr(rrbstats, name) for name in rrbstats.__all__)
 
 
+@pytest.mark.slow
 def test_a_tail_that_one_run_supplies_raises_no_more_false_alarms():
     """The bootstrap alone gives about 25% here."""
     rng, p_values = np.random.default_rng(0), []

@@ -9,6 +9,8 @@ from tests.factories import SAMPLES, needs_samples
 from tests.notebook_runner import NOTEBOOKS, execute, texts
 from tests.studies.upstream import WITH_RAW_RUNS, lay_out
 
+pytestmark = pytest.mark.slow
+
 
 def stored(path):
     return nbformat.read(path, as_version=4)

@@ -109,6 +109,7 @@ def test_more_runs_allow_for_the_stopping_rule():
     assert ("Resume" in str(resumable), "Resume" in str(capped), "afresh" in str(capped)) == (True, False, True)
 
 
+@pytest.mark.slow
 def test_an_inconclusive_gate_says_how_many_runs_would_pass_it():
     outcome, rng = gate(PILOT, np.multiply(PILOT, 1.005), 0.02, metric="time"), np.random.default_rng(0)
     runs = len(PILOT) + outcome.more_runs

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rrbstats.readers import reasons
-from rrbstats.readers.traffic import UNKNOWN, Traffic, moment_in
+from rrbstats.readers.traffic import Traffic, moment_in
 from rrbstats.runs import LeftOut
+from rrbstats.runs.requests import UNKNOWN_ENDPOINT
 from rrbstats.runs.statuses import succeeded
 
 # A line's process id and tags. With a request id among the tags, a source has just one request.
@@ -21,7 +22,7 @@ class _Request:
 
     moment: float
     clock: str = ""  # Its Started line, without the path.
-    label: str | LeftOut = UNKNOWN
+    label: str | LeftOut = UNKNOWN_ENDPOINT
     number: int = 0  # How many requests had reached a controller by then.
     depth: int = 1  # The most requests of its source that were open at once, from it upwards.
     overtakers: list[list[int]] = field(default_factory=list)  # Rows that completed meanwhile, in overlapping groups.
@@ -71,7 +72,7 @@ class Joiner:
         if cells is None:
             self._traffic.leave_out(reasons.UNREADABLE)
         elif request is None:
-            self._traffic.add(UNKNOWN, cells)
+            self._traffic.add(UNKNOWN_ENDPOINT, cells)
             self._unannounced[source] = row
             if row < EDGE and source not in self._started:
                 self._begun_before.add(row)

@@ -16,12 +16,12 @@ from rrbstats.readers.fields import present, unix_seconds
 from rrbstats.readers.tables.columns import Mask
 from rrbstats.runs import Caveat, EndpointColumn, LeftOut, Load, Origin, Recording, Requests, Run
 from rrbstats.runs.quantities import ALLOCATIONS, DB_TIME, GC_TIME, QUERIES, REQUEST, VIEW_TIME
+from rrbstats.runs.requests import UNKNOWN_ENDPOINT
 from rrbstats.runs.statuses import redirected, succeeded
 from rrbstats.stats import Floats, Integers
 
 # Nothing else from a log is ever shown, so a name must look like Ruby's for a controller and its action.
 ENDPOINT = r"[A-Z][\w:]{0,200}#\w{1,100}[?!]?"
-UNKNOWN = "(unknown)"
 HEALTH_PATH = re.compile(r"/(up|healthz|health[-_]?check|livez|readyz)/?")
 # After its status, a request's cells. Times are in milliseconds, and what its line lacks is NaN.
 COLUMNS = (REQUEST, VIEW_TIME, DB_TIME, QUERIES, ALLOCATIONS, GC_TIME)
@@ -83,7 +83,7 @@ class Traffic:
         self._moments = array("d")
         self._labels = array("q")
         self._in_doubt: list[int] = []
-        self._places: dict[str | LeftOut, int] = {UNKNOWN: 0}
+        self._places: dict[str | LeftOut, int] = {UNKNOWN_ENDPOINT: 0}
 
     def set_clock(self, text: str) -> None:
         """Take the first date and time in `text`, if there is one, for the lines that follow."""
@@ -120,14 +120,14 @@ class Traffic:
         table = np.frombuffer(self._cells).reshape(self.rows, 1 + len(COLUMNS))
         guessed = np.frombuffer(self._labels, dtype=np.intp)
         known = guessed.copy()
-        known[self._in_doubt] = self._places[UNKNOWN]
+        known[self._in_doubt] = self._places[UNKNOWN_ENDPOINT]
         by_label = self._reasons(known)
         counted = ~np.isin(known, list(by_label))
         self._check_kind(int(counted.sum()), known)
         good = counted & succeeded(table[:, 0])
         fillers = _fillers(table, good)
-        names = [label if isinstance(label, str) else UNKNOWN for label in self._places]
-        lacks_endpoints = np.mean(known[counted] == self._places[UNKNOWN]) > MOST_UNKNOWN
+        names = [label if isinstance(label, str) else UNKNOWN_ENDPOINT for label in self._places]
+        lacks_endpoints = np.mean(known[counted] == self._places[UNKNOWN_ENDPOINT]) > MOST_UNKNOWN
         if lacks_endpoints and self._in_doubt:
             caveats += (NO_ENDPOINTS,)
         pieces: Iterable[tuple[float, Integers | slice]] = [(self.now, slice(None))]

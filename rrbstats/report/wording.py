@@ -91,8 +91,9 @@ def why_withheld(row: Row) -> str:
 def better_schedule(result: Outcome) -> str:
     """Point a result that the machine's noise left open to the schedules that cancel it."""
     row = result.deciding
-    is_of_rounds = all(run.recording.by_recorder and not run.schedule.shares_the_machine for run in result.sides.runs)
-    if not is_of_rounds or why_withheld(row) or not row.metric.quantity.is_speed:
+    is_of_rounds = all(run.round and not run.recording.round_is_inferred for run in result.sides.runs)
+    is_shared = any(run.schedule.shares_the_machine for run in result.sides.runs)
+    if is_shared or not is_of_rounds or why_withheld(row) or not row.metric.quantity.is_speed:
         return ""
     return 'On a noisy machine, schedule = "turns" or "duet" in the experiment gives far narrower intervals.'
 

@@ -178,8 +178,8 @@ class Recording:
         "turns" or "duet" if it shared the machine with the other runs of its round; otherwise "rounds".
     waiting, background
         The share of its wall time spent waiting, and of its CPU time spent with no request; 0 where unknown.
-    by_recorder
-        Whether `rrbstats record` made it, so that advice on experiment files applies.
+    round_is_inferred
+        Whether a reader worked its round out from the file's order, so that advice on the recorder does not apply.
     """
 
     started: float | None = None
@@ -190,7 +190,7 @@ class Recording:
     schedule: Schedule = Schedule.ROUNDS
     waiting: float = 0
     background: float = 0
-    by_recorder: bool = False
+    round_is_inferred: bool = False
 
     def __post_init__(self) -> None:
         _check_not_negative(seconds=self.seconds, waiting=self.waiting, background=self.background)

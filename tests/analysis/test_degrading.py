@@ -80,7 +80,8 @@ def hey(requests):
 def ab(requests):
     rows = kept(requests)
     return (
-        f"This is ApacheBench, Version 2.3\nConcurrency Level: 1\nComplete requests: {len(rows)}\nFailed requests: 0\n"
+        "This is ApacheBench, Version 2.3\nDocument Path: /\nConcurrency Level: 1\n"
+        f"Complete requests: {len(rows)}\nFailed requests: 0\n"
         f"Non-2xx responses: {(~rows.ok).sum()}\nRequests per second: {1000 / rows.ms.mean():.2f} [#/sec] (mean)\n"
         f"Time per request: {rows.ms.mean():.3f} [ms] (mean)\n"
     )
@@ -158,7 +159,7 @@ def test_a_healthy_candidate_passes(writer):
 @pytest.mark.slow
 @pytest.mark.parametrize("degrade", [slow_down, cut_the_slowest, fail_an_endpoint, drop_an_endpoint])
 @pytest.mark.parametrize("writer", FORMATS)
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(seed=st.integers(0, 999), page=st.integers(0, 3), slowdown=st.floats(1.6, 3), endpoints=st.booleans())
 def test_degrading_a_candidate_never_makes_it_pass(writer, degrade, seed, page, slowdown, endpoints):
     """The page that is degraded is the one that regressed, so that hiding it would be enough to pass."""

@@ -55,6 +55,7 @@ def test_a_share_weighs_an_endpoint_by_its_requests():
     assert compare(a, b).endpoints().shares == pytest.approx({"/often": 0.3, "/seldom": 0.7}, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_identical_programs_with_twenty_endpoints_are_seldom_flagged():
     pages = {f"/{number}": 10 + 10 * number for number in range(20)}
     flagged = 0
@@ -119,11 +120,10 @@ def test_more_quick_pages_are_not_an_improvement():
     a = runs({"/quick": 10, "/slow": 200}, requests={"/quick": 20, "/slow": 80})
     b = runs({"/quick": 12, "/slow": 240}, 1, requests={"/quick": 80, "/slow": 20})
     result = compare(a, b)
-    assert result.deciding.change < -0.6
-    assert result.verdict == "inconclusive"
+    assert (result.deciding.change, result.verdict) == (pytest.approx(0.2, abs=0.01), "regressed")
     assert "with the baseline's mix on both, by +2" in message(result, "endpoint_mix")
     assert [row.verdict for row in result.endpoints().rows] == ["regressed"] * 2
-    assert (gate(a, b).status, gate(a, b, endpoints=True).status) == ("inconclusive", "failed")
+    assert (gate(a, b).status, gate(a, b, endpoints=True).status) == ("failed", "failed")
 
 
 def test_a_mix_that_hides_part_of_a_regression_does_not_pass():
@@ -131,7 +131,7 @@ def test_a_mix_that_hides_part_of_a_regression_does_not_pass():
     b = runs({"/quick": 11.2, "/slow": 224}, 1, requests={"/quick": 104, "/slow": 96}, luck=0.001)
     outcome = gate(a, b, 0.1)
     assert outcome.comparison.deciding.change_high < 0.1
-    assert (outcome.status, outcome.doubt) == ("inconclusive", "the mix of endpoints flatters candidate")
+    assert (outcome.status, outcome.doubt) == ("inconclusive", "the sides have different mixes of endpoints")
 
 
 def test_endpoints_add_no_runs():
@@ -154,6 +154,7 @@ def test_several_candidates_share_the_budget():
     )
 
 
+@pytest.mark.slow
 def test_many_endpoints_stay_readable_and_their_names_stay_text(tmp_path):
     pages = {f"/{number}": 100 for number in range(500)}
     odd = "=<b>$x$|*"

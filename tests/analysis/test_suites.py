@@ -65,6 +65,7 @@ def test_many_executions_in_a_file_are_still_one_pass(tmp_path):
 
 
 @pytest.mark.parametrize("in_files", [True, False])
+@pytest.mark.slow
 def test_correlated_benchmarks_raise_no_more_false_alarms(in_files):
     alarms, covered = suites.rates(4, 0.5, in_files, trials=120)
     assert alarms <= 0.08

@@ -52,6 +52,7 @@ def test_labels_stay_text():
     assert "\x1b" not in str(result)
 
 
+@pytest.mark.slow
 def test_where_baseline_and_plots(two_rubies, tmp_path):
     write_runs(two_rubies, first=30, settings={"warmup_iterations": 0}, environment={"RUBY_VERSION": "2.9.0"})
     outcome = cli(

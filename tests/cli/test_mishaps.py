@@ -14,6 +14,7 @@ def run(arguments, **streams):
 
 
 @pytest.mark.parametrize("arguments", [["compare", "{}"], ["--help"]])
+@pytest.mark.slow
 def test_a_closed_pipe(two_rubies, arguments):
     reader, writer = os.pipe()
     os.close(reader)
@@ -23,6 +24,7 @@ def test_a_closed_pipe(two_rubies, arguments):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="only Linux has a device that is always full")
+@pytest.mark.slow
 def test_a_full_disk(two_rubies):
     arguments = ["gate", two_rubies, "--baseline", "2.9.0"]
     with open("/dev/full", "w") as full:

@@ -66,6 +66,7 @@ def test_colour_follows_the_cohort(cohorts):
 
 
 @pytest.mark.parametrize("values", [[0.5] * 10, [0.5], [0.0] * 3])
+@pytest.mark.slow
 def test_degenerate_runs_draw(tmp_path, values):
     path = write(tmp_path / "rails_ruby_bench_1700000000.json", rrb([values], startup=values))
     result = compare(path, path)

@@ -110,6 +110,7 @@ def test_file_names_are_safe_and_distinct():
 
 
 @pytest.mark.parametrize("name", ["memory", "change", "percentile_bars", "request_tail", "warmup", "run_order"])
+@pytest.mark.slow
 def test_narrow_text_is_large_and_inside_the_figure(allocators, name):
     def keep(drawing, ax):
         kept.append(drawing(ax=ax))

@@ -96,6 +96,7 @@ def nested(depth):
         (lambda: "timeStamp,elapsed,success" + ",x" * 990 + "\n" * 3_000_000, "lack more cells"),
     ],
 )
+@pytest.mark.slow
 def test_limits_hold_under_a_memory_cap(tmp_path, content, words):
     script = "import resource as r; r.setrlimit(r.RLIMIT_DATA, (2**29, 2**29)); from rrbstats.cli import main; main()"
     path = write(tmp_path / "huge.json", content())

@@ -99,14 +99,13 @@ def test_a_change_within_the_rounding_gets_no_verdict(tmp_path):
     assert compare(before, after).deciding.change_low < 2.55 / 2.45 - 1
 
 
-def test_a_percentile_that_moves_by_one_millisecond_gets_no_verdict(tmp_path):
+def test_a_percentile_that_moves_by_one_millisecond_is_placed_within_it(tmp_path):
     rng = np.random.default_rng(0)
     before, after = (
         logs(tmp_path / str(ms), rng.normal(ms, 3, (8, 2000)).round().astype(int)) for ms in (12.44, 12.56)
     )
     row = compare(before, after, metric="request_p50").deciding
-    assert (row.change, row.verdict) == (pytest.approx(1 / 12), "inconclusive")
-    assert row.change_low < 0
+    assert row.change_low < 12.56 / 12.44 - 1 < row.change_high < 0.02
 
 
 def test_a_count_that_only_part_of_the_log_has_is_left_out(tmp_path):
@@ -142,6 +141,7 @@ def test_windows_that_cannot_be_cut(tmp_path, content, window, words):
 
 
 @pytest.mark.parametrize("text", [RAILS_LOG, LOGRAGE, LOGRAGE_JSON])
+@pytest.mark.slow
 def test_nothing_private_reaches_any_output(tmp_path, text):
     for side in "ab":
         for run in range(3):

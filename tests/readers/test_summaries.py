@@ -169,6 +169,7 @@ class EveryFourthFails(BaseHTTPRequestHandler):
 @pytest.mark.parametrize(
     "command", [["wrk", "-t1", "-c1", "-d1s", "--latency"], ["ab", "-n", "200"]], ids=["wrk", "ab"]
 )
+@pytest.mark.slow
 def test_fresh_output(tmp_path, command):
     if not shutil.which(command[0]):
         pytest.skip(f"{command[0]} is not installed")

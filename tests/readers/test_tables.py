@@ -87,6 +87,7 @@ def test_the_user_settles_an_ambiguous_number(tmp_path, cell, decimal, ms):
     assert runs.summary().value.request_mean == pytest.approx(ms / 1000)
 
 
+@pytest.mark.slow
 def test_a_large_table_is_read_as_strictly_as_a_small_one(tmp_path):
     """pandas infers a large table's types in stretches."""
     rows = ["wait,note", *["2," + "x" * 100] * 600_000]

@@ -11,6 +11,8 @@ from rrbstats.record.experiment import read_experiment
 from tests.factories import cli, write
 from tests.record.login_server import PASSWORD
 
+pytestmark = pytest.mark.slow
+
 SERVER = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("login_server.py"))])
 LOGIN = 'login = { path = "/login", body = { password = "${SECRET}" } }'
 NEW_ISSUE = (

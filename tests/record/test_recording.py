@@ -20,6 +20,8 @@ from rrbstats.record.environment import tuning_variables
 from rrbstats.record.notices import load_notices
 from tests.factories import cli, codes, write
 
+pytestmark = pytest.mark.slow
+
 SERVER = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("server.py"))]) + " {port}"
 
 

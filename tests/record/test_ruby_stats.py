@@ -14,6 +14,8 @@ from rrbstats import InputError, Run, compare, load
 from rrbstats.record.gc_settings import settings_from
 from tests.factories import cli, write, write_runs
 
+pytestmark = pytest.mark.slow
+
 RUBY = shutil.which(os.environ.get("RRBSTATS_TEST_RUBY", "ruby"))
 needs_ruby = pytest.mark.skipif(RUBY is None, reason="Ruby is not installed")
 

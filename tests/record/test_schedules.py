@@ -16,7 +16,10 @@ from rrbstats.record.experiment import read_experiment
 from tests.factories import cli, codes, write
 from tests.record.test_recording import is_running
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has fine CPU clocks and pinning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux has fine CPU clocks and pinning"),
+]
 PYTHON = shlex.join([sys.executable, "-S"])
 SERVER = f"{PYTHON} {shlex.quote(str(Path(__file__).with_name('busy_server.py')))} {{port}}"
 TOGETHER = pytest.mark.parametrize("schedule", ["turns", "duet"])

@@ -15,6 +15,8 @@ from rrbstats.record.process import RunFailed
 from rrbstats.record.requests import Request
 from rrbstats.record.server import Server, ServerFailed
 
+pytestmark = pytest.mark.slow
+
 SERVER = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("server.py"))]) + " {port}"
 
 

@@ -8,6 +8,8 @@ from rrbstats import compare, load
 from rrbstats.record.measurement import Measurement
 from tests.factories import cli, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def record(tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ HOSTILE = '</title><script>document.title="x"</script><img src=x onerror=alert(1
 
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 @pytest.mark.parametrize("width", [360, 1200])
+@pytest.mark.slow
 def test_the_report_in_a_browser(tmp_path, width):
     write_runs(tmp_path, environment={"build": HOSTILE})
     write_runs(tmp_path, scale=0.7, first=9000, environment={"build": "new"})

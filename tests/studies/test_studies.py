@@ -186,6 +186,7 @@ def test_verify(tmp_path, monkeypatch, folder, throughput, status, word):
     assert "2.4.1 partial" in outcome.stdout.partition("absent:")[2]
 
 
+@pytest.mark.slow
 def test_figures_are_the_same_bytes_each_time(tmp_path):
     lay_out("ruby-2-5-preview", tmp_path / "checkout")
     outputs = []
@@ -222,6 +223,7 @@ def test_the_readme_lists_the_studies():
 @pytest.mark.parametrize(
     "folder", sorted(bundled("data").glob("replications/*/runs")), ids=lambda path: path.parent.name
 )
+@pytest.mark.slow
 def test_recorded_runs_are_whole_rounds_without_failures(folder):
     runs = load(folder)
     assert not any(run.failures for run in runs)

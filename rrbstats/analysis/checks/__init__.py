@@ -35,8 +35,7 @@ OF_COHORTS = (
     sample_sizes.too_few_runs,
     sample_sizes.endpoints_as_runs,
     settings.mixed_cohort,
-    request_counts.unequal_threads,
-    request_counts.unequal_counts,
+    request_counts.unequal_work,
     schedules.waiting,
     schedules.background_work,
     timing.run_order,
@@ -72,8 +71,7 @@ def of_cohorts(cohorts: Mapping[str, Cohort], metric: Metric, paired: bool) -> l
 def of_one_cohort(label: str, runs: Sequence[Run]) -> list[Finding]:
     """Check only that the runs are alike enough to be pooled."""
     evidence = Evidence({label: runs}, Sides(runs, []), metrics_of(runs)[0])
-    checks = (settings.mixed_cohort, request_counts.unequal_threads, request_counts.unequal_counts)
-    return [each for check in checks for each in check(evidence)]
+    return [*settings.mixed_cohort(evidence), *request_counts.unequal_work(evidence)]
 
 
 def of_sides(labels: tuple[str, str], sides: Sides, metric: Metric, rows: Sequence[Row], alpha: float) -> list[Finding]:

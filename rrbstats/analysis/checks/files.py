@@ -106,8 +106,10 @@ def _found_by_readers(runs: Sequence[Run], baseline: Cohort, metric: Metric) -> 
         lacking = [run for run in held if metric.quantity.name not in run.samples]
         is_new = set(held).isdisjoint(baseline.runs)
         summary = ""
-        if code == "missing_requests" or (code == "closed_connections" and is_new):
-            summary = f"{held[0].name} may not hold all of its requests"
+        if code == "missing_requests":
+            summary = f"{held[0].name} does not hold all of its requests"
+        elif code == "closed_connections" and is_new:
+            summary = f"{held[0].name} has socket errors, and the baseline has none"
         elif code in ("coarse_clock", "contradictory_times") and lacking:
             summary = f"{lacking[0].name} has no {metric.noun} ({code.replace('_', ' ')})"
         yield finding(code, message, Effect.BLOCKS_PASS if summary else None, summary)

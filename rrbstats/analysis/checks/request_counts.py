@@ -20,6 +20,7 @@ PACE_TOLERANCE, DURATION_TOLERANCE = 0.05, 0.1
 CHANCE_DEVIATIONS = 4
 # Where the baseline's counts vary less than that, allow this many of their standard deviations.
 SEEN_DEVIATIONS = 6
+UNEQUAL_THREADS = "the threads did unequal work"
 
 
 class _Load(NamedTuple):
@@ -30,37 +31,36 @@ class _Load(NamedTuple):
     seconds: float | None
 
 
-def unequal_threads(evidence: Evidence) -> Iterator[Finding]:
-    """A thread's time is a total, so it can be compared only with that of a thread that did as much."""
-    runs = having(evidence.sides.runs, THREAD.name)
-    totals = {run: total for run in runs if (total := _requests_made(run))}
+def unequal_work(evidence: Evidence) -> Iterator[Finding]:
+    threaded = having(evidence.sides.runs, THREAD.name)
+    totals = {run: total for run in threaded if (total := _requests_made(run))}
     shares = [total / run.size(THREAD.name) for run, total in totals.items()]
-    remedy = "Give every run the same number of requests."
+    # Failed requests unbalance the threads too, and have their own finding.
+    threads_differ = _is_unequal(shares) and not any(run.failures for run in threaded)
+    counts = next(filter(None, (_unexplained_counts(*pair) for pair in _to_compare(evidence))), "")
+    message, remedy = f"Runs made {counts}, which their speed does not explain.", ""
     if _is_unequal(list(totals.values())):
         seen = f"The runs made from {min(totals.values()):,} to {max(totals.values()):,} requests each"
         message = f"{seen}. Thread times are not comparable, and longer runs are better warmed up."
-    elif _is_unequal(shares) and not any(run.failures for run in runs):
+        remedy = "Give every run the same number of requests."
+    elif threads_differ:
         seen = f"The load threads made from {min(shares):,.0f} to {max(shares):,.0f} requests each"
         message = f"{seen}, so thread times are not comparable."
         remedy = "Rely on throughput, or give every run the same number of threads."
-    else:
-        return
-    effect = Effect.WITHHOLDS_VERDICT if _is_unequal(shares) else Effect.INFORMS
-    found = finding("unequal_work", message, effect, "the threads did unequal work", remedy=remedy)
-    yield from evidence.limited_to(lambda quantity: quantity.needs_equal_work, found)
+    if counts:
+        summary = f"the runs did unequal work, with {counts}"
+        found = finding("unequal_work", message, Effect.BLOCKS_PASS, summary, remedy=remedy)
+        yield from evidence.limited_to(is_under_load, found)
+    if threads_differ:
+        found = finding("unequal_work", message, Effect.WITHHOLDS_VERDICT, UNEQUAL_THREADS, remedy=remedy)
+        yield from evidence.limited_to(lambda quantity: quantity.needs_equal_work, found)
 
 
-def unequal_counts(evidence: Evidence) -> Iterator[Finding]:
+def _to_compare(evidence: Evidence) -> list[tuple[Sequence[Run], Sequence[Run]]]:
+    """Face each cohort with the baseline. `check` may be given a whole suite, whose benchmarks are not alike."""
     baseline, *others = evidence.groups.values()
-    # Without a candidate, the baseline's runs are still checked against each other.
-    for runs in others or [baseline]:
-        # `check` may be given a whole suite, whose benchmarks are not compared with each other.
-        is_comparable = evidence.rows or runs[0].workload == baseline[0].workload
-        if is_comparable and (counts := _unexplained_counts(baseline, runs)):
-            message = f"Runs made {counts}, which their speed does not explain."
-            found = finding("unequal_work", message, Effect.BLOCKS_PASS, f"the runs did unequal work, with {counts}")
-            yield from evidence.limited_to(is_under_load, found)
-            return
+    alike = [runs for runs in others if evidence.rows or runs[0].workload == baseline[0].workload]
+    return [(baseline, runs) for runs in alike or [baseline]]
 
 
 def _is_unequal(amounts: Sequence[float]) -> bool:

@@ -23,9 +23,10 @@ MORE_REDIRECTS = "one side answers with more redirects"
 def errors(evidence: Evidence) -> Iterator[Finding]:
     held = {label: having(runs, ERROR_RATE.name) for label, runs in evidence.groups.items()}
     rates = {label: [run.value(ERROR_RATE.name) for run in runs] for label, runs in held.items() if runs}
-    if not any(map(any, rates.values())):
+    if not any(map(any, rates.values())) and not any(run.failures for run in evidence.sides.runs):
         return
-    message = f"There were failures: {shares_in_words({label: fmean(each) for label, each in rates.items()}, '.3g')}."
+    shares = shares_in_words({label: fmean(each) for label, each in rates.items()}, ".3g")
+    message = f"There were failures: {shares or 'their share is unknown'}."
     yield _by_their_rates(evidence, rates, message)
     # A failed request cuts its thread's total short.
     found = finding("errors", message, Effect.WITHHOLDS_VERDICT, "the threads did unequal work")

@@ -38,7 +38,9 @@ def read(file: File) -> list[Run]:
             load=Load(totals=Totals(int(match["requests"])) if match["requests"] else None),
             origin=Origin(position=position),
             configuration=Configuration(settings=settings, causes={"ref": (ANY_CAUSE,)}),
-            recording=Recording(round=Round(RECORDING, position + 1), seconds=float(match["real"])),
+            recording=Recording(
+                round_is_inferred=True, round=Round(RECORDING, position + 1), seconds=float(match["real"])
+            ),
         )
         runs.append(run)
     return runs

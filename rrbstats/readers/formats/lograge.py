@@ -9,8 +9,9 @@ import msgspec
 from rrbstats.errors import InputError
 from rrbstats.readers import reasons
 from rrbstats.readers.file import File
-from rrbstats.readers.traffic import ENDPOINT, HEALTH_PATH, UNKNOWN, Traffic
+from rrbstats.readers.traffic import ENDPOINT, HEALTH_PATH, Traffic
 from rrbstats.runs import LeftOut, Run
+from rrbstats.runs.requests import UNKNOWN_ENDPOINT
 from rrbstats.runs.statuses import succeeded
 
 HUNDREDTH_OF_A_MILLISECOND = 1e-5
@@ -108,7 +109,7 @@ def _label(fields: dict[str, Any]) -> str | LeftOut:
     if HEALTH_PATH.fullmatch(str(fields.get("path"))):
         return reasons.HEALTH_CHECK
     endpoint = f"{fields.get('controller') or ''}#{fields.get('action')}"
-    return endpoint if _ENDPOINT.fullmatch(endpoint) else UNKNOWN
+    return endpoint if _ENDPOINT.fullmatch(endpoint) else UNKNOWN_ENDPOINT
 
 
 def _fields(line: str) -> dict[str, Any]:

@@ -179,7 +179,6 @@ def read(file: File) -> list[Run]:
         schedule=recorder.schedule,
         waiting=content.cpu.waiting,
         background=content.cpu.background,
-        by_recorder=content.recorder is not None and isinstance(number, int),
     )
     run = Run(
         samples=samples,

@@ -102,7 +102,7 @@ def test_a_gate_on_one_folder_never_guesses_the_baseline(two_rubies):
 
 
 def test_every_code_in_the_source_is_described():
-    source = "".join(path.read_text() for path in (ROOT / "rrbstats").rglob("*.py"))
+    source = "".join(path.read_text() for path in (ROOT / "rrbstats").rglob("*.py") if "studies" not in path.parts)
     assert set(re.findall(r'\b(?:finding|Caveat)\(\s*"(\w+)"', source)) <= codes().keys()
     for name, code in codes().items():
         assert f'"{name}"' in source

@@ -9,11 +9,13 @@ from tests.factories import cli, codes, hyperfine, message, rrb, write, write_ru
 
 
 @pytest.mark.parametrize("runs", [3, 11])
+@pytest.mark.slow
 def test_healthy_runs_rarely_carry_a_caveat(runs):
     assert caveats.firing_rate("none", runs, trials=150) <= 0.1
 
 
 @pytest.mark.parametrize("fault", [fault for fault in caveats.FAULTS if fault != "none" and "30%" not in fault])
+@pytest.mark.slow
 def test_faults_are_caught(fault):
     assert caveats.firing_rate(fault, 11, trials=30) >= 0.7
 
@@ -152,6 +154,7 @@ def test_a_folder_for_each_run_is_one_cohort(tmp_path):
     assert "(4 runs)" in cli("check", *folders).stdout
 
 
+@pytest.mark.slow
 def test_few_runs_against_many_with_skewed_noise():
     alarms, _, unwarned = blind_spots.lopsided("one boot in ten is 50% slower", (5, 50), trials=200)
     assert alarms > 0.2
