@@ -7,9 +7,10 @@ import sys
 import pyperf
 import pytest
 
+import rrbstats
 from rrbstats import InputError, compare, gate, load
 from tests.factories import cli, codes, hyperfine, message, rrb, write
-from tests.readers.examples import EVERY_FORMAT, PROCESS_OUTPUT, PYPERF, RSB_WRK, RUBY_BENCH
+from tests.readers.examples import DERAILED, EVERY_FORMAT, PROCESS_OUTPUT, PYPERF, RSB_WRK, RUBY_BENCH
 
 SAVED_AS = {
     "clean": str.encode,
@@ -39,9 +40,9 @@ def test_cumulative_rrb(tmp_path):
     assert run.samples["thread"] == pytest.approx([0.6, 0.5])
 
 
-def test_the_recorders_own_files_are_known(tmp_path):
-    documents = [rrb() | {"settings": {"round": 1}} | extra for extra in ({}, {"recorder": {"format": 1}})]
-    assert [load(write(tmp_path / "a.json", each)).runs[0].recording.by_recorder for each in documents] == [False, True]
+def test_only_derailed_has_its_rounds_inferred(tmp_path):
+    assert load(write(tmp_path / "derailed.txt", DERAILED)).runs[0].recording.round_is_inferred
+    assert not load(rrbstats.studies.recorded("slower-page")).runs[0].recording.round_is_inferred
 
 
 def test_flat_rrb(tmp_path):
