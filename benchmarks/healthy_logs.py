@@ -44,6 +44,7 @@ def side(rng, means, *, shift=0.0, shift_each_file=False, not_found=0.0, spread=
 # The number of endpoints, the shape of their traffic, and the gate's options.
 SCENARIOS = {
     "`--endpoints` and 100 endpoints, most of them rare": (100, {}, {"endpoints": True}),
+    "300 endpoints": (300, {}, {}),
     "20 endpoints whose shares differ by 20% between the sides": (20, {"shift": 0.2}, {}),
     "the same, from file to file": (20, {"shift": 0.2, "shift_each_file": True}, {}),
     "about 2% of 404s, twice or half that from file to file": (20, {"not_found": 0.02}, {}),

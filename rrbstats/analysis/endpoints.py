@@ -23,6 +23,7 @@ from rrbstats.stats.intervals import Estimate, contrast
 # An endpoint with fewer requests on a side is rare, and is not tested.
 FEWEST_REQUESTS = 5
 MOST_EXPLAINED = 5
+# The share of healthy comparisons in which the requests of some endpoint seem to differ.
 SUSPECT_LEVEL = 0.02
 CHANGED = (Verdict.REGRESSED, Verdict.IMPROVED)
 

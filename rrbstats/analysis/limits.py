@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from rrbstats.analysis.endpoints import EndpointOutcome, requests_differ
-from rrbstats.analysis.outcome import Outcome, Row, Verdict
+from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.runs_needed import more_runs_to_clear
 from rrbstats.runs.findings import Effect, Finding, finding
 from rrbstats.runs.units import percent
@@ -16,7 +16,7 @@ SUSPECT_LOSS = 0.5
 
 
 class Ruling(NamedTuple):
-    """The `reasons` not to pass, the weightiest first, and the runs that it would take if they are all it lacks."""
+    """The `reasons` not to pass, the weightiest first. Where only the interval is too wide, `more_runs` would do."""
 
     status: Status
     reasons: list[Finding]
@@ -29,11 +29,11 @@ def rule(outcome: Outcome, limit: float, endpoints: EndpointOutcome | None = Non
     if endpoints:
         reasons += _of_endpoints(endpoints, limit)
     subject, scope = f"{row.metric.noun} beyond {percent(limit)}", f"metric:{row.metric.name}"
+    never_fails = row.metric.is_failure_rate and row.no_spread and row.candidate == 0
     if is_clearly_beyond(row, limit, alpha):
         message = f"The {row.metric.noun} regressed, by an estimate beyond the limit of {percent(limit)}."
         reasons.append(finding("regression", message, scope=scope, fails_gate=True))
-    never_fails = row.metric.is_failure_rate and row.no_spread and row.candidate == 0
-    if not (row.findings or is_clearly_beyond(row, limit, alpha) or never_fails or row.worst_loss <= limit):
+    elif not (row.findings or never_fails or row.worst_loss <= limit):
         reasons.append(finding("not_ruled_out", f"A regression in {subject} is not ruled out.", scope=scope))
 
     reasons.sort(key=lambda each: (not each.fails_gate, each.effect != Effect.WITHHOLDS_VERDICT))
@@ -55,14 +55,6 @@ def failing(endpoints: EndpointOutcome, limit: float) -> list[Row]:
     return [row for row in endpoints.rows if is_clearly_beyond(row, limit, alpha)]
 
 
-def not_ruled_out(endpoints: EndpointOutcome, limit: float) -> list[Row]:
-    return [row for row in endpoints.rows if row.findings or not row.worst_loss <= limit]
-
-
-def suspects(endpoints: EndpointOutcome, limit: float) -> list[Row]:
-    return [row for row in endpoints.rows if row.verdict == Verdict.REGRESSED or row.loss > limit]
-
-
 def _of_endpoints(endpoints: EndpointOutcome, limit: float) -> Iterator[Finding]:
     if not endpoints.rows:
         yield finding("no_endpoints", "No endpoint could be compared.", summary="no endpoint could be compared")
@@ -74,14 +66,14 @@ def _of_endpoints(endpoints: EndpointOutcome, limit: float) -> Iterator[Finding]
             message = f"{row.name} regressed in {row.metric.noun}, by an estimate beyond the limit of {percent(limit)}."
             yield finding("regression", message, scope=scope, fails_gate=True)
         # Among many rare endpoints, some always look suspect because they drew a few slow requests.
-        elif is_suspect and requests_differ(endpoints, row.name):
+        elif row.least_loss > limit + SUSPECT_LOSS or (is_suspect and requests_differ(endpoints, row.name)):
             reason = row.obstacle or "among so many endpoints that could be chance"
             message = f"{row.name} seems to have regressed beyond the limit, but {reason}."
             yield finding("suspect_endpoint", message, scope=scope)
 
 
 def _gap(row: Row, limit: float) -> float:
-    """Return the log ratio from the estimate to what its interval must exclude: no change, or the limit."""
+    """Return how narrow the interval must get, as a log ratio: to fail it must exclude zero, to pass the limit."""
     if not row.change > -1:
         return math.nan
     effect = math.log1p(row.change)

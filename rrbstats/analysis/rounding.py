@@ -11,6 +11,7 @@ from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import REQUEST, printed_time
 from rrbstats.stats.rounding import is_smooth_at, spread_ties
 
+# In a mean of more steps than this, half a step is under 2.5%.
 FEW_STEPS = 20
 
 

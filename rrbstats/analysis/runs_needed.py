@@ -69,7 +69,8 @@ def more_runs_to_settle(row: Row, sides: Sides, options: Options, candidates: in
 def more_runs_to_clear(gap: float, row: Row, sides: Sides, alpha: float, power: float = USUAL_POWER) -> int | None:
     """Return how many more runs a side would probably make the interval's half-width less than `gap`, a log ratio."""
     present = min(row.baseline_runs, row.candidate_runs)
-    if row.findings or present < 2:
+    # More windows of one log are not as many more pieces of evidence.
+    if row.findings or present < 2 or any(run.origin.is_window for run in sides.runs):
         return None
     if not (row.log_error > 0 and gap > 0):
         return None

@@ -16,9 +16,6 @@ FAILURES = ("errors", "endpoint_answers")
 def with_findings(row: Row, findings: Iterable[Finding], part: str | None = None) -> Row:
     """Give a row the findings that withhold its verdict. `part` is its scope, if it is an endpoint or a benchmark."""
     held = [each for each in findings if each.effect == Effect.WITHHOLDS_VERDICT and each.bears_on(row.metric, part)]
-    if part is None:
-        # Whatever is wrong with one endpoint, a regression over all of them stands.
-        held = [replace(each, flatters=True) if each.scope.startswith("endpoint:") else each for each in held]
     failures = [each for each in held if each.flatters and each.code in FAILURES]
     obstacles = [each.summary for each in held if each not in failures]
     return replace(

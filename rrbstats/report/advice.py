@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from rrbstats.analysis.endpoints import EndpointOutcome
-from rrbstats.analysis.limits import Ruling, failing, not_ruled_out, suspects
+from rrbstats.analysis.limits import Ruling, failing
 from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.runs_needed import RunsNeeded
 from rrbstats.cohort import Cohort
@@ -87,13 +87,14 @@ def _endpoint_headline(found: EndpointOutcome, limit: float) -> str:
 
 
 def _endpoint_blocks(found: EndpointOutcome, limit: float) -> list[Block | None]:
-    failed, still_open = failing(found, limit), not_ruled_out(found, limit)
+    failed = failing(found, limit)
+    still_open = [row for row in found.rows if row.findings or not row.worst_loss <= limit]
     summary = (
         f"Of {count(len(found.rows), 'endpoint')}, a regression in {found.metric.noun} beyond {percent(limit)} is "
         f"shown for {len(failed):,}, ruled out for {len(found.rows) - len(still_open):,}, and open for "
         f"{len(still_open) - len(failed):,}."
     )
-    shown = endpoints.shortlist(suspects(found, limit))
+    shown = endpoints.shortlist([row for row in found.rows if row.verdict == Verdict.REGRESSED or row.loss > limit])
     return [Paragraph(summary), endpoints.table(found, shown) if shown else None, endpoints.untested(found)]
 
 

@@ -62,7 +62,9 @@ def notes(result: Outcome) -> list[tuple[str, str]]:
     worded = []
     for group, text in in_words(result.findings):
         effects = {each.effect for each in group if each.bears_on(result.deciding.metric)}
-        if Effect.WITHHOLDS_VERDICT in effects and result.verdict == Verdict.INCONCLUSIVE:
+        if any(each.fails_gate for each in group):
+            text += " This fails a gate."
+        elif Effect.WITHHOLDS_VERDICT in effects and result.verdict == Verdict.INCONCLUSIVE:
             text += " This withholds the verdict."
         elif effects - {Effect.INFORMS}:
             text += " This keeps a gate from passing."

@@ -40,8 +40,9 @@ def _as_json(body: dict[str, Any]) -> str:
     return msgspec.json.format(msgspec.json.encode({"format": FORMAT, **body})).decode()
 
 
-def _finding_record(finding: Finding) -> dict[str, str]:
-    return {name: one_line(str(getattr(finding, name))) for name in ("code", "effect", "scope", "message", "remedy")}
+def _finding_record(finding: Finding) -> dict[str, str | bool]:
+    texts = {name: one_line(str(getattr(finding, name))) for name in ("code", "effect", "scope", "message", "remedy")}
+    return {**texts, "fails_gate": finding.fails_gate}
 
 
 def to_csv(results: Sequence[Outcome]) -> str:

@@ -122,6 +122,8 @@ def method(result: Outcome) -> str:
         parts.append("Request times are the figures printed for each run, compared run by run; no requests are pooled.")
     if any(run.resolution >= 0.001 for run in result.sides.runs):
         parts.append("Times are whole milliseconds: a percentile is interpolated, or its interval allows for that.")
+    if any(run.origin.is_window for run in result.sides.runs):
+        parts.append("The variance over windows allows for neighbours being alike.")
     if result.sides.at_one_mix is not result.sides:
         parts.append("The runs' mixes of endpoints differ, so requests are weighted to the baseline's mix.")
     if result.by_pass:
@@ -211,6 +213,8 @@ def _evidence(result: Outcome, *, signed: bool) -> str:
         low, high = sorted([abs(row.change_low), abs(row.change_high)])
         span = interval(row) if signed else f"{percent(low)} to {percent(high)}"
         parts.append(f"{percent(result.options.confidence)} interval {span}")
+    if row.metric.quantity.per_request and not result.is_suite and result.sides.at_one_mix is not result.sides:
+        parts.append("at the baseline's mix of endpoints")
     if result.is_suite:
         parts.append(f"geometric mean of {count(len(result.rows) - 1, 'benchmark')}")
     elif row.baseline_runs == row.candidate_runs:

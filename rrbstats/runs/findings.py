@@ -116,6 +116,8 @@ class Code(NamedTuple):
     when: str
     effects: list[str]
     remedy: str
+    blocks: str = ""
+    summary: str = ""
 
 
 @cache

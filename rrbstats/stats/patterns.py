@@ -1,6 +1,7 @@
 """Trends, outliers, skew and dependence in per-run values, and differences between counts."""
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -84,6 +85,14 @@ def shares_differ(before: float, ours: int, after: float, theirs: int, least_gap
     share = (before * ours + after * theirs) / (ours + theirs)
     deviation = math.sqrt(max(0, share * (1 - share)) * (1 / ours + 1 / theirs))
     return gap > max(least_gap, CHANCE_DEVIATIONS * deviation)
+
+
+def bad_run(rates: Sequence[float]) -> float:
+    """Return the rate of a bad but normal run: the worst one's, up to twice the median.
+
+    Errors such as 404s come in bursts, so the mean is too strict a yardstick. One broken run is too lax a one.
+    """
+    return max(statistics.fmean(rates), min(max(rates), 2 * statistics.median(rates)))
 
 
 def homogeneity_p(samples: Sequence[Mapping[str, int]]) -> float:

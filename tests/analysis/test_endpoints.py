@@ -121,7 +121,7 @@ def test_more_quick_pages_are_not_an_improvement():
     b = runs({"/quick": 12, "/slow": 240}, 1, requests={"/quick": 80, "/slow": 20})
     result = compare(a, b)
     assert (result.deciding.change, result.verdict) == (pytest.approx(0.2, abs=0.01), "regressed")
-    assert "with the baseline's mix on both, by +2" in message(result, "endpoint_mix")
+    assert "/quick went from 20.0% of the requests to 80.0%" in message(result, "endpoint_mix")
     assert [row.verdict for row in result.endpoints().rows] == ["regressed"] * 2
     assert (gate(a, b).status, gate(a, b, endpoints=True).status) == ("failed", "failed")
 

@@ -91,3 +91,21 @@ def test_dependence_is_the_variance_of_the_four_slowest_cosines():
     series = np.random.default_rng(0).normal(size=48).cumsum()
     slowest = fft.dct(series, norm="ortho")[1:5]
     assert dependence(series) == pytest.approx(np.mean(slowest**2) / series.var(ddof=1))
+
+
+def test_an_endpoint_that_lost_most_of_its_lines_is_not_weighted_back_up():
+    outcome = gate(logs([500, 500], [50, 200]), logs([500, 100], [50, 150], 1), 0.1)
+    assert (outcome.status, outcome.comparison.verdict) == ("inconclusive", "inconclusive")
+    assert "went from 50.0% of the requests to 16.7%" in outcome.doubt
+
+
+def test_a_few_very_slow_requests_in_every_run_keep_an_endpoint_from_passing():
+    rng, pages = np.random.default_rng(0), np.repeat(range(100), 10)
+
+    def run(factor):
+        times = rng.lognormal(np.log(50), 0.5, len(pages))
+        times[:2] *= factor
+        return log_run(pages, times, pages < 0)
+
+    outcome = gate([run(1) for _ in range(5)], [run(20) for _ in range(5)], 0.1, endpoints=True)
+    assert "endpoint:Page0Controller#show" in [each.scope for each in outcome.reasons]

@@ -88,7 +88,7 @@ def of_suite(labels: tuple[str, str], suite: Suite, alpha: float) -> list[Findin
         for each in of_sides(labels, benchmark.sides, metric, benchmark.rows, alpha):
             # One benchmark that does not vary leaves the geometric mean its test.
             effect = Effect.INFORMS if each.code == "no_spread" else each.effect
-            # Of a benchmark that gave no ratio, only its failures are news.
+            # A benchmark that gave no ratio is reported as unmatched already, but its failures may say why.
             if each.bears_on(metric) and (name in suite.rows or each.code == "errors"):
                 found.append(replace(each, scope=f"benchmark:{name}", effect=effect))
     return found

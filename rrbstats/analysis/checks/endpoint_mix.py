@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from rrbstats.analysis.checks.evidence import Evidence
 from rrbstats.analysis.endpoint_mix import counts_by_run, requests_by_endpoint
@@ -24,9 +25,11 @@ MATERIAL_EFFECT = 0.01
 EFFECT_LEVEL = 0.01
 # With less in common the endpoints are named differently, which says nothing about the mix.
 LEAST_COMMON_SHARE = 0.2
-# An endpoint is lost when it keeps under a fifth of its share. This many requests must have been expected, of
-# one that every baseline run has, and of one that only most do.
-KEPT_SHARE, EXPECTED_OF_USUAL, EXPECTED_OF_OTHERS = 0.2, 5, 20
+# An endpoint is lost when it has under five answers, and under a fifth of those expected.
+FEWEST_ANSWERS, KEPT_SHARE, LOST_LEVEL = 5, 0.2, 0.05
+# Two days' traffic differs by less than this factor, at an endpoint with this share of the time. A larger move may
+# mean that its slow requests are gone, and weighting those that remain would hide that.
+LARGEST_MOVE, MATERIAL_TIME = 2.5, 0.03
 DIFFERENT = "the sides have different mixes of endpoints"
 
 
@@ -39,9 +42,14 @@ def lost_endpoints(evidence: Evidence) -> Iterator[Finding]:
     growth = theirs.total() / ours.total()
     for name, requests in ours.items():
         expected = requests * growth
-        enough = EXPECTED_OF_USUAL if runs_with[name] == len(by_run) else EXPECTED_OF_OTHERS
-        is_usual = name != UNKNOWN_ENDPOINT and expected >= enough and runs_with[name] > len(by_run) / 2
-        if is_usual and theirs[name] < min(EXPECTED_OF_USUAL, KEPT_SHARE * expected):
+        is_gone = expected >= FEWEST_ANSWERS and theirs[name] < min(FEWEST_ANSWERS, KEPT_SHARE * expected)
+        if not is_gone or name == UNKNOWN_ENDPOINT or runs_with[name] <= len(by_run) / 2:
+            continue
+        # A load test asks for what it is told to. Among visitors' many rare endpoints, some vanish by chance.
+        is_planned = runs_with[name] == len(by_run) and not evidence.sides.a[0].is_traffic
+        if is_planned or special.bdtr(theirs[name], requests + theirs[name], growth / (1 + growth)) < LOST_LEVEL / len(
+            ours
+        ):
             message = f"{evidence.candidate} has next to no good answers from {name}."
             yield finding("lost_endpoints", message, scope=f"endpoint:{name}")
 
@@ -73,7 +81,12 @@ def unequal_mix(evidence: Evidence) -> Iterator[Finding]:
         is_deciding = quantity == evidence.metric.quantity
         mix = remaining or (_mix_of(sides, measured) if is_deciding and weighted is not sides else None)
         effect = _effect_of(remaining, measured)
-        if mix and (is_deciding or effect == Effect.WITHHOLDS_VERDICT):
+        if not remaining and weighted is not sides and (moved := _moved_too_far(sides, measured)):
+            seen = f"{moved[0]} went from {moved[1]:.1%} of the requests to {moved[2]:.1%}"
+            message = f"The mixes of endpoints differ too much to even out: {seen}."
+            scope = f"metric:{quantity.name}"
+            yield finding("endpoint_mix", message, Effect.WITHHOLDS_VERDICT, seen, scope=scope, flatters=True)
+        elif mix and (is_deciding or effect == Effect.WITHHOLDS_VERDICT):
             message = (
                 f"The sides have different mixes of endpoints. The {Metric(measured).noun} changed by "
                 f"{mix.seen:+.1%}; with the baseline's mix on both, by {mix.adjusted:+.1%}."
@@ -81,7 +94,24 @@ def unequal_mix(evidence: Evidence) -> Iterator[Finding]:
             yield finding("endpoint_mix", message, effect, DIFFERENT, scope=f"metric:{quantity.name}")
 
 
+def _moved_too_far(sides: Sides, quantity: Quantity) -> tuple[str, float, float] | None:
+    """Return an endpoint that matters and whose share of the requests moved by a large factor, and both shares."""
+    if not all(has_endpoints(run, quantity) for run in sides.runs):
+        return None
+    ours, theirs = requests_by_endpoint(sides.a), requests_by_endpoint(sides.b)
+    means, sizes = _means_by_endpoint(sides.a, quantity), (ours.total(), theirs.total())
+    overall = math.fsum(ours[name] * means[name] for name in ours) / sizes[0]
+    for name in filter(theirs.get, ours):
+        before, after = ours[name] / sizes[0], theirs[name] / sizes[1]
+        least, most = sorted([before, after])
+        matters = most * means[name] > MATERIAL_TIME * overall
+        if matters and most > LARGEST_MOVE * least and shares_differ(before, sizes[0], after, sizes[1], 0):
+            return name, before, after
+    return None
+
+
 def _effect_of(mix: _Mix | None, quantity: Quantity) -> Effect:
+    """A mix that could explain half of the change withholds the verdict; one that could hide a loss, a pass."""
     if mix is None:
         return Effect.INFORMS
     if abs(mix.effect) > abs(mix.seen) / 2:
@@ -101,7 +131,7 @@ def _mix_of(sides: Sides, quantity: Quantity) -> _Mix | None:
     old_total, new_total = (math.fsum(ours[name] * means[name] for name in common) for means in (before, after))
     if not (old_total and new_total):
         return None
-    # Price every request at the candidate's mean for its endpoint: only the mix then tells the sides apart.
+    # If every request took the candidate's mean for its endpoint, the sides would differ only by their mixes.
     prices = {name: mean * new_total / old_total for name, mean in before.items()} | after
     found = contrast(_price_of_mix(a, prices), _price_of_mix(b, prices))
     if found.p_value >= EFFECT_LEVEL or abs(found.change) <= MATERIAL_EFFECT:

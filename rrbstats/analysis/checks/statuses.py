@@ -9,7 +9,7 @@ from rrbstats.runs import Run, having
 from rrbstats.runs.findings import Effect, Finding, finding
 from rrbstats.runs.quantities import ERROR_RATE
 from rrbstats.runs.run import answers
-from rrbstats.stats.patterns import shares_differ
+from rrbstats.stats.patterns import bad_run, shares_differ
 
 # A rise in the error rate this large counts even when it might be chance.
 MATERIAL_ERROR_RISE = 0.01
@@ -39,7 +39,7 @@ def _by_their_rates(evidence: Evidence, rates: dict[str, list[float]], message: 
     if row and row.difference > ROUNDING_ERROR:
         # Runs that replay one request mix can all fail alike, which leaves no spread to test.
         is_certain = row.p_value < evidence.alpha or row.no_spread
-        if is_certain or row.candidate > _bad_run(rates[baseline], row.baseline) + MATERIAL_ERROR_RISE:
+        if is_certain or row.candidate > bad_run(rates[baseline]) + MATERIAL_ERROR_RISE:
             is_broken = is_certain and row.difference > MATERIAL_ERROR_RISE
             summary = f"{candidate} {'fails' if is_broken else 'may fail'} more often than {baseline}"
             return finding("errors", message, Effect.WITHHOLDS_VERDICT, summary, flatters=True, fails_gate=is_broken)
@@ -47,11 +47,6 @@ def _by_their_rates(evidence: Evidence, rates: dict[str, list[float]], message: 
         summary = f"{candidate} has failures, and the files of {baseline} do not say whether it had any"
         return finding("errors", message, Effect.BLOCKS_PASS, summary)
     return finding("errors", message)
-
-
-def _bad_run(rates: Sequence[float], usual: float) -> float:
-    """Return the error rate of a bad but normal run. Errors such as 404s come in bursts, so the mean is too strict."""
-    return min(max(rates), 2 * usual)
 
 
 def redirects(evidence: Evidence) -> Iterator[Finding]:
@@ -82,20 +77,20 @@ def no_pages(evidence: Evidence) -> Iterator[Finding]:
 
 
 class _Answers:
-    """By endpoint: the requests of some runs, their failures and redirects, and the worst run's error rate."""
+    """By endpoint: the requests of some runs, their failures and redirects, and each run's error rate."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self.requests: Counter[str] = Counter()
         self.failures: Counter[str] = Counter()
         self.redirects: Counter[str] = Counter()
-        self.worst: dict[str, float] = {}
+        self.error_rates: dict[str, list[float]] = {}
         for column in (run.requests.endpoints for run in runs if run.requests.endpoints is not None):
             requests = Counter(column.counts()) + Counter(column.failures)
             self.requests.update(requests)
             self.failures.update(column.failures)
             self.redirects.update(column.redirects)
-            for name, failures in column.failures.items():
-                self.worst[name] = max(self.worst.get(name, 0), failures / max(1, requests[name]))
+            for name, count in requests.items():
+                self.error_rates.setdefault(name, []).append(column.failures.get(name, 0) / count)
 
 
 def endpoint_answers(evidence: Evidence) -> Iterator[Finding]:
@@ -110,7 +105,7 @@ def endpoint_answers(evidence: Evidence) -> Iterator[Finding]:
     for name in common:
         ours, theirs = a.requests[name], b.requests[name]
         before, after = a.failures[name] / ours, b.failures[name] / theirs
-        is_rise = after > _bad_run([a.worst.get(name, 0)], before) + MATERIAL_GAP
+        is_rise = after > bad_run(a.error_rates[name]) + MATERIAL_GAP
         if is_rise and shares_differ(before, ours, after, theirs, MATERIAL_GAP):
             changes.append((name, "failures", before, after))
         before, after = a.redirects[name] / ours, b.redirects[name] / theirs

@@ -37,8 +37,9 @@ def leaving(lines, code="missing_requests"):
         (2, 8, "missing_requests", "withholds_verdict"),
         (30, 30, "missing_requests", "blocks_pass"),
         (30, 0, "missing_requests", "withholds_verdict"),
-        (0, 30, "unrouted_requests", None),
-        (100, 120, "unrouted_requests", "informs"),
+        (0, 5, "unrouted_requests", None),
+        (0, 30, "unrouted_requests", "withholds_verdict"),
+        (100, 110, "unrouted_requests", "informs"),
         (0, 100, "unrouted_requests", "withholds_verdict"),
         (0, 2000, "left_out", "informs"),
     ],
@@ -111,3 +112,12 @@ def test_every_code_in_the_source_is_described():
 
 def test_the_docs_list_the_codes_as_they_are():
     assert PAGE.read_text() == with_tables(PAGE.read_text()), "run `make docs`"
+
+
+def test_one_broken_run_of_the_baseline_excuses_no_failures():
+    def failing(rates):
+        runs = zip(side(len(set(rates))), rates, strict=True)
+        return [replace(run, samples={**run.samples, "error_rate": np.array([rate])}) for run, rate in runs]
+
+    outcome = gate(failing([0, 0, 0, 0, 0.3]), failing([0.1, 0.09, 0.11, 0.1, 0.1]), 0.1)
+    assert [each.code for each in outcome.reasons] == ["errors"]
