@@ -36,17 +36,18 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 def read_content(path: Path) -> bytes:
     """Return a file's text, decompressed and as UTF-8 with no byte-order mark."""
     with _opened(path) as file:
-        size = path.stat().st_size
-        if isinstance(file, gzip.GzipFile):
-            data = _decompress(file, size)
-        elif size > MOST_BYTES:
-            raise InputError(f"larger than the limit of {MOST_BYTES // MIB} MiB")
-        elif size:
-            data = file.read(size)
-        else:  # A pipe has no size.
-            data = file.read(SMALL_BYTES + 1)
-            if len(data) > SMALL_BYTES:
+        limit = _size_limit(path, MOST_BYTES)
+        at_once = max(SMALL_BYTES, path.stat().st_size)
+        data = file.read(at_once + 1)
+        if len(data) > at_once:
+            if not path.is_file():
                 raise InputError(f"more than the limit of {SMALL_BYTES // MIB} MiB for a pipe; save it to a file")
+            # Seeking keeps nothing of what it decompresses, so a gzip bomb costs no more memory.
+            file.seek(limit)
+            if file.read(1):
+                raise _expands_beyond(limit)
+            file.seek(0)
+            data = file.read()
     return _as_utf8(data)
 
 
@@ -57,16 +58,13 @@ def read_head(path: Path) -> bytes:
 
 def read_blocks(path: Path) -> Iterator[list[str]]:
     """Yield a file's lines without colours, 64 KiB at a time. The middle of a longer line is dropped."""
-    size = path.stat().st_size
-    if size > MOST_LOG_BYTES:
-        raise InputError(f"larger than the limit of {MOST_LOG_BYTES // MIB // 1024} GiB for a log")
-    limit = min(MOST_LOG_BYTES, max(SMALL_BYTES, MOST_GZIP_RATIO * size))
-    # A log holds whatever bytes its visitors sent.
+    limit = _size_limit(path, MOST_LOG_BYTES)
+    # Visitors can put any bytes into a log, so those that do not decode are replaced.
     with _opened(path) as file, io.TextIOWrapper(file, _encoding(_raw_head(path)), errors="replace") as text:
         unfinished = ""
         while block := text.read(LONGEST_LINE):
             if file.tell() > limit:
-                raise InputError(f"decompresses to more than {limit // MIB} MiB, the limit for a gzip file of its size")
+                raise _expands_beyond(limit)
             # logrotate's copytruncate can leave any number of NULs before the first line.
             if block := block.replace("\0", ""):
                 block = unfinished[:LONGEST_LINE] + block
@@ -116,19 +114,16 @@ def _opened(path: Path) -> Iterator[BufferedReader | gzip.GzipFile]:
         raise InputError(f"cannot read it: {error.strerror}") from error
 
 
-def _decompress(file: gzip.GzipFile, compressed_size: int) -> bytes:
-    data = file.read(SMALL_BYTES + 1)
-    if len(data) <= SMALL_BYTES:
-        return data
-    # Measure before keeping anything more, so that a bomb costs no memory.
-    limit = min(MOST_BYTES, max(SMALL_BYTES, MOST_GZIP_RATIO * compressed_size))
-    size = len(data)
-    while size <= limit and (chunk := file.read(MIB)):
-        size += len(chunk)
-    if size > limit:
-        raise InputError(f"decompresses to more than {limit // MIB} MiB, the limit for a gzip file of its size")
-    file.seek(0)
-    return file.read()
+def _size_limit(path: Path, most: int) -> int:
+    """Refuse a file of more than `most` bytes, and return the size to which it may decompress."""
+    size = path.stat().st_size
+    if size > most:
+        raise InputError(f"larger than the limit of {most // MIB} MiB")
+    return min(most, max(SMALL_BYTES, MOST_GZIP_RATIO * size))
+
+
+def _expands_beyond(limit: int) -> InputError:
+    return InputError(f"decompresses to more than {limit // MIB} MiB, the limit for a gzip file of its size")
 
 
 def _raw_head(path: Path) -> bytes:

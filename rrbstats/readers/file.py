@@ -41,8 +41,8 @@ class File:
         The seconds into which a log is cut, if it is.
     earlier
         The older pieces of a rotated log, oldest first. Their lines come before its own.
-    left_out
-        What its reader found that should have given a run and did not.
+    missing
+        Its reader adds a phrase here for each benchmark that should have given a run and did not.
     """
 
     path: Path
@@ -50,11 +50,7 @@ class File:
     named: bool
     window: float | None = None
     earlier: tuple[Path, ...] = ()
-    left_out: list[str] = field(default_factory=list)
-
-    def leave_out(self, reason: str) -> None:
-        """Report a benchmark without a run, while the rest of the file is read."""
-        self.left_out.append(reason)
+    missing: list[str] = field(default_factory=list)
 
     @property
     def has_json_name(self) -> bool:

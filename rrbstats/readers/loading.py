@@ -16,7 +16,7 @@ from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.readers.failed_runs import failed_runs
 from rrbstats.readers.file import FailedRun, File, NotAResult
-from rrbstats.readers.recognise import RANKS, READERS, Outranked, is_log, read_runs
+from rrbstats.readers.recognise import RANKS, READERS, Reader, is_log, read_runs, reader_of
 from rrbstats.readers.rotation import rotations
 from rrbstats.readers.tables.columns import Columns, Roles, checked_roles, columns_of
 from rrbstats.readers.traffic import checked_window
@@ -115,7 +115,9 @@ def load(
         if found.runs or not waiting:
             break
 
-    ignored = found.ignored | found.outranked
+    ignored = found.ignored
+    for path, reader in found.outranked.items():
+        ignored[path] = f"output of {reader.name or 'a tool'}, which is not read beside results with more detail"
     failed = failed_runs([*ignored, *unread], [*found.first_copies.values(), *dict(found.duplicates)])
     skipped = [*found.skipped, *failed.items()]
     others = [(path, ignored[path]) for path in files if path in ignored and path not in failed]
@@ -139,30 +141,33 @@ class _Found:
     duplicates: list[tuple[Path, Path]] = field(default_factory=list)
     skipped: list[tuple[Path, str]] = field(default_factory=list)
     ignored: dict[Path, str] = field(default_factory=dict)
-    outranked: dict[Path, str] = field(default_factory=dict)
+    outranked: dict[Path, Reader] = field(default_factory=dict)
 
     def read(self, file: File, rank: int) -> None:
-        self.outranked.pop(file.path, None)
+        """Read a file, unless its format is beyond `rank`. Then it waits in `outranked`, with its reader."""
         try:
-            runs = read_runs(file, rank)
+            reader = self.outranked.pop(file.path, None) or reader_of(file)
+            if reader.rank > rank and not file.named:
+                self.outranked[file.path] = reader
+            else:
+                self._add(file, read_runs(file, reader))
         except MemoryError:
             raise InputError(f"{file.path}: there is not enough memory to read it") from None
         except InputError as error:
             self._set_aside(file, error)
-            return
+
+    def _add(self, file: File, runs: list[Run]) -> None:
         first = self.first_copies.setdefault(runs[0].fingerprint, file.path)
         if first != file.path:
             self.duplicates.append((file.path, first))
             return
         self.runs += runs
-        if file.left_out:
-            self.skipped.append((file.path, listing(file.left_out, most=3)))
+        if file.missing:
+            self.skipped.append((file.path, listing(file.missing, most=3)))
 
     def _set_aside(self, file: File, error: InputError) -> None:
         path, reason = file.path, str(error)
-        if isinstance(error, Outranked):
-            self.outranked[path] = reason
-        elif isinstance(error, FailedRun) and not file.named:
+        if isinstance(error, FailedRun) and not file.named:
             self.skipped.append((path, reason))
         elif isinstance(error, NotAResult) and not file.named:
             self.ignored[path] = reason

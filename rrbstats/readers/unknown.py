@@ -1,7 +1,11 @@
 """Saying what a file that gives no run looks like, and what to export instead."""
 
 import re
-from pathlib import Path
+
+from rrbstats.errors import InputError
+from rrbstats.readers.content import parse_json
+from rrbstats.readers.file import FailedRun, File, NotAResult
+from rrbstats.readers.tables.columns import Columns
 
 NAME_THE_COLUMNS = (
     "name its columns: --column latency=NAME --column unit=ms for a row a request, --column throughput=NAME for a "
@@ -42,18 +46,68 @@ _LOOKS = {
     r"\APK\x03\x04": "a spreadsheet or a zip archive. Save the sheet as CSV, or unpack the archive",
     r"\A(.PNG|%PDF)": "a picture or a PDF. Use the result file from which it was made",
 }
+# Lines of a log hold parameters and addresses, so they are never quoted.
 _OF_A_LOG = re.compile(r'Started [A-Z]|Parameters: |"method"|\b\d{1,3}(\.\d{1,3}){3}\b|[\[=@]')
+_NAME_OF_RRB = re.compile(r"(rails_ruby_bench|rsb_[a-z]+)_\d.*\.json(\.gz)?", re.IGNORECASE)
+_NAME_OF_JMETER = re.compile(r".*\.jtl(\.gz)?", re.IGNORECASE)
+# The JSON of each format has one of these near its beginning, which is left when the file is cut short.
+_KEY_OF_A_RESULT = re.compile(
+    rb'"(settings|wrk:2|raw_data|RUBY_DESCRIPTION|command|hyperfine_version|benchmarks|http_req\w*|ips|measured_us)"'
+)
 
 
-def looks_like(head: bytes) -> str | None:
-    # Some patterns take quadratic time in the length of a line.
-    text = "\n".join(line[:1000] for line in head.decode(errors="replace").split("\n"))
-    for pattern, description in _LOOKS.items():
-        if re.search(pattern, text):
-            return f"it looks like {description}"
+def unknown_file(file: File, tools: str) -> InputError:
+    """Return the error for a file that no reader recognises. Its class says whether a folder may hold such a file."""
+    if b"<testResults" in file.head[:1024] and not file.may_be_json:
+        return InputError("JMeter's XML is not read; save results as CSV (jmeter.save.saveservice.output_format=csv)")
+    if file.json is not None and _NAME_OF_RRB.fullmatch(file.path.name):
+        return InputError("it is named like a run but has no `settings` and `requests.times`")
+    damage = _json_error(file)
+    is_broken_json = file.has_json_name and (damage or file.is_json_lines)
+    if file.named or is_broken_json or _NAME_OF_JMETER.fullmatch(file.path.name):
+        return InputError(_description(file, damage, tools))
+    if damage and _KEY_OF_A_RESULT.search(file.head[:4096]):
+        return FailedRun(damage)
+    if file.may_be_json and not damage:
+        return NotAResult(_description(file, damage, tools))
+    return NotAResult(_looks_like(file.head) or "not a result file")
+
+
+def _json_error(file: File) -> str | None:
+    if file.may_be_json and not file.is_json_lines and file.json is None:
+        try:
+            parse_json(file.data)
+        except InputError as error:
+            return str(error)
     return None
 
 
-def may_be_private(path: Path, head: bytes) -> bool:
-    """Tell whether a file may be a log, whose lines hold parameters and addresses, and are never quoted."""
-    return ".log" in path.name.lower() or bool(_OF_A_LOG.search(head.decode(errors="replace")))
+def _description(file: File, damage: str | None, tools: str) -> str:
+    look, wanted = _looks_like(file.head), Columns(**file.roles).leading
+    if not file.head.strip() and not file.data.strip():
+        return "the file is empty"
+    if damage:
+        return look if look and not file.opens_an_object else damage
+    if file.is_json_lines and wanted:
+        return f"its first lines of JSON have no key {wanted!r}"
+    if file.is_json_lines or (isinstance(file.json, list) and file.json and isinstance(file.json[0], dict)):
+        kind = "JSON Lines" if file.is_json_lines else "a table in JSON"
+        return look or f"it looks like {kind}. To read it, {NAME_THE_COLUMNS}"
+    if file.may_be_json:
+        return look or f"JSON, but not a result of {tools}"
+    if wanted:
+        return f"no header line has the column {wanted!r}{_beginning(file)}"
+    return look or f"not a result of {tools}{_beginning(file)}. For another table, {NAME_THE_COLUMNS}"
+
+
+def _looks_like(head: bytes) -> str | None:
+    # Some patterns take quadratic time in the length of a line.
+    text = "\n".join(line[:1000] for line in head.decode(errors="replace").split("\n"))
+    return next((f"it looks like {look}" for pattern, look in _LOOKS.items() if re.search(pattern, text)), None)
+
+
+def _beginning(file: File) -> str:
+    """Return a clause that quotes the file's first line, unless the file may be a log."""
+    text = file.head[:200].decode(errors="replace")
+    first_line = text.strip().partition("\n")[0].strip()
+    return "" if ".log" in file.path.name.lower() or _OF_A_LOG.search(text) else f"; it begins {first_line!r}"

@@ -56,7 +56,7 @@ def read_text(file: File) -> list[Run]:
     if not rates:
         raise InputError("this output of benchmark-ips has no result, so it failed or the file is cut short")
     for label in unfinished:
-        file.leave_out(f"the entry {label!r} has no result")
+        file.missing.append(f"the entry {label!r} has no result")
     ruby = _RUBY.search(file.text)
     return _runs(rates, {"RUBY_VERSION": ruby["version"], "RUBY_DESCRIPTION": ruby[0]} if ruby else {})
 

@@ -31,7 +31,7 @@ def read(file: File) -> list[Run]:
     for position, (number, line) in enumerate(lines):
         match = _LINE.fullmatch(line)
         if match is None:
-            file.leave_out(f"line {number} has no timing")
+            file.missing.append(f"line {number} has no timing")
             continue
         run = Run(
             samples=present(time=float(match["real"])),

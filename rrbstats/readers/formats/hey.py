@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from rrbstats.readers.tables.columns import Columns
-from rrbstats.readers.tables.reading import csv_reader
 from rrbstats.runs import Caveat
 
 if TYPE_CHECKING:
@@ -26,6 +25,3 @@ PRESET = Columns(
     start="offset",
     time_unit="s",
 )
-
-
-recognises, read = csv_reader(PRESET)

@@ -69,7 +69,7 @@ def read(file: File) -> list[Run]:
         if codes is not None and len(codes) != len(times):
             raise InputError(f"results[{index}]: times and exit_codes differ in length")
         if not len(times):
-            file.leave_out(f"the command {name!r} has no run")
+            file.missing.append(f"the command {name!r} has no run")
         for place, seconds in enumerate(times):
             failed = None if codes is None else codes[place] != 0  # Early versions do not say.
             measured = {} if failed else present(time=seconds, memory=result.peaks.get(place))

@@ -1,13 +1,10 @@
 """JMeter's results, as CSV with a header. A file is a run."""
 
-import re
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns, Mask
-from rrbstats.readers.tables.reading import csv_reader
 from rrbstats.runs import Caveat
 from rrbstats.stats import Integers
 
@@ -118,16 +115,3 @@ PRESET = Columns(
     start="timestamp",
     time_unit="ms",
 )
-XML_IS_NOT_READ = "JMeter's XML is not read; save results as CSV (jmeter.save.saveservice.output_format=csv)"
-_RESULT_NAME = re.compile(r"\.jtl(\.gz)?$", re.IGNORECASE)
-
-
-recognises, read = csv_reader(PRESET)
-
-
-def is_xml(file: File) -> bool:
-    return b"<testResults" in file.head[:1024]
-
-
-def is_named_like_a_result(file: File) -> bool:
-    return bool(_RESULT_NAME.search(file.path.name))

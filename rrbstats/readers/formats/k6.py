@@ -8,7 +8,7 @@ from rrbstats.errors import InputError
 from rrbstats.readers.content import parse_json
 from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns, Mask, column_name, columns_of
-from rrbstats.readers.tables.reading import csv_reader, read_rows
+from rrbstats.readers.tables.reading import read_rows
 from rrbstats.runs import LeftOut, Run
 
 if TYPE_CHECKING:
@@ -50,9 +50,6 @@ PRESET = Columns(
 )
 _WANTED_METRIC = re.compile(f'"({REQUEST}|{DROPPED})"'.encode())
 _JSON_LINE = re.compile(rb'\s*\{(?=.*"metric":)(?=.*"data":).*"type":\s*"(Metric|Point)"')
-
-
-recognises, read = csv_reader(PRESET)
 
 
 def recognises_json_lines(file: File) -> bool:

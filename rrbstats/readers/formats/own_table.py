@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from rrbstats.readers.tables.columns import Columns
-from rrbstats.readers.tables.reading import csv_reader
 
 if TYPE_CHECKING:
     from rrbstats.readers.tables.sheet import Sheet
@@ -16,6 +15,3 @@ def _select_requests(sheet: "Sheet") -> "Sheet":
 
 
 PRESET = Columns(endpoint="endpoint", select_requests=_select_requests)
-
-
-recognises, read = csv_reader(PRESET)

@@ -32,7 +32,7 @@ def read(file: File) -> list[Run]:
     for cohort in content.run_by_cohort | content.throughput_by_cohort:
         found = _cohort(content, cohort)
         if not found:
-            file.leave_out(f"the cohort {cohort!r} has no run")
+            file.missing.append(f"the cohort {cohort!r} has no run")
         runs += found
     return runs
 

@@ -8,7 +8,7 @@ from rrbstats.readers.content import refuse_nul_bytes
 from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns
 from rrbstats.readers.tables.header import first_lines
-from rrbstats.readers.tables.reading import csv_reader, read_rows
+from rrbstats.readers.tables.reading import read_rows
 from rrbstats.runs import Run
 
 PRESET = Columns(
@@ -16,9 +16,6 @@ PRESET = Columns(
 )
 _PLAIN_HEADER = re.compile(r"#\s*elapsed time\s+cpu \(%\)\s+real \(mb\)", re.IGNORECASE)
 _PLAIN_COLUMNS = ("elapsed_time", "cpu", "mem_real")
-
-
-recognises, read = csv_reader(PRESET)
 
 
 def recognises_plain(file: File) -> bool:

@@ -51,7 +51,7 @@ def read(file: File) -> list[Run]:
     for index, benchmark in enumerate(content.benchmarks):
         common = content.metadata | benchmark.common_metadata | benchmark.metadata
         if not any(run.values or run.samples for run in benchmark.runs):
-            file.leave_out(f"the benchmark {common.get('name', index + 1)!r} has no run")
+            file.missing.append(f"the benchmark {common.get('name', index + 1)!r} has no run")
         for place, run in enumerate(benchmark.runs):
             field = f"benchmarks[{index}].runs[{place}]"
             position = next(positions)

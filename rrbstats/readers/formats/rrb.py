@@ -27,7 +27,6 @@ BUSY_CLIENT = Caveat(
     "understate a change in the server.",
 )
 NOT_PINNED = Caveat("not_pinned", "This system could not keep the variants to one core, so less noise cancelled.")
-_RESULT_NAME = re.compile(r"(rails_ruby_bench|rsb_[a-z]+)_\d.*\.json(\.gz)?", re.IGNORECASE)
 _RUBY_COUNTS = ("allocations", "gc_count", "gc_time")
 _Count = Annotated[int, Meta(ge=0, le=10**12)]
 
@@ -116,10 +115,6 @@ def recognises(file: File) -> bool:
     if isinstance(requests, dict) and "times" in requests:
         return True
     return "settings" in file.fields and ("startup" in file.fields or "warmup" in file.fields)
-
-
-def is_named_like_a_run(file: File) -> bool:
-    return bool(_RESULT_NAME.fullmatch(file.path.name))
 
 
 def read(file: File) -> list[Run]:

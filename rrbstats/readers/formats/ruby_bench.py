@@ -43,7 +43,7 @@ def read(file: File) -> list[Run]:
     for place, (executable, benchmarks) in enumerate(executables.items()):
         # Every executable is given every benchmark, and one that fails leaves no record.
         if failed := sorted(every_name - benchmarks.keys()):
-            file.leave_out(f"{executable!r} has no run of {listing(map(repr, failed), most=3)}")
+            file.missing.append(f"{executable!r} has no run of {listing(map(repr, failed), most=3)}")
         for name, record in benchmarks.items():
             keys = {"executable": executable, "benchmark": name}
             runs += _runs(file, record, f"raw_data.{executable}.{name}.", keys, first=place == 0)
@@ -55,7 +55,7 @@ def _runs(file: File, content: Any, prefix: str, keys: dict[str, str], first: bo
     record = shaped(content, _Record, prefix.rstrip("."))
     if not record.bench_by_ractors:
         if record.bench == PLACEHOLDER:
-            file.leave_out(f"{prefix}bench: [1.0] is a placeholder, from a harness that stores no times")
+            file.missing.append(f"{prefix}bench: [1.0] is a placeholder, from a harness that stores no times")
             return []
         return [_run(record, prefix, "", keys, first)]
     runs = []

@@ -1,6 +1,6 @@
 """What the formats ask of tables. pandas is imported only once there is one to read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns
@@ -8,18 +8,17 @@ from rrbstats.readers.tables.header import find_header
 from rrbstats.runs import Run
 
 
-def csv_reader(preset: Columns) -> tuple[Callable[[File], bool], Callable[[File], list[Run]]]:
-    """Return the functions that recognise and read delimited text with the columns of `preset`."""
+def has_table(preset: Columns, file: File) -> bool:
+    return find_header(file, preset) is not None
 
-    def read(file: File) -> list[Run]:
-        from rrbstats.readers.tables.delimited import read_frame
-        from rrbstats.readers.tables.table import read_table
 
-        header = find_header(file, preset)
-        assert header is not None
-        return read_table(read_frame(file.data, header), header.columns)
+def read_csv(preset: Columns, file: File) -> list[Run]:
+    from rrbstats.readers.tables.delimited import read_frame
+    from rrbstats.readers.tables.table import read_table
 
-    return lambda file: find_header(file, preset) is not None, read
+    header = find_header(file, preset)
+    assert header is not None
+    return read_table(read_frame(file.data, header), header.columns)
 
 
 def read_rows(rows: Mapping[int, Mapping[str, str]], columns: Columns) -> list[Run]:
