@@ -20,9 +20,8 @@ Causes = Mapping[str, tuple[str, ...]]
 
 def first_has_key(items: object, key: str) -> bool:
     """Tell whether `items` is a list that begins with an object holding `key`."""
-    if not isinstance(items, list) or not items:
-        return False
-    return isinstance(items[0], dict) and key in items[0]
+    first = items[0] if isinstance(items, list) and items else None
+    return isinstance(first, dict) and key in first
 
 
 def shaped(value: Any, shape: type[Shape], field: str = "") -> Shape:

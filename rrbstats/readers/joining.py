@@ -21,10 +21,10 @@ class _Request:
     """A request that has not completed."""
 
     moment: float
-    clock: str = ""  # Its Started line, without the path.
+    clock: str = ""  # Its Started line without the path, which holds the time. Empty if it had none.
     label: str | LeftOut = UNKNOWN_ENDPOINT
-    number: int = 0  # How many requests had reached a controller by then.
-    depth: int = 1  # The most requests of its source that were open at once, from it upwards.
+    number: int = 0  # How many requests had reached a controller when it did.
+    depth: int = 1  # The most requests of its source, itself and later ones, that were open at once.
     overtakers: list[list[int]] = field(default_factory=list)  # Rows that completed meanwhile, in overlapping groups.
 
 
@@ -91,7 +91,10 @@ class Joiner:
                 self._note_overlap(source, request, row)
 
     def _note_overlap(self, source: Source, request: _Request, row: int) -> None:
-        """The latest open request is the right one only if those before it never complete, so keep the doubt."""
+        """Group the rows of a source's overlapping requests, whose Completed lines may have been swapped.
+
+        A group is passed to the open request before it: if that one completes too, it joins the doubtful group.
+        """
         self._deepest = max(self._deepest, request.depth)
         # Extending the longest group, and not a copy of it, keeps the time linear.
         *shorter, group = sorted([[row], *request.overtakers], key=len)

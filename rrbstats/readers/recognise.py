@@ -83,7 +83,7 @@ READERS = (
     Reader("benchmark-ips", benchmark_ips.recognises_text, benchmark_ips.read_text, rank=CONSOLE),
     Reader("Rails", rails_log.recognises, rails_log.read, rank=LOG),
     Reader("lograge", lograge.recognises, lograge.read, rank=LOG),
-    # Its lines are those of Ruby's Benchmark, which an app may also print to its log.
+    # After the logs, because derailed's lines are those of Ruby's Benchmark, which an app may also print to its log.
     Reader("derailed", derailed.recognises, derailed.read, rank=CONSOLE),
 )
 _TOOLS = ", ".join(dict.fromkeys(reader.name for reader in READERS if reader.name))

@@ -20,10 +20,10 @@ from rrbstats.runs.requests import UNKNOWN_ENDPOINT
 from rrbstats.runs.statuses import redirected, succeeded
 from rrbstats.stats import Floats, Integers
 
-# Nothing else from a log is ever shown, so a name must look like Ruby's for a controller and its action.
+# Endpoints are the only text of a log that is ever shown, so nothing but Controller#action may pass for one.
 ENDPOINT = r"[A-Z][\w:]{0,200}#\w{1,100}[?!]?"
 HEALTH_PATH = re.compile(r"/(up|healthz|health[-_]?check|livez|readyz)/?")
-# After its status, a request's cells. Times are in milliseconds, and what its line lacks is NaN.
+# A request's row holds its status and then these. Times are in milliseconds, and what its line lacks is NaN.
 COLUMNS = (REQUEST, VIEW_TIME, DB_TIME, QUERIES, ALLOCATIONS, GC_TIME)
 MOST_REQUESTS = 50_000_000
 MOST_ENDPOINTS = 100_000
@@ -125,7 +125,7 @@ class Traffic:
         counted = ~np.isin(known, list(by_label))
         self._check_kind(int(counted.sum()), known)
         good = counted & succeeded(table[:, 0])
-        fillers = _fillers(table, good)
+        measured = _measured(table, good)
         names = [label if isinstance(label, str) else UNKNOWN_ENDPOINT for label in self._places]
         lacks_endpoints = np.mean(known[counted] == self._places[UNKNOWN_ENDPOINT]) > MOST_UNKNOWN
         if lacks_endpoints and self._in_doubt:
@@ -145,8 +145,9 @@ class Traffic:
                 requests = Requests(mix=EndpointColumn(names, guessed[rows][counted[rows]]).counts())
             left_out = _left_out(labels, by_label)
             unrouted = sum(each.lines for each in left_out if each.code == "unrouted_requests")
+            samples = {name: values[rows][timed] for name, values in measured.items() if timed.any()}
             run = Run(
-                samples=_samples(table[rows], timed, fillers) | present(error_rate=failed.sum() / counted[rows].sum()),
+                samples=samples | present(error_rate=failed.sum() / counted[rows].sum()),
                 requests=requests,
                 load=Load(
                     failures=int(failed.sum()),
@@ -165,11 +166,11 @@ class Traffic:
         return runs
 
     def _reasons(self, labels: Integers) -> dict[int, LeftOut]:
-        """Return the labels that are left out. Health checks are not, in a log of nothing else."""
+        """Return the reason for each label that is left out. Health checks count if the log has no other request."""
         found = {place: label for label, place in self._places.items() if isinstance(label, LeftOut)}
-        found |= {
-            place: reasons.HEALTH_CHECK for label, place in self._places.items() if _HEALTH_ENDPOINT.match(str(label))
-        }
+        for label, place in self._places.items():
+            if _HEALTH_ENDPOINT.match(str(label)):
+                found[place] = reasons.HEALTH_CHECK
         if np.isin(labels, list(found)).all():
             return {place: reason for place, reason in found.items() if reason is not reasons.HEALTH_CHECK}
         return found
@@ -191,16 +192,6 @@ def _left_out(labels: Integers, by_label: dict[int, LeftOut]) -> tuple[LeftOut, 
     return tuple(reason._replace(lines=count) for reason, count in lines.most_common() if count)
 
 
-def _samples(table: Floats, good: Mask, fillers: dict[int, float]) -> dict[str, Floats]:
-    if not good.any():
-        return {}
-    samples = {}
-    for place, filler in fillers.items():
-        quantity, values = COLUMNS[place - 1], np.nan_to_num(table[good, place], nan=filler)
-        samples[quantity.name] = values / 1000 if quantity.unit == "s" else values
-    return samples
-
-
 @lru_cache(maxsize=64)
 def _seconds(parts: tuple[str, ...]) -> float:
     """Rails's logger writes no zone, so every time is taken as the clock on the wall showed it."""
@@ -208,24 +199,29 @@ def _seconds(parts: tuple[str, ...]) -> float:
     return unix_seconds(f"{year}-{month}-{day}T{time}") or nan
 
 
-def _fillers(table: Floats, good: Mask) -> dict[int, float]:
-    """Return the place of each column that the log has, and the value for a request whose line lacks it."""
-    gaps = {quantity: np.isnan(table[:, place]) & good for place, quantity in enumerate(COLUMNS, 1)}
-    fillers = {}
-    for place, quantity in enumerate(COLUMNS, 1):
-        missing = gaps[quantity]
+def _measured(table: Floats, good: Mask) -> dict[str, Floats]:
+    """Return the columns that the log has, with gaps filled and times in seconds. `table` is changed in place."""
+    columns = dict(zip(COLUMNS, table.T[1:], strict=True))
+    used_no_database = np.isnan(columns[DB_TIME])
+    measured = {}
+    for quantity, values in columns.items():
+        missing = np.isnan(values) & good
         if missing.sum() == good.sum():
             continue
         # Rails leaves out the views and the database of a request that used none.
-        if quantity in (VIEW_TIME, DB_TIME) or (quantity == QUERIES and gaps[DB_TIME][missing].all()):
-            fillers[place] = 0.0
+        if quantity in (VIEW_TIME, DB_TIME) or (quantity == QUERIES and used_no_database[missing].all()):
+            values[missing] = 0
         elif missing.sum() <= MOST_GAPS * good.sum():
-            fillers[place] = float(table[good & ~missing, place].mean())
-    return fillers
+            values[missing] = values[good & ~missing].mean()
+        else:
+            continue
+        values /= 1000 if quantity.unit == "s" else 1
+        measured[quantity.name] = values
+    return measured
 
 
 def _windows(moments: Floats, counted: Mask, seconds: float) -> Iterable[tuple[float, Integers]]:
-    """Return the beginning and the rows of each window that has requests. The lines of any other join the last."""
+    """Return the beginning and the rows of each window that has requests. Other lines join the window before."""
     known = moments[~np.isnan(moments)]
     if not len(known):
         raise InputError("window: the log has no dates and times to cut it by")

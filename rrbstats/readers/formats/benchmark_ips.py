@@ -33,18 +33,18 @@ def recognises_json(file: File) -> bool:
 
 
 def read_json(file: File) -> list[Run]:
-    if first_has_key(file.json, "ips"):
-        entries = [(entry.name, entry.ips) for entry in shaped(file.json, list[_Entry])]
-    else:
-        entries = [
-            (each.item, fmean(measurements(each.samples, "samples"))) for each in shaped(file.json, list[_Saved])
-        ]
     rates: dict[str, list[float]] = {}
-    for label, rate in entries:
+    for label, rate in _json_entries(file):
         if str(label) in rates:
             raise ips_console.comes_twice(str(label))
         rates[str(label)] = [rate]
     return _runs(rates, {})
+
+
+def _json_entries(file: File) -> list[tuple[object, float]]:
+    if first_has_key(file.json, "ips"):
+        return [(entry.name, entry.ips) for entry in shaped(file.json, list[_Entry])]
+    return [(each.item, fmean(measurements(each.samples, "samples"))) for each in shaped(file.json, list[_Saved])]
 
 
 def recognises_text(file: File) -> bool:

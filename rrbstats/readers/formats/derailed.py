@@ -6,7 +6,7 @@ from rrbstats.readers.fields import flat_keys, present
 from rrbstats.readers.file import File
 from rrbstats.runs import ANY_CAUSE, Configuration, Load, Origin, Recording, Round, Run, Totals
 
-# It runs its refs in turn, so the same line of any two files is a pair.
+# derailed runs its refs in turn, so the same line of any two files is a pair.
 RECORDING = "derailed"
 # From 100 seconds on, the first figure fills its column and touches the label.
 _LINE = re.compile(
@@ -33,14 +33,13 @@ def read(file: File) -> list[Run]:
         if match is None:
             file.missing.append(f"line {number} has no timing")
             continue
+        seconds = float(match["real"])
         run = Run(
-            samples=present(time=float(match["real"])),
+            samples=present(time=seconds),
             load=Load(totals=Totals(int(match["requests"])) if match["requests"] else None),
             origin=Origin(position=position),
             configuration=Configuration(settings=settings, causes={"ref": (ANY_CAUSE,)}),
-            recording=Recording(
-                round_is_inferred=True, round=Round(RECORDING, position + 1), seconds=float(match["real"])
-            ),
+            recording=Recording(round_is_inferred=True, round=Round(RECORDING, position + 1), seconds=seconds),
         )
         runs.append(run)
     return runs

@@ -130,7 +130,7 @@ def read(file: File) -> list[Run]:
     thread_times, successes = _thread_times(content, threads)
     failures = sum(map(len, failed))
     is_duet = recorder.schedule == Schedule.DUET
-    if is_duet:  # It keeps no times.
+    if is_duet:  # A duet stores no request times, only counts by status.
         successes = _answers(content.requests, succeeded)
         failures = sum(content.requests.outcomes.values()) - successes
     attempts = successes + failures

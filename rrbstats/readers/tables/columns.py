@@ -144,6 +144,7 @@ def columns_of(header: Iterable[object], preset: Columns, roles: Roles) -> Colum
 
 
 def _is_surely_the_tools(names: set[str], preset: Columns) -> bool:
+    """Tell whether a tool's rules should still apply when the user names the column of request times."""
     if not preset.latency:
         return False
     # Anyone's table may have a timestamp, in any unit, so that is too weak a sign of the tool.

@@ -30,7 +30,7 @@ def runs_of_rows(table: Sheet, rows_of_runs: list[np.ndarray], keys: dict[str, l
         run = Run(
             samples={quantity.name: values[rows].mean(keepdims=True) for quantity, values in measured.items()},
             own_quantities=tuple(quantity for quantity in measured if quantity.name not in QUANTITIES),
-            load=Load(left_out=table.share_left_out(index, len(rows_of_runs))),
+            load=Load(left_out=table.for_run(index, len(rows_of_runs)).left_out),
             origin=Origin(number=index + 1),
             configuration=Configuration(settings=settings, causes=causes),
         )

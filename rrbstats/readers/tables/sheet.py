@@ -47,10 +47,10 @@ class Sheet:
     def counting(self, lines: LeftOut) -> "Sheet":
         return replace(self, left_out=(*self.left_out, lines))
 
-    def share_left_out(self, run: int, runs: int) -> tuple[LeftOut, ...]:
-        """The counts are the file's. Its runs share them evenly, so that they add up."""
+    def for_run(self, run: int, runs: int) -> "Sheet":
+        """Return the sheet with one run's even share of the rows left out, so that the runs add up to the file."""
         shares = (each._replace(lines=len(range(run, each.lines, runs))) for each in self.left_out)
-        return tuple(share for share in shares if share.lines)
+        return replace(self, left_out=tuple(share for share in shares if share.lines))
 
     def noting(self, caveat: Caveat) -> "Sheet":
         return replace(self, caveats=(*self.caveats, caveat))

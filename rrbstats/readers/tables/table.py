@@ -1,7 +1,7 @@
 """From a table with one row a request, a run or a memory sample to runs."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,8 @@ from rrbstats.readers.tables.columns import Columns, Mask, column_name
 from rrbstats.readers.tables.measures import SECONDS_PER
 from rrbstats.readers.tables.run_rows import runs_of_rows
 from rrbstats.readers.tables.sheet import Sheet, rows_that_count
-from rrbstats.runs import Configuration, EndpointColumn, LeftOut, Load, Origin, Recording, Requests, Run
-from rrbstats.runs.quantities import QUANTITIES
+from rrbstats.runs import Configuration, EndpointColumn, Load, Origin, Recording, Requests, Run
+from rrbstats.runs.quantities import QUANTITIES, Quantity
 from rrbstats.runs.statuses import redirected
 from rrbstats.stats import Floats, Integers
 
@@ -30,24 +30,18 @@ _FEWEST_TO_SHOW_ROUNDING = 20
 class _Rows:
     """A table's columns as arrays; None where it has no such column."""
 
-    place: Integers
     latency: Floats
-    good: Mask | None
+    good: Mask
     redirected: Mask
     thread: Integers | None
-    endpoint: Integers | None
-    endpoint_names: Sequence[str]
-    # A column for each of the user's measures.
-    measured: Floats
+    endpoints: EndpointColumn | None
+    # The user's other metrics.
+    measured: dict[Quantity, Floats]
     # NaN where a request failed before it began.
     start: Floats | None
     # The seconds by which timestamps and request times move; 0 where they are fine.
     clock_step: float
     latency_step: float
-
-    def __getitem__(self, rows: Integers | Mask) -> "_Rows":
-        arrays = {name: each[rows] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
-        return replace(self, **arrays)  # type: ignore[arg-type]
 
 
 def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
@@ -56,7 +50,7 @@ def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
     if columns.memory_mib:
         return [_memory_run(table, columns)]
     if not columns.has_settings:
-        return [_run(_requests(table, columns), table, {}, table.share_left_out(0, 1))]
+        return [_run(_requests(table, columns), np.arange(len(table)), table.for_run(0, 1), {})]
 
     group = _run_of_each_row(table, columns)
     rows_of_runs = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
@@ -64,7 +58,7 @@ def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
     if columns.has_a_row_a_run:
         return runs_of_rows(table, rows_of_runs, keys)
     requests = _requests(table, columns)
-    # Where a `run` column holds endpoints, the runs that agree in the other `run` columns are pieces of one boot.
+    # With run=boot and run=path, each boot is cut into a run a path. `part_of` says which runs share a boot.
     of_boots = set(columns.run) - {columns.endpoint, *_NAMES_OF_ENDPOINTS}
     this_table = object()
     runs = []
@@ -72,7 +66,7 @@ def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
         settings = {name: values[index] for name, values in keys.items()}
         boot = tuple(value for key, value in settings.items() if column_name(key) in of_boots)
         part_of = None if of_boots == set(columns.run) else (this_table, boot)
-        runs.append(_run(requests[rows], table, settings, table.share_left_out(index, len(rows_of_runs)), part_of))
+        runs.append(_run(requests, rows, table.for_run(index, len(rows_of_runs)), settings, part_of))
     return runs
 
 
@@ -91,7 +85,7 @@ def _requests(table: Sheet, columns: Columns) -> _Rows:
     good = _successes(table, columns)
     times = table[columns.latency]
     # A request that timed out may have no time.
-    timed = good | ~cells.is_blank(times) if good is not None and times.hasnans else slice(None)
+    timed = good | ~cells.is_blank(times) if times.hasnans else slice(None)
     latency = np.zeros(len(times))
     latency[timed] = cells.latencies(times[timed], columns)
 
@@ -101,37 +95,31 @@ def _requests(table: Sheet, columns: Columns) -> _Rows:
         moments = cells.seconds(table[stamps], columns)
         clock_step = clock.step_of_timestamps(moments)
         start = moments if columns.start else moments - latency
-        if good is not None:
-            start = np.where(~good & clock.never_set(moments), np.nan, start)
-    endpoints = cells.endpoints(table[columns.endpoint]) if columns.endpoint in table else None
+        start = np.where(~good & clock.never_set(moments), np.nan, start)
     statuses = cells.http_codes(table[columns.status]) if columns.status in table else np.zeros(len(table))
     return _Rows(
-        place=np.arange(len(table)),
         latency=latency,
         good=good,
         redirected=redirected(statuses),
         thread=cells.labels(table[columns.thread])[0] if columns.thread in table else None,
-        endpoint=endpoints.indices if endpoints else None,
-        endpoint_names=endpoints.names if endpoints else (),
-        measured=_measured(table, good),
+        endpoints=cells.endpoints(table[columns.endpoint]) if columns.endpoint in table else None,
+        measured={each.quantity: _numbers_of(table, each.column, good) * each.scale for each in columns.measures},
         start=start,
         clock_step=clock_step,
         latency_step=clock.step_of_times(latency, SECONDS_PER[columns.unit]),
     )
 
 
-def _measured(table: Sheet, good: Mask | None) -> Floats:
-    measures = table.columns.measures
-    rows = slice(None) if good is None else good  # A request that failed need have no values.
-    values = np.zeros((len(table), len(measures)))
-    for place, measure in enumerate(measures):
-        values[rows, place] = cells.numbers(table[measure.column][rows], table.columns) * measure.scale
+def _numbers_of(table: Sheet, name: str, good: Mask) -> Floats:
+    """Return a column's numbers, with 0 for the requests that failed, which need have none."""
+    values = np.zeros(len(table))
+    values[good] = cells.numbers(table[name][good], table.columns)
     return values
 
 
-def _successes(table: Sheet, columns: Columns) -> Mask | None:
+def _successes(table: Sheet, columns: Columns) -> Mask:
     if columns.success not in table:
-        return cells.good_statuses(table[columns.status]) if columns.status in table else None
+        return cells.good_statuses(table[columns.status]) if columns.status in table else np.ones(len(table), bool)
     flags = table[columns.success]
     empty = cells.is_blank(flags)
     may_be_empty = columns.success_may_be_empty or empty.all()
@@ -142,14 +130,20 @@ def _successes(table: Sheet, columns: Columns) -> Mask | None:
     return good
 
 
-def _run(
-    requests: _Rows, table: Sheet, settings: dict[str, str], left_out: tuple[LeftOut, ...], part_of: Hashable = None
-) -> Run:
+def _run(requests: _Rows, rows: Integers, table: Sheet, settings: dict[str, str], part_of: Hashable = None) -> Run:
+    """Return the run that `rows` make. Its requests are in order of their thread, and then of their start."""
     if requests.start is not None:
-        requests = requests[np.argsort(requests.start, kind="stable")]
-    span = _span(requests, table)
-    good = requests if requests.good is None or requests.good.all() else requests[requests.good]
-    times = good.latency
+        rows = rows[np.argsort(requests.start[rows], kind="stable")]
+    span = _span(requests, rows, table)
+    good, failed = rows[requests.good[rows]], rows[~requests.good[rows]]
+    moved = good[requests.redirected[good]]
+
+    # Without a thread column, all requests are of one thread, whose total time means nothing.
+    threads = np.zeros(len(good), dtype=int) if requests.thread is None else requests.thread[good]
+    sizes, busy = np.bincount(threads), np.bincount(threads, requests.latency[good])
+    good = good[np.argsort(threads, kind="stable")]
+    times = requests.latency[good]
+
     caveats = table.caveats + span.caveats
     if _mostly_under(times, 2.5 * requests.latency_step):
         caveats += (clock.ROUGH_TIMES,)
@@ -158,57 +152,44 @@ def _run(
             problem = "most times are rounded to 0, and no timestamps give a throughput; save finer times"
             raise InputError(f"column {table[table.columns.latency].name!r}: {problem}")
 
-    # Without a thread column, all requests are of one thread, whose total time means nothing.
-    threads = np.zeros(len(times), dtype=int) if good.thread is None else good.thread
-    sizes, in_order = np.bincount(threads), np.argsort(threads, kind="stable")
-    thread_times = None if good.thread is None else np.bincount(threads, times).astype(float)[sizes > 0]
-    times = times[in_order]
-    measured = dict(zip((each.quantity for each in table.columns.measures), good.measured[in_order].T, strict=True))
-    failures = len(requests.latency) - len(times)
+    has_outcomes = table.columns.success in table or table.columns.status in table
     samples = present(
-        throughput=len(times) / span.seconds if span.seconds else None,
+        throughput=len(good) / span.seconds if span.seconds else None,
         request=times,
-        thread=thread_times,
-        error_rate=None if requests.good is None else failures / len(requests.latency),
+        thread=None if requests.thread is None else busy[sizes > 0].astype(float),
+        error_rate=len(failed) / len(rows) if has_outcomes else None,
     )
-    thread_sizes = tuple(sizes[sizes > 0].tolist())
+    endpoints = requests.endpoints
+    if endpoints is not None:
+        counts = [EndpointColumn(endpoints.names, endpoints.indices[each]).counts() for each in (failed, moved)]
+        endpoints = EndpointColumn(endpoints.names, endpoints.indices[good], *counts)
     causes = {key: (key,) for key in settings if column_name(key) not in table.columns.run}
     return Run(
-        samples=samples | {quantity.name: values for quantity, values in measured.items() if len(values)},
-        own_quantities=tuple(quantity for quantity in measured if quantity.name not in QUANTITIES),
-        requests=Requests(times, thread_sizes=thread_sizes, endpoints=_endpoints(requests, in_order)),
-        load=Load(failures=failures, redirects=int(good.redirected.sum()), left_out=left_out),
+        samples=samples | {each.name: values[good] for each, values in requests.measured.items() if len(good)},
+        own_quantities=tuple(quantity for quantity in requests.measured if quantity.name not in QUANTITIES),
+        requests=Requests(times, thread_sizes=tuple(sizes[sizes > 0].tolist()), endpoints=endpoints),
+        load=Load(failures=len(failed), redirects=len(moved), left_out=table.left_out),
         origin=Origin(part_of=part_of, caveats=caveats),
         configuration=Configuration(settings=settings, causes=causes),
         recording=Recording(started=span.started, seconds=span.seconds),
     )
 
 
-def _endpoints(requests: _Rows, in_order: Integers) -> EndpointColumn | None:
-    names, indices = requests.endpoint_names, requests.endpoint
-    if indices is None:
-        return None
-    good = np.ones(len(indices), dtype=bool) if requests.good is None else requests.good
-    failures, redirects = (
-        EndpointColumn(names, indices[rows]).counts() for rows in (~good, good & requests.redirected)
-    )
-    return EndpointColumn(names, indices[good][in_order], failures, redirects)
-
-
-def _span(requests: _Rows, table: Sheet) -> clock.Span:
-    """Measure `requests`, which are in order of their start."""
+def _span(requests: _Rows, rows: Integers, table: Sheet) -> clock.Span:
+    """Measure the run of `rows`, which are in order of their start."""
     if requests.start is None:
-        busiest = None if requests.thread is None else float(np.bincount(requests.thread, requests.latency).max())
-        return clock.Span(seconds=busiest)
+        if requests.thread is None:
+            return clock.Span()
+        return clock.Span(seconds=float(np.bincount(requests.thread[rows], requests.latency[rows]).max()))
 
-    begun = np.count_nonzero(~np.isnan(requests.start))  # NaN sorts last.
-    if not begun:
+    begun = rows[~np.isnan(requests.start[rows])]
+    if not len(begun):
         return clock.Span()
-    starts = requests.start[:begun]
+    starts = requests.start[begun]
     if (strays := clock.strays(starts)).any():
-        stamps = table[table.columns.start or table.columns.end].iloc[requests.place[:begun]]
+        stamps = table[table.columns.start or table.columns.end].iloc[begun]
         cells.refuse_any(stamps, strays, "puts this request far from the rest of its run; mend or remove the row")
-    return clock.span_of(starts, requests.latency[:begun], requests.clock_step)
+    return clock.span_of(starts, requests.latency[begun], requests.clock_step)
 
 
 def _mostly_under(times: Floats, limit: float) -> bool:
