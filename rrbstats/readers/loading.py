@@ -264,10 +264,8 @@ def _load_frame(frame: pd.DataFrame, roles: Roles) -> Cohort:
 
 
 def _frame_columns(frame: pd.DataFrame, roles: Roles) -> Columns:
-    presets = [reader.preset for reader in READERS if reader.preset]
-    for preset in presets:
-        columns = columns_of(frame.columns, preset, roles)
-        if columns:
+    for reader in READERS:
+        if reader.preset and (columns := columns_of(frame.columns, reader.preset, roles)):
             return columns
     if wanted := Columns(**roles).leading:
         raise InputError(f"no column {wanted!r}. {suggest(wanted, map(str, frame.columns))}")

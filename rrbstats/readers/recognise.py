@@ -63,8 +63,9 @@ def _table(preset: Columns) -> Reader:
 
 READERS = (
     Reader("RRB", process_output.recognises, process_output.read),
-    Reader("RRB", rrb.recognises, rrb.read),
+    # Before RRB, because RSB's files grew out of RRB's and share their keys.
     Reader("RSB", rsb.recognises, rsb.read),
+    Reader("RRB", rrb.recognises, rrb.read),
     Reader("ruby-bench", ruby_bench.recognises, ruby_bench.read),
     Reader("hyperfine", hyperfine.recognises, hyperfine.read),
     Reader("pyperf", pyperf.recognises, pyperf.read),

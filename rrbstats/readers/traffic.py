@@ -143,8 +143,7 @@ class Traffic:
             requests = Requests(endpoints=EndpointColumn(names, labels[timed], *by_name))
             if lacks_endpoints and (self._in_doubt or not labels[timed].any()):
                 requests = Requests(mix=EndpointColumn(names, guessed[rows][counted[rows]]).counts())
-            left_out = _left_out(labels, by_label)
-            unrouted = sum(each.lines for each in left_out if each.code == "unrouted_requests")
+            unrouted = int(np.sum(labels == self._places.get(reasons.UNROUTED, -1)))
             samples = {name: values[rows][timed] for name, values in measured.items() if timed.any()}
             run = Run(
                 samples=samples | present(error_rate=failed.sum() / counted[rows].sum()),
@@ -154,7 +153,7 @@ class Traffic:
                     redirects=int(moved.sum()),
                     resolution=resolution,
                     is_traffic=True,
-                    left_out=left_out,
+                    left_out=_left_out(labels, by_label),
                     unrouted=unrouted / (unrouted + int(counted[rows].sum())),
                 ),
                 origin=Origin(
@@ -167,10 +166,9 @@ class Traffic:
 
     def _reasons(self, labels: Integers) -> dict[int, LeftOut]:
         """Return the reason for each label that is left out. Health checks count if the log has no other request."""
-        found = {place: label for label, place in self._places.items() if isinstance(label, LeftOut)}
-        for label, place in self._places.items():
-            if _HEALTH_ENDPOINT.match(str(label)):
-                found[place] = reasons.HEALTH_CHECK
+        others = {place: label for label, place in self._places.items() if isinstance(label, LeftOut)}
+        checks = [place for label, place in self._places.items() if _HEALTH_ENDPOINT.match(str(label))]
+        found = others | dict.fromkeys(checks, reasons.HEALTH_CHECK)
         if np.isin(labels, list(found)).all():
             return {place: reason for place, reason in found.items() if reason is not reasons.HEALTH_CHECK}
         return found

@@ -10,7 +10,6 @@ from msgspec import Meta, Struct, field
 from rrbstats.errors import InputError, listing
 from rrbstats.readers.fields import flat_keys, measurement_lists, measurements, present, shaped, unix_seconds
 from rrbstats.readers.file import File
-from rrbstats.readers.formats import rsb
 from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
 from rrbstats.runs import Caveat, EndpointColumn, Requests, Run, Value
 from rrbstats.runs.parts import Configuration, Goal, Load, Origin, Recording, Round, Schedule
@@ -109,8 +108,6 @@ def never_requested(endpoints: list[str]) -> Caveat:
 
 
 def recognises(file: File) -> bool:
-    if rsb.recognises(file):  # Its files grew out of RRB's, and share their keys.
-        return False
     requests = file.fields.get("requests")
     if isinstance(requests, dict) and "times" in requests:
         return True

@@ -64,11 +64,11 @@ class Sheet:
         codes, texts = self.texts(name)
         return np.array([bool(re.fullmatch(pattern, text)) for text in texts], dtype=bool)[codes]
 
-    def numbers(self, name: str) -> Floats:
-        """Return a column as written, with 0 for what is empty or absent."""
+    def numbers(self, name: str, rows: Mask | None = None) -> Floats:
+        """Return a column as written, with 0 outside `rows`, which by default are those with a value."""
         values = np.zeros(len(self))
         if name in self:
-            filled = ~cells.is_blank(self[name])
+            filled = ~cells.is_blank(self[name]) if rows is None else rows
             values[filled] = cells.numbers(self[name][filled], self.columns)
         return values
 

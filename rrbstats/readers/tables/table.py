@@ -35,7 +35,7 @@ class _Rows:
     redirected: Mask
     thread: Integers | None
     endpoints: EndpointColumn | None
-    # The user's other metrics.
+    # The user's other metrics. A request that failed need have no values, and gets 0.
     measured: dict[Quantity, Floats]
     # NaN where a request failed before it began.
     start: Floats | None
@@ -103,18 +103,11 @@ def _requests(table: Sheet, columns: Columns) -> _Rows:
         redirected=redirected(statuses),
         thread=cells.labels(table[columns.thread])[0] if columns.thread in table else None,
         endpoints=cells.endpoints(table[columns.endpoint]) if columns.endpoint in table else None,
-        measured={each.quantity: _numbers_of(table, each.column, good) * each.scale for each in columns.measures},
+        measured={each.quantity: table.numbers(each.column, good) * each.scale for each in columns.measures},
         start=start,
         clock_step=clock_step,
         latency_step=clock.step_of_times(latency, SECONDS_PER[columns.unit]),
     )
-
-
-def _numbers_of(table: Sheet, name: str, good: Mask) -> Floats:
-    """Return a column's numbers, with 0 for the requests that failed, which need have none."""
-    values = np.zeros(len(table))
-    values[good] = cells.numbers(table[name][good], table.columns)
-    return values
 
 
 def _successes(table: Sheet, columns: Columns) -> Mask:
