@@ -37,15 +37,15 @@ def read_content(path: Path) -> bytes:
     """Return a file's text, decompressed and as UTF-8 with no byte-order mark."""
     with _opened(path) as file:
         limit = _size_limit(path, MOST_BYTES)
-        at_once = max(SMALL_BYTES, path.stat().st_size)
+        # How much a gzip file or a pipe holds shows only on reading it.
+        at_once = SMALL_BYTES if isinstance(file, gzip.GzipFile) else path.stat().st_size or SMALL_BYTES
         data = file.read(at_once + 1)
         if len(data) > at_once:
             if not path.is_file():
                 raise InputError(f"more than the limit of {SMALL_BYTES // MIB} MiB for a pipe; save it to a file")
-            # Seeking keeps nothing of what it decompresses, so a gzip bomb costs no more memory.
-            file.seek(limit)
-            if file.read(1):
-                raise _expands_beyond(limit)
+            # Measure before keeping anything more, so that a gzip bomb costs no memory.
+            while file.read(MIB):
+                _check_expansion(file.tell(), limit)
             file.seek(0)
             data = file.read()
     return _as_utf8(data)
@@ -63,8 +63,7 @@ def read_blocks(path: Path) -> Iterator[list[str]]:
     with _opened(path) as file, io.TextIOWrapper(file, _encoding(_raw_head(path)), errors="replace") as text:
         unfinished = ""
         while block := text.read(LONGEST_LINE):
-            if file.tell() > limit:
-                raise _expands_beyond(limit)
+            _check_expansion(file.tell(), limit)
             # logrotate's copytruncate can leave any number of NULs before the first line.
             if block := block.replace("\0", ""):
                 block = unfinished[:LONGEST_LINE] + block
@@ -122,8 +121,9 @@ def _size_limit(path: Path, most: int) -> int:
     return min(most, max(SMALL_BYTES, MOST_GZIP_RATIO * size))
 
 
-def _expands_beyond(limit: int) -> InputError:
-    return InputError(f"decompresses to more than {limit // MIB} MiB, the limit for a gzip file of its size")
+def _check_expansion(size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"decompresses to more than {limit // MIB} MiB, the limit for a gzip file of its size")
 
 
 def _raw_head(path: Path) -> bytes:

@@ -129,14 +129,15 @@ def is_log(file: File) -> bool:
 def _digest(file: File, runs: list[Run]) -> str:
     """Return a digest that copies of a file share, even if they are indented or their tables are spelled anew."""
     digest = hashlib.sha256(repr([(run.settings, run.failures, list(run.samples)) for run in runs]).encode())
-    arrays = [values for run in runs for values in (*run.samples.values(), run.memory_trace) if values is not None]
-    may_agree_by_chance = runs[0].started is None and sum(map(len, arrays)) < _TELLING_VALUES
+    samples = [values for run in runs for values in run.samples.values()]
+    traces = [run.memory_trace for run in runs if run.memory_trace is not None]
+    may_agree_by_chance = runs[0].started is None and sum(map(len, samples)) < _TELLING_VALUES
     if runs[0].is_traffic:  # Two logs may have the same times in whole milliseconds, but not the same text.
         digest.update(file.head.translate(None, _WHITESPACE)[:4096])
     elif file.json is not None or may_agree_by_chance:
         digest.update(file.data.translate(None, _WHITESPACE))
         return digest.hexdigest()
     digest.update(repr([run.started for run in runs]).encode())
-    for values in arrays:
+    for values in samples + traces:
         digest.update(np.ascontiguousarray(values).data)
     return digest.hexdigest()

@@ -94,10 +94,10 @@ def _description(file: File, damage: str | None, tools: str) -> str:
         kind = "JSON Lines" if file.is_json_lines else "a table in JSON"
         return look or f"it looks like {kind}. To read it, {NAME_THE_COLUMNS}"
     if file.may_be_json:
-        return look or f"JSON, but not a result of {tools}"
+        return look or f"JSON, but not a result of a known tool ({tools})"
     if wanted:
         return f"no header line has the column {wanted!r}{_beginning(file)}"
-    return look or f"not a result of {tools}{_beginning(file)}. For another table, {NAME_THE_COLUMNS}"
+    return look or f"not a result of a known tool ({tools}){_beginning(file)}. For another table, {NAME_THE_COLUMNS}"
 
 
 def _looks_like(head: bytes) -> str | None:
