@@ -36,9 +36,10 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 def read_content(path: Path) -> bytes:
     """Return a file's text, decompressed and as UTF-8 with no byte-order mark."""
     with _opened(path) as file:
-        limit = _size_limit(path, MOST_BYTES)
+        size = path.stat().st_size
+        limit = _size_limit(size, MOST_BYTES)
         # How much a gzip file or a pipe holds shows only on reading it.
-        at_once = SMALL_BYTES if isinstance(file, gzip.GzipFile) else path.stat().st_size or SMALL_BYTES
+        at_once = SMALL_BYTES if isinstance(file, gzip.GzipFile) or not size else size
         data = file.read(at_once + 1)
         if len(data) > at_once:
             if not path.is_file():
@@ -58,7 +59,7 @@ def read_head(path: Path) -> bytes:
 
 def read_blocks(path: Path) -> Iterator[list[str]]:
     """Yield a file's lines without colours, 64 KiB at a time. The middle of a longer line is dropped."""
-    limit = _size_limit(path, MOST_LOG_BYTES)
+    limit = _size_limit(path.stat().st_size, MOST_LOG_BYTES)
     # Visitors can put any bytes into a log, so those that do not decode are replaced.
     with _opened(path) as file, io.TextIOWrapper(file, _encoding(_raw_head(path)), errors="replace") as text:
         unfinished = ""
@@ -113,9 +114,8 @@ def _opened(path: Path) -> Iterator[BufferedReader | gzip.GzipFile]:
         raise InputError(f"cannot read it: {error.strerror}") from error
 
 
-def _size_limit(path: Path, most: int) -> int:
+def _size_limit(size: int, most: int) -> int:
     """Refuse a file of more than `most` bytes, and return the size to which it may decompress."""
-    size = path.stat().st_size
     if size > most:
         raise InputError(f"larger than the limit of {most // MIB} MiB")
     return min(most, max(SMALL_BYTES, MOST_GZIP_RATIO * size))
