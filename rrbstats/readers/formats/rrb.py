@@ -10,7 +10,6 @@ from msgspec import Meta, Struct, field
 from rrbstats.errors import InputError, listing
 from rrbstats.readers.fields import flat_keys, measurement_lists, measurements, present, shaped, unix_seconds
 from rrbstats.readers.file import File
-from rrbstats.readers.formats import rsb
 from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
 from rrbstats.runs import Caveat, EndpointColumn, Requests, Run, Value
 from rrbstats.runs.parts import Configuration, Goal, Load, Origin, Recording, Round, Schedule
@@ -27,7 +26,6 @@ BUSY_CLIENT = Caveat(
     "understate a change in the server.",
 )
 NOT_PINNED = Caveat("not_pinned", "This system could not keep the variants to one core, so less noise cancelled.")
-_RESULT_NAME = re.compile(r"(rails_ruby_bench|rsb_[a-z]+)_\d.*\.json(\.gz)?", re.IGNORECASE)
 _RUBY_COUNTS = ("allocations", "gc_count", "gc_time")
 _Count = Annotated[int, Meta(ge=0, le=10**12)]
 
@@ -110,16 +108,10 @@ def never_requested(endpoints: list[str]) -> Caveat:
 
 
 def recognises(file: File) -> bool:
-    if rsb.recognises(file):  # Its files grew out of RRB's, and share their keys.
-        return False
     requests = file.fields.get("requests")
     if isinstance(requests, dict) and "times" in requests:
         return True
     return "settings" in file.fields and ("startup" in file.fields or "warmup" in file.fields)
-
-
-def is_named_like_a_run(file: File) -> bool:
-    return bool(_RESULT_NAME.fullmatch(file.path.name))
 
 
 def read(file: File) -> list[Run]:
@@ -135,7 +127,7 @@ def read(file: File) -> list[Run]:
     thread_times, successes = _thread_times(content, threads)
     failures = sum(map(len, failed))
     is_duet = recorder.schedule == Schedule.DUET
-    if is_duet:  # It keeps no times.
+    if is_duet:  # A duet stores no request times, only counts by status.
         successes = _answers(content.requests, succeeded)
         failures = sum(content.requests.outcomes.values()) - successes
     attempts = successes + failures
