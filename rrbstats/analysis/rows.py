@@ -99,12 +99,9 @@ def _as_row(metric: Metric, found: Contrast, baseline: float, candidate: float, 
         found = exact(found)
     if step := rounding.step_of(metric, sides):
         found = allowing_for_rounding(found, baseline, step)
-    return Row(
-        **vars(found),
-        name=metric.name,
-        metric=metric,
-        baseline=baseline,
-        candidate=candidate,
-        baseline_runs=len(sides.a),
-        candidate_runs=len(sides.b),
-    )
+    return row_of(found, metric.name, metric, (baseline, candidate), (len(sides.a), len(sides.b)))
+
+
+def row_of(found: Contrast, name: str, metric: Metric, values: tuple[float, float], runs: tuple[int, int]) -> Row:
+    sides = {"baseline": values[0], "candidate": values[1], "baseline_runs": runs[0], "candidate_runs": runs[1]}
+    return Row(**vars(found) | sides, name=name, metric=metric)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rrbstats.analysis.outcome import Row
 from rrbstats.analysis.pairing import Sides, face
-from rrbstats.analysis.rows import Tester
+from rrbstats.analysis.rows import Tester, row_of
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing
 from rrbstats.runs import Round, Run, having
@@ -103,25 +103,11 @@ def _over_passes(benchmarks: list[Sides], metric: Metric, options: Options) -> R
     paired = benchmarks[0].paired and len(ours) == len(theirs)
     a, b = (Estimate.mean_of(np.array(means)) for means in (ours, theirs))
     found = contrast(a, b, paired=paired, confidence=1 - benchmarks[0].level(1 - options.confidence))
-    return Row(
-        **vars(found),
-        name=OVERALL,
-        metric=metric,
-        baseline=a.value,
-        candidate=b.value,
-        baseline_runs=a.units,
-        candidate_runs=b.units,
-    )
+    return row_of(found, OVERALL, metric, (a.value, b.value), (a.units, b.units))
 
 
 def _over_benchmarks(rows: list[Row], benchmarks: list[Sides], options: Options) -> Row:
     level = min(sides.level(1 - options.confidence) for sides in benchmarks)
-    return Row(
-        **vars(overall_contrast(rows, 1 - level)),
-        name=OVERALL,
-        metric=rows[0].metric,
-        baseline=geometric_mean([row.baseline for row in rows]),
-        candidate=geometric_mean([row.candidate for row in rows]),
-        baseline_runs=min(row.baseline_runs for row in rows),
-        candidate_runs=min(row.candidate_runs for row in rows),
-    )
+    values = geometric_mean([row.baseline for row in rows]), geometric_mean([row.candidate for row in rows])
+    runs = min(row.baseline_runs for row in rows), min(row.candidate_runs for row in rows)
+    return row_of(overall_contrast(rows, 1 - level), OVERALL, rows[0].metric, values, runs)

@@ -42,8 +42,9 @@ def _read_report(report: str, configuration: Configuration) -> Run:
         raise InputError(f"it contradicts itself: its rate or its errors do not fit its {answers} requests")
 
     broken = counted(report, ", read") + counted(report, ", write")
-    closed = min(broken, answers) if broken >= _NEARLY_ALL * answers else 0
-    unanswered = counted(report, "errors: connect") + broken - closed
+    # Where every connection is closed, the count of errors says nothing about how many requests were dropped.
+    closed = broken >= _NEARLY_ALL * answers > 0
+    unanswered = counted(report, "errors: connect") + (0 if closed else broken)
     # In wrk 4 a timeout is a late answer. wrk2 and wrk 3 count each silent connection anew every two seconds.
     timeouts = counted(report, ", timeout")
     late = 0 if timeouts > answers or re.search("Thread calibration|HdrHistogram", report) else timeouts
