@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.simulation import print_table
-from rrbstats.record.experiment import Variant
-from rrbstats.record.measure import measure
+from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.one_round import measure
 
 EMPTY_SERVER = """
 import socket, sys

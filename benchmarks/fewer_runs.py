@@ -1,6 +1,6 @@
 """What pairing and early stopping save, and what they risk: python -m benchmarks.fewer_runs
 
-The tests are vectorised here; tests/record/test_session.py checks that the recorder stops by the same rule.
+The tests are vectorised here; tests/recorder/test_stopping.py checks that the recorder stops by the same rule.
 """
 
 import warnings

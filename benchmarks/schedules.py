@@ -16,9 +16,9 @@ import numpy as np
 
 import rrbstats
 from benchmarks.simulation import print_table
-from rrbstats.record.experiment import Experiment, Variant
-from rrbstats.record.session import Session
-from rrbstats.record.signals import stop_signals_raise
+from rrbstats.recorder.experiment import Experiment, Variant
+from rrbstats.recorder.recording import Session
+from rrbstats.recorder.signals import stop_signals_raise
 from rrbstats.stats.sequential import MOST_ROUNDS
 
 SUBJECTS = Path(__file__).resolve().parents[1] / "data/replications/subjects"

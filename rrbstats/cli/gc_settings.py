@@ -9,8 +9,8 @@ from rrbstats.analysis.settings import configurations
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Reading, notice
 from rrbstats.errors import InputError, listing
-from rrbstats.record.experiment import SOLE_VARIANT
-from rrbstats.record.gc_settings import settings_from
+from rrbstats.recorder.experiment import SOLE_VARIANT
+from rrbstats.recorder.gc_settings import settings_from
 
 
 @click.command("gc-settings")

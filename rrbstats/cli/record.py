@@ -13,12 +13,12 @@ from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, notice
 from rrbstats.errors import InputError, listing
 from rrbstats.readers.formats import rrb
-from rrbstats.record.client import never_requested
-from rrbstats.record.cpu import can_pin
-from rrbstats.record.experiment import Experiment, read_experiment
-from rrbstats.record.process import RunFailed
-from rrbstats.record.session import Session, StoppingRule, sole_recorder
-from rrbstats.record.signals import Interrupted, stop_signals_raise
+from rrbstats.recorder.client import never_requested
+from rrbstats.recorder.cpu import can_pin
+from rrbstats.recorder.experiment import Experiment, read_experiment
+from rrbstats.recorder.process import RunFailed
+from rrbstats.recorder.recording import Session, StoppingRule, sole_recorder
+from rrbstats.recorder.signals import Interrupted, stop_signals_raise
 from rrbstats.report.document import one_line
 from rrbstats.report.inventory import summary
 from rrbstats.runs import Goal

@@ -19,13 +19,13 @@ from pathlib import Path
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Origin
 
-from rrbstats.record.client import Phase, ThreadLog
-from rrbstats.record.exchange import LOOPBACK
-from rrbstats.record.experiment import Variant
-from rrbstats.record.measurement import Measurement, MemoryTrace
-from rrbstats.record.output import run_document, write_run
-from rrbstats.record.server import Server
-from rrbstats.record.signals import stop_signals_raise
+from rrbstats.recorder.client import Phase, ThreadLog
+from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.http_request import LOOPBACK
+from rrbstats.recorder.measurement import Measurement, MemoryTrace
+from rrbstats.recorder.output import run_document, write_run
+from rrbstats.recorder.server import Server
+from rrbstats.recorder.signals import stop_signals_raise
 
 SUBJECTS = Path(__file__).resolve().parents[1] / "subjects"
 VARIANTS = {"default": {}, "arena-max-2": {"MALLOC_ARENA_MAX": "2"}}

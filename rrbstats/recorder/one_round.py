@@ -4,16 +4,16 @@ import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from rrbstats.record.command import measure_commands, prepare
-from rrbstats.record.cpu import divide_cores, running_on
-from rrbstats.record.experiment import Variant
-from rrbstats.record.measurement import Measurement
-from rrbstats.record.notices import load_notices
-from rrbstats.record.pages import dealing_memory
-from rrbstats.record.process import RunFailed, blaming
-from rrbstats.record.schedules import serve
-from rrbstats.record.server import Server
-from rrbstats.record.signals import noting_suspension
+from rrbstats.recorder.command import measure_commands, prepare
+from rrbstats.recorder.cpu import divide_cores, running_on
+from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.measurement import Measurement
+from rrbstats.recorder.notices import load_notices
+from rrbstats.recorder.physical_memory import dealing_memory
+from rrbstats.recorder.process import RunFailed, blaming
+from rrbstats.recorder.schedules import serve
+from rrbstats.recorder.server import Server
+from rrbstats.recorder.signals import noting_suspension
 
 
 def measure(variants: Mapping[str, Variant], folder: Path) -> dict[str, Measurement]:

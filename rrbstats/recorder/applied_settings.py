@@ -7,9 +7,9 @@ from pathlib import Path
 
 import psutil
 
-from rrbstats.record import marks
-from rrbstats.record.environment import is_tuning
-from rrbstats.record.experiment import Variant
+from rrbstats.recorder import process_marks
+from rrbstats.recorder.environment import is_tuning
+from rrbstats.recorder.experiment import Variant
 
 SHELL = "/bin/sh"
 _WHOLE_BLOCK = re.compile(r"(?:[^\0=]+=[^\0]*\0)*")
@@ -65,7 +65,7 @@ def _environments(processes: list[psutil.Process]) -> list[dict[str, str]]:
 def _is_intact(process: psutil.Process, variables: dict[str, str]) -> bool:
     """Whether `variables` are the real ones: a long process title, such as Puma's, is written over them."""
     if sys.platform != "linux":
-        return marks.VARIABLE in variables
+        return process_marks.VARIABLE in variables
     block = Path(f"/proc/{process.pid}/environ").read_text(encoding="latin-1")
     return _WHOLE_BLOCK.fullmatch(block) is not None
 

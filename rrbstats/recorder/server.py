@@ -10,18 +10,18 @@ from typing import Self
 
 import psutil
 
-from rrbstats.record import arrival, environment
-from rrbstats.record.client import WATCH_SECONDS, ClientFailed, Mix, Phase, send_load
-from rrbstats.record.cpu import CpuClock, running_on
-from rrbstats.record.exchange import LOOPBACK, TIMED_OUT, Outcome, describe, fetch, succeeded, tally
-from rrbstats.record.experiment import Variant
-from rrbstats.record.measurement import MemoryTrace
-from rrbstats.record.notices import host_hint
-from rrbstats.record.probe import Probe, RubyStats
-from rrbstats.record.process import ProcessTree, RunFailed, resident_bytes
-from rrbstats.record.requests import Request, with_secrets
-from rrbstats.record.signals import Interrupted
-from rrbstats.record.visitor import LoginFailed, Visitor
+from rrbstats.recorder import applied_settings, environment
+from rrbstats.recorder.client import WATCH_SECONDS, ClientFailed, Mix, Phase, send_load
+from rrbstats.recorder.cpu import CpuClock, running_on
+from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.http_request import LOOPBACK, TIMED_OUT, Outcome, describe, fetch, succeeded, tally
+from rrbstats.recorder.login import LoginFailed, Visitor
+from rrbstats.recorder.measurement import MemoryTrace
+from rrbstats.recorder.notices import host_hint
+from rrbstats.recorder.probe import Probe, RubyStats
+from rrbstats.recorder.process import ProcessTree, RunFailed, resident_bytes
+from rrbstats.recorder.requests import Request, with_secrets
+from rrbstats.recorder.signals import Interrupted
 
 POLL_SECONDS = 0.01
 # A last probe with less time than this was cut off by the deadline, and says nothing about the server.
@@ -72,9 +72,9 @@ class Server:
                     ProcessTree(command, self._folder, variables, self.variant.secrets())
                 )
             self.startup_seconds = self._wait_until_ready()
-            self.tuning = arrival.applied_tuning(self.variant, self._application())
+            self.tuning = applied_settings.applied_tuning(self.variant, self._application())
             ignored = environment.ignored_setting(self._tree.log_head())
-            complaint = ignored or arrival.lost_setting(self.variant, self.tuning)
+            complaint = ignored or applied_settings.lost_setting(self.variant, self.tuning)
             if complaint:
                 raise self._failure(complaint)
             self._cpu.follow(self._tree.members())

@@ -19,10 +19,10 @@ from rrbstats.errors import InputError, listing
 from rrbstats.gating import Gate, gate
 from rrbstats.readers.content import parse_json, read_content
 from rrbstats.readers.loading import load
-from rrbstats.record.experiment import Experiment
-from rrbstats.record.measure import measure
-from rrbstats.record.output import run_document, write_run
-from rrbstats.record.process import RunFailed
+from rrbstats.recorder.experiment import Experiment
+from rrbstats.recorder.one_round import measure
+from rrbstats.recorder.output import run_document, write_run
+from rrbstats.recorder.process import RunFailed
 from rrbstats.results import Comparisons, Verdict
 from rrbstats.runs import Goal
 from rrbstats.stats.sequential import FIRST_LOOK, SequentialDesign

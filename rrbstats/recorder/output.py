@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
-from rrbstats.record.client import Phase, never_requested
-from rrbstats.record.cpu import can_pin
-from rrbstats.record.environment import tuning_variables
-from rrbstats.record.experiment import Variant
-from rrbstats.record.measurement import Measurement
+from rrbstats.recorder.client import Phase, never_requested
+from rrbstats.recorder.cpu import can_pin
+from rrbstats.recorder.environment import tuning_variables
+from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.measurement import Measurement
 from rrbstats.report.files import write_atomically
 from rrbstats.runs import EndpointColumn
 

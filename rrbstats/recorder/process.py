@@ -14,8 +14,8 @@ from typing import NamedTuple, Self
 import psutil
 
 from rrbstats.errors import InputError
-from rrbstats.record import marks
-from rrbstats.record.signals import Interrupted
+from rrbstats.recorder import process_marks
+from rrbstats.recorder.signals import Interrupted
 
 GRACE_SECONDS = 5
 LOG_LINES = 15
@@ -58,17 +58,17 @@ class ProcessTree:
 
     def __init__(self, command: str, folder: Path, environment: dict[str, str], secrets: Sequence[str] = ()) -> None:
         self._secrets = secrets
-        self._mark = marks.new_mark()
+        self._mark = process_marks.new_mark()
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed in __exit__)
         self._seen: set[psutil.Process] = set()
         self._strangers: set[psutil.Process] = set()
-        with marks.handing_down(self._mark):
+        with process_marks.handing_down(self._mark):
             self._started = time.perf_counter()
             self.root = subprocess.Popen(
                 command,
                 shell=True,
                 cwd=folder,
-                env=environment | {marks.VARIABLE: str(self._mark)},
+                env=environment | {process_marks.VARIABLE: str(self._mark)},
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=subprocess.STDOUT,
@@ -160,7 +160,7 @@ class ProcessTree:
             if process in self._seen or process in self._strangers:
                 continue
             with contextlib.suppress(psutil.Error, OSError):
-                if self._is_in_session(process) or marks.carries(process, self._mark):
+                if self._is_in_session(process) or process_marks.carries(process, self._mark):
                     self._seen.add(process)
                     continue
             self._strangers.add(process)  # Asking each only once keeps sampling cheap.

@@ -9,7 +9,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from rrbstats.record.exchange import fetch, succeeded
+from rrbstats.recorder.http_request import fetch, succeeded
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n"

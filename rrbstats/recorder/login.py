@@ -4,9 +4,9 @@ import re
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
-from rrbstats.record.exchange import Answer, Outcome, describe, send, succeeded
-from rrbstats.record.experiment import Variant
-from rrbstats.record.requests import Login, Request, with_secrets
+from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.http_request import Answer, Outcome, describe, send, succeeded
+from rrbstats.recorder.requests import Login, Request, with_secrets
 from rrbstats.runs.statuses import REDIRECTS
 
 MOST_HOPS = 5

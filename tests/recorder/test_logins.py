@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from rrbstats import InputError, load
-from rrbstats.record.experiment import read_experiment
+from rrbstats.recorder.experiment import read_experiment
 from tests.factories import cli, write
-from tests.record.login_server import PASSWORD
+from tests.recorder.login_server import PASSWORD
 
 pytestmark = pytest.mark.slow
 

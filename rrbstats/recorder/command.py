@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rrbstats.record import arrival, environment
-from rrbstats.record.cpu import running_on
-from rrbstats.record.experiment import Variant
-from rrbstats.record.measurement import CpuUse, Measurement, waiting_share
-from rrbstats.record.process import Execution, ProcessTree, RunFailed, blaming
+from rrbstats.recorder import applied_settings, environment
+from rrbstats.recorder.cpu import running_on
+from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.measurement import CpuUse, Measurement, waiting_share
+from rrbstats.recorder.process import Execution, ProcessTree, RunFailed, blaming
 
 
 def measure_commands(variants: Mapping[str, Variant], folder: Path, cores: set[int]) -> dict[str, Measurement]:
     """Execute all the commands at once, on `cores`."""
     tunings = {}
     for name, variant in variants.items():
-        tunings[name] = arrival.applied_tuning(variant, processes=[])  # It may end before it can be inspected.
-        if complaint := arrival.lost_setting(variant, tunings[name]):
+        tunings[name] = applied_settings.applied_tuning(variant, processes=[])  # It may end before it can be inspected.
+        if complaint := applied_settings.lost_setting(variant, tunings[name]):
             with blaming(name):
                 raise RunFailed(complaint, tree=None)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from rrbstats import InputError, Run, compare, load
-from rrbstats.record.gc_settings import settings_from
+from rrbstats.recorder.gc_settings import settings_from
 from tests.factories import cli, write, write_runs
 
 pytestmark = pytest.mark.slow

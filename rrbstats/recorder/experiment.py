@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from rrbstats.errors import InputError, suggest
-from rrbstats.record.exchange import can_send
-from rrbstats.record.requests import Login, Request, spellings, with_secrets
+from rrbstats.recorder.http_request import can_send
+from rrbstats.recorder.requests import Login, Request, spellings, with_secrets
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10_000_000)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]

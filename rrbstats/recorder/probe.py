@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 import psutil
 
-from rrbstats.record.environment import is_ruby
+from rrbstats.recorder.environment import is_ruby
 
 ASK_AGAIN_SECONDS = 0.5
 # A process that allocates less of the total than this, such as Puma's master, serves no requests.
@@ -65,7 +65,7 @@ class Probe:
         has_spaces = len(tempfile.gettempdir().split()) > 1
         self._scratch = tempfile.TemporaryDirectory(prefix="rrbstats-", dir="/tmp" if has_spaces else None)
         self._folder = Path(self._scratch.name)
-        (self._folder / "probe.rb").write_bytes(resources.files("rrbstats.record").joinpath("probe.rb").read_bytes())
+        (self._folder / "probe.rb").write_bytes(resources.files("rrbstats.recorder").joinpath("probe.rb").read_bytes())
         os.mkfifo(self._folder / "reports")
         self._pipe = os.open(self._folder / "reports", os.O_RDWR | os.O_NONBLOCK)
         return self

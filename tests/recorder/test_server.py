@@ -10,10 +10,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from rrbstats.record.experiment import Variant
-from rrbstats.record.process import RunFailed
-from rrbstats.record.requests import Request
-from rrbstats.record.server import Server, ServerFailed
+from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.process import RunFailed
+from rrbstats.recorder.requests import Request
+from rrbstats.recorder.server import Server, ServerFailed
 
 pytestmark = pytest.mark.slow
 
@@ -57,7 +57,7 @@ def test_a_daemon_is_counted_and_stopped_with_its_own_server_only(server, tmp_pa
 
 
 def test_a_process_that_cannot_be_stopped_is_named(server, tmp_path, monkeypatch):
-    monkeypatch.setattr("rrbstats.record.process.GRACE_SECONDS", 0.5)
+    monkeypatch.setattr("rrbstats.recorder.process.GRACE_SECONDS", 0.5)
     send_signal = psutil.Process.send_signal
     with pytest.raises(RunFailed, match="could not be stopped") as failure, server("a"):
         worker = psutil.Process(int((tmp_path / "pids").read_text().split()[-1]))
@@ -72,7 +72,7 @@ def test_a_process_that_cannot_be_stopped_is_named(server, tmp_path, monkeypatch
 
 def test_a_last_probe_that_runs_out_of_time_does_not_hide_the_last_answer(server, tmp_path, monkeypatch):
     (tmp_path / "pids").touch()
-    monkeypatch.setattr("rrbstats.record.server.fetch", lambda *call: 500 if call[-1] > 0.3 else "TimeoutError")
+    monkeypatch.setattr("rrbstats.recorder.server.fetch", lambda *call: 500 if call[-1] > 0.3 else "TimeoutError")
     with pytest.raises(ServerFailed) as failure, server("a", before="sleep 60", startup_timeout=1):
         pass
     assert str(failure.value).endswith("the last was HTTP 500")

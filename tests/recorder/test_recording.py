@@ -15,9 +15,9 @@ import psutil
 import pytest
 
 from rrbstats import compare, load
-from rrbstats.record.client import Phase, ThreadLog
-from rrbstats.record.environment import tuning_variables
-from rrbstats.record.notices import load_notices
+from rrbstats.recorder.client import Phase, ThreadLog
+from rrbstats.recorder.environment import tuning_variables
+from rrbstats.recorder.notices import load_notices
 from tests.factories import cli, codes, write
 
 pytestmark = pytest.mark.slow
@@ -143,7 +143,7 @@ def test_a_variants_header_replaces_the_shared_one_in_any_letter_case(experiment
 
 @pytest.mark.parametrize("error", [MemoryError(), OSError(24, "Too many open files")])
 def test_a_load_thread_that_dies_fails_the_run(experiment, tmp_path, monkeypatch, error):
-    monkeypatch.setattr("rrbstats.record.visitor.Visitor.visit", Mock(side_effect=[*[200] * 10, error, *[200] * 20]))
+    monkeypatch.setattr("rrbstats.recorder.login.Visitor.visit", Mock(side_effect=[*[200] * 10, error, *[200] * 20]))
     outcome = cli(*experiment(), "--runs", 1)
     assert (outcome.exit_code, stored(tmp_path)) == (2, [])
     assert f"a load thread died of {error!r}" in outcome.stderr
@@ -162,7 +162,7 @@ def test_only_tuning_that_arrives_is_stored(experiment, tmp_path, monkeypatch):
 def test_a_variable_that_the_shell_strips_stops_a_timed_command(experiment, tmp_path, monkeypatch):
     shell = write(tmp_path / "sh", '#!/bin/sh\nunset DYLD_INSERT_LIBRARIES; exec /bin/sh "$@"\n')
     shell.chmod(0o755)
-    monkeypatch.setattr("rrbstats.record.arrival.SHELL", str(shell))
+    monkeypatch.setattr("rrbstats.recorder.applied_settings.SHELL", str(shell))
     outcome = cli(*experiment('[env]\nDYLD_INSERT_LIBRARIES = "a.dylib"', command="true", paths=None), "--runs", 1)
     assert (outcome.exit_code, "macOS strips" in outcome.stderr) == (2, True)
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from rrbstats.record.client import WATCH_SECONDS, Mix, Phase, ThreadLog, joined, request_mix
-from rrbstats.record.exchange import Outcome, succeeded
-from rrbstats.record.measurement import CpuUse, waiting_share
-from rrbstats.record.server import Server
+from rrbstats.recorder.client import WATCH_SECONDS, Mix, Phase, ThreadLog, joined, request_mix
+from rrbstats.recorder.http_request import Outcome, succeeded
+from rrbstats.recorder.measurement import CpuUse, waiting_share
+from rrbstats.recorder.server import Server
 
 # A server still logs and closes after it has answered, which must not fall into the next one's turn.
 SETTLE_SECONDS = 0.001

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
-from rrbstats.record.exchange import Outcome, succeeded
-from rrbstats.record.experiment import Variant
-from rrbstats.record.requests import Request
-from rrbstats.record.visitor import Visitor
+from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.http_request import Outcome, succeeded
+from rrbstats.recorder.login import Visitor
+from rrbstats.recorder.requests import Request
 from rrbstats.runs.statuses import REDIRECTS
 
 WATCH_SECONDS = 0.25

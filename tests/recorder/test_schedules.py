@@ -11,10 +11,10 @@ import pytest
 
 from rrbstats import InputError, compare, load, plan, plot
 from rrbstats.plot.gallery import comparison_drawings
-from rrbstats.record import pages
-from rrbstats.record.experiment import read_experiment
+from rrbstats.recorder import pages
+from rrbstats.recorder.experiment import read_experiment
 from tests.factories import cli, codes, write
-from tests.record.test_recording import is_running
+from tests.recorder.test_recording import is_running
 
 pytestmark = [
     pytest.mark.slow,

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from rrbstats.record.client import Phase
-from rrbstats.record.probe import RubyStats
+from rrbstats.recorder.client import Phase
+from rrbstats.recorder.probe import RubyStats
 
 # Seconds since launch, and the resident bytes of the process tree at that moment.
 MemoryTrace = list[tuple[float, int]]

@@ -10,7 +10,7 @@ from string import Template
 
 import psutil
 
-from rrbstats.record.experiment import Variant
+from rrbstats.recorder.experiment import Variant
 
 # Only variables known to tune Ruby, its allocator or its server are stored: any other may be a secret.
 _TUNING = re.compile(

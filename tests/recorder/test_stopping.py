@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.fewer_runs import sequential, sequential_gate
 from rrbstats import compare, load
-from rrbstats.record.measurement import Measurement
+from rrbstats.recorder.measurement import Measurement
 from tests.factories import cli, write
 
 pytestmark = pytest.mark.slow
@@ -18,7 +18,7 @@ def record(tmp_path, monkeypatch):
     def run(old, new, *arguments):
         times = {"old": iter(old), "new": iter(new)}
         monkeypatch.setattr(
-            "rrbstats.record.session.measure",
+            "rrbstats.recorder.recording.measure",
             lambda names, _: {name: Measurement(next(times[name]), {}) for name in names},
         )
         return cli("record", path, "--out", tmp_path / "out", *arguments), load(tmp_path / "out").split("variant")

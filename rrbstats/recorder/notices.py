@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from rrbstats.readers.formats.rrb import BUSY_CLIENT_SHARE
-from rrbstats.record.client import Phase
-from rrbstats.record.exchange import Outcome, succeeded, tally
+from rrbstats.recorder.client import Phase
+from rrbstats.recorder.http_request import Outcome, succeeded, tally
 
 
 def host_hint(outcomes: Iterable[Outcome]) -> str:
