@@ -4,6 +4,8 @@ import numpy as np
 
 import rrbstats
 from benchmarks.simulation import in_parallel, print_table
+from rrbstats.runs import Round, Run
+from rrbstats.stats.sequential import FIRST_LOOK, SequentialDesign
 
 TRIALS = 2000
 
@@ -46,8 +48,30 @@ def passes_with_slow_boots(runs):
     return [runs, f"{np.mean(passed):.1%}"]
 
 
+def stops_with_a_pass(rng, share, cap=30):
+    """Gate turns after every round, as the recorder does. A `share` of the boots is slow, by 10% on average."""
+    machine, design = rng.lognormal(0, 0.05, cap), SequentialDesign(cap)
+    slowdowns = (1, np.where(rng.random(cap) < share, 1 + 0.1 / share, 1))
+    a, b = (
+        [
+            Run(samples={"time": np.array([time])}, round=Round("", number), schedule="turns", design=design)
+            for number, time in enumerate(machine * steady(rng, cap) * slowdown)
+        ]
+        for slowdown in slowdowns
+    )
+    gates = (rrbstats.gate(a[:rounds], b[:rounds], 0.05) for rounds in range(FIRST_LOOK, cap + 1))
+    return next((each.status for each in gates if each.status != "inconclusive"), "") == "passed"
+
+
+def bad_boots_row(one_in, trials=400):
+    rng = np.random.default_rng(one_in)
+    passed = np.mean([stops_with_a_pass(rng, 1 / one_in) for _ in range(trials)])
+    return [f"1 in {one_in}", f"{0.1 * one_in:.0%}", f"{passed:.1%}"]
+
+
 if __name__ == "__main__":
     cases = [(noise, sizes) for noise in NOISES for sizes in ((5, 50), (10, 10))]
     header = ["Noise", "Runs", "False alarms", "`unequal_runs`", "False alarms without it"]
     print_table(header, in_parallel(lopsided_row, cases))
     print_table(["Runs a side", "Passes a 2% gate"], in_parallel(passes_with_slow_boots, [5, 10, 20, 30]))
+    print_table(["Slow boots", "Slower by", "Passes"], in_parallel(bad_boots_row, [1, 2, 3, 5, 10]))

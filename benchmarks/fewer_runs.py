@@ -10,7 +10,7 @@ from scipy import stats
 
 import rrbstats
 from benchmarks.simulation import print_table
-from rrbstats.stats.sequential import FIRST_LOOK
+from rrbstats.stats.sequential import FIRST_LOOK, FIRST_PASS
 
 NOISE, EFFECT, POWER, ALPHA, MARGIN = 0.02, 0.03, 0.8, 0.05, 0.01
 
@@ -59,7 +59,8 @@ def sequential(a, b):
 def sequential_gate(a, b, limit):
     """Return, for each trial of times, whether it passes, whether it fails, and after how many rounds it stops."""
     critical = critical_values(list(rrbstats.stopping_levels(a.shape[1]).values()))
-    passes = t_at(1 + limit, a, b) < -critical
+    may_pass = np.arange(FIRST_LOOK, a.shape[1] + 1) >= min(FIRST_PASS, a.shape[1])
+    passes = (t_at(1 + limit, a, b) < -critical) & may_pass
     fails = (t_at(1, a, b) > critical) & (t_at(1 + limit, a, b) > 0)
     return at_first(passes | fails, passes, fails)
 

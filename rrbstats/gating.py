@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rrbstats.analysis.inputs import Side, as_cohort, marked_baseline, split_into_sides
-from rrbstats.analysis.limits import Ruling, Status, rule
+from rrbstats.analysis.limits import MORE_RUNS_HELP, Ruling, Status, rule
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare
 from rrbstats.errors import InputError, listing
@@ -173,9 +173,12 @@ def gate(
         paired=paired,
         labels=labels,
     )
+    for each in result.findings:
+        if each.code == "mixed_variants":
+            raise InputError(f"{each.message} {each.remedy}")
     by_endpoint = result.endpoints() if endpoints and not _only_fails(after) else None
     status, reasons, more_runs = rule(result, max_regression, by_endpoint)
-    is_in_doubt = status == "inconclusive" and reasons[0].code != "not_ruled_out"
+    is_in_doubt = status == "inconclusive" and reasons[0].code not in MORE_RUNS_HELP
     doubt = reasons[0].summary if is_in_doubt else ""
     return Gate(status, max_regression, result, doubt, more_runs, by_endpoint, reasons)
 

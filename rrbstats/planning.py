@@ -11,6 +11,7 @@ from typing import Any
 
 from rrbstats.analysis.inputs import Side, deciding_metric, default_baseline, like_cohorts
 from rrbstats.analysis.pairing import paired_with_first
+from rrbstats.analysis.run_length import shorter_runs
 from rrbstats.analysis.runs_needed import USUAL_POWER, RunsNeeded, spread_of
 from rrbstats.errors import InputError
 from rrbstats.report.advice import plan_document
@@ -41,6 +42,8 @@ class Plan(RunsNeeded, Printable):
         Whether the plan is for runs recorded in rounds.
     cohorts
         The labels of the cohorts within which the noise was measured.
+    shorter_runs
+        Where more and shorter runs would take less time: their `requests`, and the `saving`. Otherwise None.
 
     Examples
     --------
@@ -123,6 +126,7 @@ def plan(
         metric=deciding,
         paired=bool(pairs),
         cohorts=[cohort.label for cohort in cohorts],
+        shorter_runs=shorter_runs(pairs[0], deciding) if pairs else None,
     )
 
 

@@ -2,17 +2,25 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from rrbstats.analysis.checks.schedules import seconds_waited
 from rrbstats.analysis.endpoints import EndpointOutcome, requests_differ
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.runs_needed import more_runs_to_clear
+from rrbstats.runs.estimates import own_values
 from rrbstats.runs.findings import Effect, Finding, finding
 from rrbstats.runs.units import percent
+from rrbstats.stats.intervals import Estimate, contrast
+from rrbstats.stats.sequential import FIRST_PASS
 
 Status = Literal["passed", "failed", "inconclusive"]
 # An endpoint whose estimate is this far beyond the limit is suspect, however much its runs vary.
 SUSPECT_LOSS = 0.5
+MORE_RUNS_HELP = ("not_ruled_out", "too_early")
 
 
 class Ruling(NamedTuple):
@@ -35,15 +43,50 @@ def rule(outcome: Outcome, limit: float, endpoints: EndpointOutcome | None = Non
         reasons.append(finding("regression", message, scope=scope, fails_gate=True))
     elif not (row.findings or never_fails or row.worst_loss <= limit):
         reasons.append(finding("not_ruled_out", f"A regression in {subject} is not ruled out.", scope=scope))
+    elif not reasons:
+        reasons += _beside_the_interval(outcome, limit)
 
     reasons.sort(key=lambda each: (not each.fails_gate, each.effect != Effect.WITHHOLDS_VERDICT))
     if not reasons:
         return Ruling("passed", [])
     if reasons[0].fails_gate:
         return Ruling("failed", reasons)
+    if reasons[0].code == "too_early":
+        return Ruling("inconclusive", reasons, FIRST_PASS - outcome.sides.rounds)
     if reasons[0].code != "not_ruled_out":
         return Ruling("inconclusive", reasons)
     return Ruling("inconclusive", reasons, more_runs_to_clear(_gap(row, limit), row, outcome.sides, alpha))
+
+
+def _beside_the_interval(outcome: Outcome, limit: float) -> Iterator[Finding]:
+    """Yield what a pass must also rule out, although the deciding row's interval is within the limit."""
+    row, sides = outcome.deciding, outcome.sides.having(outcome.deciding.metric.quantity.name)
+    scope, confidence = f"metric:{row.metric.name}", 1 - outcome.sides.level(1 - outcome.options.confidence)
+    design = sides.design
+    if design and sides.rounds < min(FIRST_PASS, design.max_rounds) and not row.metric.quantity.is_counted:
+        seen = f"{sides.rounds} quiet rounds do not rule out a regression that strikes only some boots"
+        yield finding("too_early", f"{seen}.", summary=seen, scope=scope)
+    if not sides.shared_the_machine or outcome.is_suite or row.metric.is_failure_rate:
+        return
+    a, b = own_values(sides.a, row.metric), own_values(sides.b, row.metric)
+    # The mean of the rounds' log ratios understates a few very bad boots, and users feel the plain mean.
+    of_means = contrast(Estimate.mean_of(a), Estimate.mean_of(b), paired=True, confidence=confidence)
+    if replace(row, change_low=of_means.change_low, change_high=of_means.change_high).worst_loss > limit:
+        message = f"In the plain mean over rounds, a regression beyond {percent(limit)} is not ruled out."
+        yield finding("not_ruled_out", message, scope=scope)
+    if row.metric.quantity.is_cpu_time and not sides.a[0].schedule.has_wall_times:
+        yield from _waiting_beyond(outcome, limit, confidence)
+
+
+def _waiting_beyond(outcome: Outcome, limit: float, confidence: float) -> Iterator[Finding]:
+    """CPU time does not see waiting, so a clear rise in that counts against the limit too."""
+    before, after = (np.array([seconds_waited(run) for run in side]) for side in (outcome.sides.a, outcome.sides.b))
+    waits = contrast(Estimate.mean_of(before), Estimate.mean_of(after), paired=True, confidence=confidence)
+    computing = outcome.deciding.baseline
+    whole_loss = (waits.difference + computing * outcome.deciding.worst_loss) / (computing + before.mean())
+    if (waits.difference_low > 0 or waits.no_spread) and whole_loss > limit:
+        seen = f"{outcome.candidate.label} waits longer, and with that may be {percent(whole_loss)} slower"
+        yield finding("waits_longer", f"{seen}.", summary=seen, scope=f"metric:{outcome.deciding.metric.name}")
 
 
 def is_clearly_beyond(row: Row, limit: float, alpha: float) -> bool:

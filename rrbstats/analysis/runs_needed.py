@@ -8,6 +8,7 @@ import numpy as np
 
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.pairing import Sides
+from rrbstats.analysis.run_length import ShorterRuns
 from rrbstats.errors import InputError
 from rrbstats.runs import Run
 from rrbstats.runs.estimates import is_pooled, own_values
@@ -36,6 +37,7 @@ class RunsNeeded:
     metric: Metric
     paired: bool
     cohorts: list[str]
+    shorter_runs: ShorterRuns | None = None
 
 
 def spread_of(groups: Sequence[Sequence[Run]], pairs: Sequence[Sides], metric: Metric) -> tuple[float, float]:

@@ -1,1 +1,1 @@
-"""The recorder: measures an application into RRB files. Only the command line imports it."""
+"""The recorder: measures an application into RRB files."""

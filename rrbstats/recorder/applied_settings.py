@@ -56,7 +56,7 @@ def _environments(processes: list[psutil.Process]) -> list[dict[str, str]]:
             variables = process.environ()
             if not _is_intact(process, variables):
                 return []
-        except (psutil.Error, OSError):
+        except (psutil.Error, OSError, SystemError):  # psutil raises the last on macOS.
             return []
         environments.append(variables)
     return environments

@@ -1,6 +1,5 @@
-"""The load client: a seeded mix of requests to 127.0.0.1, from several threads."""
+"""The load client: a mix of requests to 127.0.0.1, from several threads."""
 
-import random
 import threading
 import time
 from collections import Counter
@@ -8,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
+from rrbstats.recorder.draws import Mix
 from rrbstats.recorder.experiment import Variant
 from rrbstats.recorder.http_request import Outcome, succeeded
 from rrbstats.recorder.login import Visitor
@@ -15,27 +15,10 @@ from rrbstats.recorder.requests import Request
 from rrbstats.runs.statuses import REDIRECTS
 
 WATCH_SECONDS = 0.25
-# The requests of each load thread.
-Mix = list[list[Request]]
 
 
 class ClientFailed(Exception):
     """The load client, and not the server, could not go on."""
-
-
-def request_mix(variant: Variant, phase: str, count: int) -> Mix:
-    """Deal out each thread's requests. Each phase has its own stream, so warmup never alters the timed mix."""
-    requests = random.Random(f"{variant.seed} {phase}").choices(variant.choices, k=count)
-    busy_threads = min(count, variant.load_threads)
-    return [requests[first :: variant.load_threads] for first in range(busy_threads)]
-
-
-def never_requested(variant: Variant) -> list[str]:
-    """Return the endpoints that the timed mix, being drawn at random, leaves out."""
-    if not (variant.is_server and variant.requests):
-        return []
-    drawn = {request.endpoint for requests in request_mix(variant, "timed", variant.requests) for request in requests}
-    return sorted({request.endpoint for request in variant.choices} - drawn)
 
 
 @dataclass

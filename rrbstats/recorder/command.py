@@ -33,7 +33,7 @@ def measure_commands(variants: Mapping[str, Variant], folder: Path, cores: set[i
 
 
 def prepare(variant: Variant, folder: Path) -> None:
-    with ProcessTree(variant.prepare, folder / variant.directory, variant.environment()) as tree:
+    with ProcessTree(variant.prepare, folder / variant.directory, variant.environment(), variant.secrets()) as tree:
         try:
             _finish(tree, variant.prepare, variant)
         except RunFailed as error:
@@ -47,7 +47,9 @@ def _execute(variants: Mapping[str, Variant], folder: Path, cores: set[int]) -> 
         endings = {}
         for name, variant in variants.items():
             with running_on(cores):
-                tree = ProcessTree(variant.command, folder / variant.directory, variant.environment())
+                tree = ProcessTree(
+                    variant.command, folder / variant.directory, variant.environment(), variant.secrets()
+                )
             running.enter_context(tree)
             endings[name] = waiters.submit(_finish, tree, variant.command, variant)
         executions = {}

@@ -34,7 +34,8 @@ class CpuClock:
                 self._readings[process] = _seconds_used(process)
             except (psutil.Error, OSError):
                 last = self._readings.pop(process)
-                if process in self._orphans:  # Any other has passed its time on to its parent.
+                # Any other has passed its time on to its parent, but only Linux tells us that time.
+                if process in self._orphans or sys.platform != "linux":
                     self._of_ended_orphans += last
         # A parent gets its child's time in whole ticks, so the sum can step back a little.
         self._total = max(self._total, self._of_ended_orphans + sum(self._readings.values()))
@@ -43,9 +44,9 @@ class CpuClock:
 
 def _seconds_used(process: psutil.Process) -> float:
     times = process.cpu_times()
-    of_children = times.children_user + times.children_system
     if sys.platform != "linux":
-        return times.user + times.system + of_children
+        return times.user + times.system
+    of_children = times.children_user + times.children_system
     # What clock_getcpuclockid(3) returns. This clock has nanoseconds, where cpu_times has 10 ms ticks.
     clock = (~process.pid << 3) | 2
     return time.clock_gettime(clock) + of_children

@@ -11,6 +11,7 @@ from string import Template
 import psutil
 
 from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.secrets import SECRET_NAME
 
 # Only variables known to tune Ruby, its allocator or its server are stored: any other may be a secret.
 _TUNING = re.compile(
@@ -18,7 +19,6 @@ _TUNING = re.compile(
     r"|GLIBC_TUNABLES|LD_PRELOAD|DYLD_\w+|RAILS_ENV|RACK_ENV|RAILS_M(AX|IN)_THREADS|WEB_CONCURRENCY",
     re.ASCII,
 )
-_SECRET = re.compile(r"SECRET|TOKEN|PASSWORD|KEY|CREDENTIAL", re.IGNORECASE)
 _FOLDER_OPTION = re.compile(r"""(?<!\S)(-[dvw]*[CIX])\s*["']?[~/]\S*""")
 _FOLDERS = re.compile(r"""(?<![^\s:,=])(?:(-[dvw]*r["']?)(?=[~./])|(?!-))[^\s:,=]*/""")
 _JIT_FLAG = re.compile(r"--[mryz]?jit(?![\w-])")
@@ -28,7 +28,7 @@ _IGNORED_SETTING = re.compile(r"^.*(cannot be preloaded|built without [YZ]JIT).*
 
 
 def is_tuning(name: str) -> bool:
-    return bool(_TUNING.fullmatch(name)) and not _SECRET.search(name)
+    return bool(_TUNING.fullmatch(name)) and not SECRET_NAME.search(name)
 
 
 def tuning_variables(environment: dict[str, str]) -> dict[str, str | None]:

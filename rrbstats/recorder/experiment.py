@@ -3,8 +3,9 @@
 import hashlib
 import os
 import re
+import sys
 import tomllib
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,7 +13,8 @@ import msgspec
 
 from rrbstats.errors import InputError, suggest
 from rrbstats.recorder.http_request import can_send
-from rrbstats.recorder.requests import Login, Request, spellings, with_secrets
+from rrbstats.recorder.requests import Login, Request, with_secrets
+from rrbstats.recorder.secrets import SECRET_NAME, SHORTEST_UNSENT
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10_000_000)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
@@ -30,8 +32,6 @@ _OUTSIDE_DIGEST = frozenset({"startup_timeout", "request_timeout", "command_time
 REQUESTS_A_TURN = 4
 # What all variants must agree on when they get the same requests.
 _SHARED_KEYS = ("requests", "warmup", "load_threads", "seed", "turn", "pin", "ruby_stats")
-# The shell's ${variant} and Ruby's #{variant} are not ours.
-_PLACEHOLDER = re.compile(r"(?<![$#])\{variant\}")
 
 
 class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -70,6 +70,14 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return requests
 
     @property
+    def rare_endpoints(self) -> list[str]:
+        """Those whose share of the timed requests is less than one."""
+        weights: defaultdict[str, float] = defaultdict(float)
+        for request in self.choices:
+            weights[request.endpoint] += request.weight
+        return [name for name, weight in weights.items() if 0 < self.requests * weight < sum(weights.values())]
+
+    @property
     def has_sessions(self) -> bool:
         return self.login is not None or not all(request.only_reads for request in self.choices)
 
@@ -104,7 +112,7 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         has_wall_times = self.schedule != "duet"
         if not self.is_server:
             return {"cpu", "time"} if has_wall_times else {"cpu"}
-        names = {"startup", "memory"}
+        names = {"startup", "memory", "pss"} if sys.platform == "linux" else {"startup", "memory"}
         if self.requests:
             names |= {"cpu", "error_rate"}
         if self.requests and self.ruby_stats:
@@ -114,11 +122,22 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return names
 
     def secrets(self) -> list[str]:
-        """Return every spelling of the secrets that it sends, the longest first."""
+        """Return the secrets that it sends, and the values of variables that are named like secrets."""
         requests = [*self.choices, Request(path="/", headers=self.headers), self.login]
-        names = {name for request in requests if request for name in request.secrets}
-        variables = self.environment()
-        return sorted((text for name in names for text in spellings(variables.get(name, ""))), key=len, reverse=True)
+        sent = {name for request in requests if request for name in request.secrets}
+        return [
+            value
+            for name, value in self.environment().items()
+            if name in sent or (SECRET_NAME.search(name) and len(value) >= SHORTEST_UNSENT)
+        ]
+
+    def with_placeholder(self, name: str, text: str) -> "Variant":
+        """Return it with {name} replaced by `text` in its commands and its variables."""
+        # The shell's ${variant} and Ruby's #{variant} are not ours.
+        placeholder = re.compile(rf"(?<![$#])\{{{name}\}}")
+        env = {key: placeholder.sub(text, each) if isinstance(each, str) else each for key, each in self.env.items()}
+        command, prepare = (placeholder.sub(text, each) for each in (self.command, self.prepare))
+        return msgspec.structs.replace(self, command=command, prepare=prepare, env=env)
 
     def environment(self) -> dict[str, str]:
         own = {name: str(value) for name, value in self.env.items()}
@@ -170,7 +189,9 @@ def read_experiment(path: Path) -> Experiment:
         place = f"{path}, variant {name!r}"
         _check_name(name, keys, place)
         _check_keys(keys, list(Variant.__struct_fields__), place)
-        variants[name] = _named(_as_variant(_merged(shared, keys), place), _slug(name, list(overrides)))
+        variants[name] = _as_variant(_merged(shared, keys), place).with_placeholder(
+            "variant", _slug(name, list(overrides))
+        )
         _check_values(variants[name], folder, place)
     _check_schedule(list(variants.values()), str(path))
     return Experiment(variants, folder)
@@ -185,14 +206,6 @@ def _slug(name: str, names: list[str]) -> str:
     return slug
 
 
-def _named(variant: Variant, slug: str) -> Variant:
-    env = {
-        key: _PLACEHOLDER.sub(slug, value) if isinstance(value, str) else value for key, value in variant.env.items()
-    }
-    command, prepare = (_PLACEHOLDER.sub(slug, text) for text in (variant.command, variant.prepare))
-    return msgspec.structs.replace(variant, command=command, prepare=prepare, env=env)
-
-
 def _check_schedule(variants: list[Variant], place: str) -> None:
     schedule = variants[0].schedule
     if any(variant.schedule != schedule for variant in variants):
@@ -204,8 +217,8 @@ def _check_schedule(variants: list[Variant], place: str) -> None:
     for key in _SHARED_KEYS:
         if len({getattr(variant, key) for variant in variants}) > 1:
             raise InputError(f"{place}: {key}: with {schedule!r} all variants get the same load, so it cannot differ")
-    if len({len(variant.paths) for variant in variants}) > 1:
-        raise InputError(f"{place}: paths: with {schedule!r} all variants need as many, to match one by one")
+    if len({tuple(request.weight for request in variant.choices) for variant in variants}) > 1:
+        raise InputError(f"{place}: paths: with {schedule!r} all variants need as many, with the same weights")
     if schedule == "duet" and variants[0].load_threads > 1:
         raise InputError(f'{place}: load_threads: a duet sends one request at a time. For several, use "turns"')
     ports = [variant.port for variant in variants if variant.port]

@@ -4,13 +4,23 @@ import re
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
+from rrbstats.recorder.cookies import Cookies
 from rrbstats.recorder.experiment import Variant
 from rrbstats.recorder.http_request import Answer, Outcome, describe, send, succeeded
-from rrbstats.recorder.requests import Login, Request, with_secrets
+from rrbstats.recorder.requests import JSON, Login, Request, with_secrets
 from rrbstats.runs.statuses import REDIRECTS
 
 MOST_HOPS = 5
 SENT_TO_LOGIN = "redirect to the login page"
+AS_HTTPS = 'headers = { X-Forwarded-Proto = "https" }'
+CHECK_THE_KEYS = (
+    "Check its `body`, and the `form` with its token. If they are right, the app may limit the rate of logins"
+)
+RATE_LIMITED = (
+    "the app limits the rate of logins, as Rails 8's does to ten in three minutes. Each load thread logs in after each "
+    "boot, so use fewer `load_threads`, and empty the cache (its database, with Solid Cache) in `prepare`"
+)
+_TRY_LATER = re.compile(rb"try again later|too many (attempts|requests)", re.IGNORECASE)
 _LOGIN_PAGE = re.compile(r"/(log[_-]?in|sign[_-]?in|sessions?/new)/?\Z")
 
 
@@ -27,7 +37,7 @@ class Visitor:
         self._variables = variant.environment()
         self._headers = with_secrets(variant.headers, self._variables)
         self._has_session = variant.has_sessions
-        self._cookies: dict[str, str] = {}
+        self._cookies = Cookies()
         self._token = ""
 
     def begin(self) -> None:
@@ -48,53 +58,64 @@ class Visitor:
     def _log_in(self, login: Login) -> None:
         self._read_token(login.form or login.path)
         answer = self._send(login, self._variant.request_timeout, keep_body=True)
-        is_redirect = answer.outcome in REDIRECTS
-        if not succeeded(answer.outcome) or answer.outcome != (login.status or answer.outcome):
-            raise LoginFailed(f"{login.path} answered {describe(answer.outcome)}")
-        if is_redirect and self._is_sent_to_login(login, answer):
-            raise LoginFailed(f"{login.path} sent it back to the login page")
-        # Rails answers a wrong password with the form again, and often with status 200.
-        if not is_redirect and login.status is None and _Page(answer.body).asks_for_a_password:
-            raise LoginFailed(f"{login.path} answered {describe(answer.outcome)} with the form again")
+        if problem := self._why_refused(login, answer):
+            raise LoginFailed(problem)
         # Logging in starts a new session, for which the old token is void.
         for page in (_location(answer), self._variant.first_page):
             if page and self._read_token(page):
                 return
 
+    def _why_refused(self, login: Login, answer: Answer) -> str:
+        is_redirect = answer.outcome in REDIRECTS
+        # force_ssl sends a request to its own address, with a status that no login answers with.
+        if answer.outcome in (301, 307, 308) and _location(answer) == login.path:
+            return f"{login.path} was redirected to HTTPS, as force_ssl does. Add {AS_HTTPS}"
+        is_sent_back = is_redirect and self._is_sent_to_login(login, answer)
+        if answer.outcome == 429 or (is_sent_back and _TRY_LATER.search(self._page_at(_location(answer)).body)):
+            return RATE_LIMITED
+        if not succeeded(answer.outcome) or answer.outcome != (login.status or answer.outcome):
+            return f"{login.path} answered {describe(answer.outcome)}. {CHECK_THE_KEYS}"
+        if is_sent_back:
+            return f"{login.path} sent it back to the login page. {CHECK_THE_KEYS}"
+        # Rails answers a wrong password with the form again, and often with status 200.
+        if not is_redirect and login.status is None and _Page(answer.body).asks_for_a_password:
+            return f"{login.path} answered {describe(answer.outcome)} with the form again. {CHECK_THE_KEYS}"
+        return ""
+
     def _read_token(self, path: str) -> bool:
-        """Take the token from the page at `path`, or from where that leads on this server; tell whether it had one."""
+        """Take the token from the page at `path`, and tell whether it had one."""
+        token = _Page(self._page_at(path).body).token
+        self._token = token or self._token
+        return bool(token)
+
+    def _page_at(self, path: str) -> Answer:
+        """Fetch a page, or the one that it leads to on this server."""
         for _ in range(MOST_HOPS):
             answer = self._send(Request(path=path), self._variant.request_timeout, keep_body=True)
             path = _location(answer)
             if not path:
                 break
-        token = _Page(answer.body).token
-        self._token = token or self._token
-        return bool(token)
+        return answer
 
     def _send(self, request: Request, timeout: float, keep_body: bool = False) -> Answer:
         own_headers, body = request.filled_in(self._variables)
         headers = {name.lower(): (name, value) for name, value in (self._headers | own_headers).items()}
         if self._token and not request.only_reads:
             headers.setdefault("x-csrf-token", ("X-CSRF-Token", self._token))
-        if self._cookies:
+        if not request.only_reads:  # From Rails 8.2, forgery protection goes by this header.
+            headers.setdefault("sec-fetch-site", ("Sec-Fetch-Site", "same-origin"))
+        # Rails chooses the format of its answer by Accept, whatever the body's type. JSON is never a redirect.
+        if JSON in headers.get("content-type", ("", ""))[1] and request.status not in REDIRECTS:
+            headers.setdefault("accept", ("Accept", JSON))
+        if self._has_session and (kept := self._cookies.header_for(request.path)):
             given = [headers["cookie"][1]] if "cookie" in headers else []
-            kept = [f"{name}={value}" for name, value in self._cookies.items()]
-            headers["cookie"] = "Cookie", "; ".join(kept + given)
+            headers["cookie"] = "Cookie", "; ".join([kept, *given])
         answer = send(
             self._port, request.method.upper(), request.path, dict(headers.values()), body, timeout, keep_body
         )
         if self._has_session:
-            self._keep_cookies(answer)
+            self._cookies.keep(request.path, answer.values_of("set-cookie"))
         return answer
-
-    def _keep_cookies(self, answer: Answer) -> None:
-        for header in answer.values_of("set-cookie"):
-            name, _, value = header.partition(";")[0].strip().partition("=")
-            if value:
-                self._cookies[name] = value
-            else:  # This is how Rack deletes one.
-                self._cookies.pop(name, None)
 
     def _is_sent_to_login(self, request: Request, answer: Answer) -> bool:
         """A write is answered with a redirect whether or not it was allowed, so only the target tells."""

@@ -38,7 +38,8 @@ def waiting_share(cpu_seconds: float, idle_seconds: float) -> float:
 class Measurement:
     """What one run found. `seconds` is the time to boot, or the time that a plain command took.
 
-    `tuning` holds the tuning variables that were not lost on the way to the application.
+    `tuning` holds the tuning variables that were not lost on the way to the application, and `databases` the
+    paths of the database files that it had open.
     """
 
     seconds: float
@@ -50,3 +51,5 @@ class Measurement:
     tuning: dict[str, str] = field(default_factory=dict)
     cpu: CpuUse | None = None
     ruby_stats: RubyStats | None = None
+    pss: int | None = None
+    databases: set[str] = field(default_factory=set)

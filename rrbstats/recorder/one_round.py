@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rrbstats.recorder.command import measure_commands, prepare
 from rrbstats.recorder.cpu import divide_cores, running_on
+from rrbstats.recorder.draws import Draw
 from rrbstats.recorder.experiment import Variant
 from rrbstats.recorder.measurement import Measurement
 from rrbstats.recorder.notices import load_notices
@@ -16,12 +17,12 @@ from rrbstats.recorder.server import Server
 from rrbstats.recorder.signals import noting_suspension
 
 
-def measure(variants: Mapping[str, Variant], folder: Path) -> dict[str, Measurement]:
+def measure(variants: Mapping[str, Variant], folder: Path, draw: Draw) -> dict[str, Measurement]:
     """Make a run of each variant, starting them in this order. Their directories are relative to `folder`."""
     while True:  # Ctrl-Z stops the recorder but not its clock, so such runs are made again.
         with noting_suspension() as suspended:
             try:
-                found = _measure_once(variants, folder)
+                found = _measure_once(variants, folder, draw)
                 if not suspended.is_set():
                     return found
             except RunFailed:
@@ -29,14 +30,13 @@ def measure(variants: Mapping[str, Variant], folder: Path) -> dict[str, Measurem
                     raise
 
 
-def _measure_once(variants: Mapping[str, Variant], folder: Path) -> dict[str, Measurement]:
+def _measure_once(variants: Mapping[str, Variant], folder: Path, draw: Draw) -> dict[str, Measurement]:
     first = next(iter(variants.values()))
     subject_cores, client_cores = divide_cores(first.is_pinned)
     # Commands that take turns are executed one after the other.
     groups = [variants]
     if not first.is_server and first.schedule == "turns":
         groups = [{name: variant} for name, variant in variants.items()]
-    measure_group = _measure_servers if first.is_server else measure_commands
     found: dict[str, Measurement] = {}
     for group in groups:
         for name, variant in group.items():
@@ -44,19 +44,26 @@ def _measure_once(variants: Mapping[str, Variant], folder: Path) -> dict[str, Me
                 with blaming(name):
                     prepare(variant, folder)
         with running_on(client_cores):
-            found |= measure_group(group, folder, subject_cores)
+            if first.is_server:
+                found |= _measure_servers(group, folder, subject_cores, draw)
+            else:
+                found |= measure_commands(group, folder, subject_cores)
     return found
 
 
-def _measure_servers(variants: Mapping[str, Variant], folder: Path, cores: set[int]) -> dict[str, Measurement]:
+def _measure_servers(
+    variants: Mapping[str, Variant], folder: Path, cores: set[int], draw: Draw
+) -> dict[str, Measurement]:
     with contextlib.ExitStack() as up:
         servers = [Server(variant, folder / variant.directory, name, cores) for name, variant in variants.items()]
         with dealing_memory(len(servers)) as free_share:
             for index, server in enumerate(servers):
                 free_share(index)
                 up.enter_context(server)
-        found = {}
-        for server, ((warmup, _), (requests, cpu)) in zip(servers, serve(servers), strict=True):
+        served, found = serve(servers, draw), {}
+        # The probe's last call collects the garbage, which would change this.
+        pss = {server: server.pss() for server in servers}
+        for server, ((warmup, _), (requests, cpu)) in zip(servers, served, strict=True):
             server.check_served(requests)
             notices = load_notices(warmup, requests, server.log_tail())
             ruby_stats = server.ruby_stats()
@@ -72,5 +79,7 @@ def _measure_servers(variants: Mapping[str, Variant], folder: Path, cores: set[i
                 tuning=server.tuning,
                 cpu=cpu,
                 ruby_stats=ruby_stats,
+                pss=pss[server],
+                databases=server.databases(),
             )
     return found

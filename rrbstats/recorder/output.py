@@ -2,26 +2,34 @@
 
 import gzip
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from rrbstats.recorder.client import Phase, never_requested
+from rrbstats.recorder.client import Phase
 from rrbstats.recorder.cpu import can_pin
 from rrbstats.recorder.environment import tuning_variables
 from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.machine import describe_machine
 from rrbstats.recorder.measurement import Measurement
 from rrbstats.report.files import write_atomically
 from rrbstats.runs import EndpointColumn
 
-# Release 0.1 reads format 1 alone. It would misread turns and duets, and must refuse them.
+# A reader that knows only format 1 would misread turns and duets, and must refuse them.
 FORMAT_OF_ROUNDS, FORMAT = 1, 2
 
 
 def run_document(
-    name: str, variant: Variant, found: Measurement, round_number: int, started: datetime, recorder: dict[str, Any]
+    name: str,
+    variant: Variant,
+    found: Measurement,
+    round_number: int,
+    started: datetime,
+    recorder: dict[str, Any],
+    never_requested: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Return the content of a run's file. Commands, queries, headers and bodies stay out: they may hold secrets."""
     subject = "server" if variant.is_server else "command"
@@ -39,7 +47,7 @@ def run_document(
             **load,
             **variant.tags,
         },
-        "environment": found.ruby | tuning_variables(found.tuning),
+        "environment": found.ruby | tuning_variables(found.tuning) | describe_machine(),
         "startup": {"times": _rounded([found.seconds])},
         "warmup": _phase(found.warmup),
         "requests": _phase(found.requests),
@@ -59,11 +67,12 @@ def run_document(
             "indices": endpoints.indices.tolist(),
             "failures": found.requests.failed,
             "redirects": found.requests.redirected,
-            "never_requested": never_requested(variant),
+            "never_requested": never_requested,
         }
     if stats := found.ruby_stats:
         document["ruby_stats"] = {name: [round(each, 9) for each in values] for name, values in stats.counts.items()}
         document["ruby_stats"] |= {"slot_fragmentation": round(stats.slot_fragmentation, 6), "workers": stats.workers}
+        document["ruby_stats"]["full_collections"] = stats.full_collections
     if found.cpu:
         document["cpu"] = {
             "seconds": [round(seconds, 8) for seconds in found.cpu.seconds],
@@ -71,7 +80,10 @@ def run_document(
             "background": round(found.cpu.background, 3),
         }
     if found.memory:
-        document["memory"] = {"process_tree": [[round(second, 3), size] for second, size in found.memory]}
+        document["memory"] = {
+            "process_tree": [[round(second, 3), size] for second, size in found.memory],
+            "pss": found.pss,
+        }
     return document
 
 

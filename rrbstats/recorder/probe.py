@@ -40,6 +40,7 @@ class RubyStats:
     counts: dict[str, list[float]]
     slot_fragmentation: float
     workers: list[dict[str, int]]
+    full_collections: int
 
 
 class _Stretch(NamedTuple):
@@ -104,7 +105,9 @@ class Probe:
         workers = [last[pid] for pid in last if allocated[pid] >= LEAST_SHARE_OF_A_WORKER * sum(allocated.values())]
         live, slots = (sum(each[key] for each in workers) for key in ("live_slots", "slots_of_live_pages"))
         gc_stats = [{key: value for key, value in each.items() if key not in ("pid", *_COUNTS)} for each in workers]
-        return RubyStats(counts, max(0.0, 1 - live / slots), gc_stats)
+        after = self._stretches[-1].reports
+        full_collections = sum(after[pid]["major_gc_count"] - self._first[pid]["major_gc_count"] for pid in last)
+        return RubyStats(counts, max(0.0, 1 - live / slots), gc_stats, full_collections)
 
     def _per_request(self, key: str, one_at_a_time: bool) -> list[float]:
         readings = [self._first, *(stretch.reports for stretch in self._stretches)]

@@ -10,6 +10,7 @@ module RrbstatsProbe
     def report
       before = GC.stat(:total_allocated_objects)
       stats = { pid: Process.pid, allocations: before - @own_objects, gc_count: GC.count }
+      stats[:major_gc_count] = GC.stat(:major_gc_count)
       stats[:gc_nanoseconds] = GC.total_time if GC.respond_to?(:total_time)
       stats.update(heap) if File.exist?(LAST_CALL)
       line = stats.map { |key, value| "#{key}=#{value}" }.join(" ") << "\n"

@@ -4,17 +4,19 @@ import contextlib
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import psutil
 
 from rrbstats.errors import InputError
 from rrbstats.recorder import process_marks
+from rrbstats.recorder.secrets import masked
 from rrbstats.recorder.signals import Interrupted
 
 GRACE_SECONDS = 5
@@ -30,6 +32,10 @@ class RunFailed(InputError):
         self.variant: str | None = None
         if tree is not None:
             self.add_note(tree.log_tail())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A job sends its failure to the recorder: the words, without the processes."""
+        return RunFailed, (str(self), None), {"variant": self.variant, "__notes__": getattr(self, "__notes__", [])}
 
     def happened_in(self, place: str) -> None:
         """Start the message with `place`."""
@@ -136,15 +142,13 @@ class ProcessTree:
         return sorted(self._seen, key=lambda process: process.pid)
 
     def log_head(self) -> str:
-        return os.pread(self._log.fileno(), LOG_BYTES, 0).decode(errors="replace")
+        return masked(os.pread(self._log.fileno(), LOG_BYTES, 0).decode(errors="replace"), self._secrets)
 
     def log_tail(self) -> str:
         size = os.fstat(self._log.fileno()).st_size
-        start = max(0, size - LOG_BYTES)
-        text = os.pread(self._log.fileno(), LOG_BYTES, start).decode(errors="replace")
-        for secret in self._secrets:
-            text = text.replace(secret, "[secret]")
-        lines = text.splitlines()[-LOG_LINES:]
+        # Mask more than is shown, or a secret that straddles the cut would show its end.
+        text = os.pread(self._log.fileno(), 2 * LOG_BYTES, max(0, size - 2 * LOG_BYTES)).decode(errors="replace")
+        lines = masked(text, self._secrets)[-LOG_BYTES:].splitlines()[-LOG_LINES:]
         if not lines:
             return "It printed nothing."
         return "\n  | ".join(["Its last output:", *lines])
@@ -159,7 +163,8 @@ class ProcessTree:
         for process in psutil.process_iter():
             if process in self._seen or process in self._strangers:
                 continue
-            with contextlib.suppress(psutil.Error, OSError):
+            # On macOS, psutil raises SystemError for the environment of some of the system's processes.
+            with contextlib.suppress(psutil.Error, OSError, SystemError):
                 if self._is_in_session(process) or process_marks.carries(process, self._mark):
                     self._seen.add(process)
                     continue
@@ -189,6 +194,16 @@ def resident_bytes(processes: list[psutil.Process]) -> int:
         with contextlib.suppress(psutil.Error):  # A JIT's compilers come and go.
             total += process.memory_info().rss
     return total
+
+
+def proportional_bytes(processes: list[psutil.Process]) -> int | None:
+    """Add up their memory, with each shared page divided among those that share it. Only Linux can tell."""
+    if sys.platform != "linux":
+        return None
+    try:
+        return sum(process.memory_full_info().pss for process in processes)
+    except psutil.Error:
+        return None
 
 
 def _signal_all(processes: list[psutil.Process], number: signal.Signals) -> None:

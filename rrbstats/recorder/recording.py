@@ -7,25 +7,34 @@ import random
 import time
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from rrbstats.analysis.endpoints import CHANGED
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare_all
 from rrbstats.errors import InputError, listing
 from rrbstats.gating import Gate, gate
 from rrbstats.readers.content import parse_json, read_content
+from rrbstats.readers.formats import rrb
 from rrbstats.readers.loading import load
+from rrbstats.recorder.draws import Draw
 from rrbstats.recorder.experiment import Experiment
+from rrbstats.recorder.jobs import check_jobs, side_by_side
+from rrbstats.recorder.measurement import Measurement
 from rrbstats.recorder.one_round import measure
 from rrbstats.recorder.output import run_document, write_run
 from rrbstats.recorder.process import RunFailed
-from rrbstats.results import Comparisons, Verdict
+from rrbstats.results import Comparison, Comparisons, Verdict
 from rrbstats.runs import Goal
-from rrbstats.stats.sequential import FIRST_LOOK, SequentialDesign
+from rrbstats.runs.findings import codes
+from rrbstats.stats.sequential import FIRST_LOOK, FIRST_PASS, SequentialDesign
+
+SET_ASIDE = ".incomplete"
 
 
 @dataclass(frozen=True)
@@ -37,15 +46,37 @@ class StoppingRule:
 
     def stored(self) -> dict[str, Any]:
         keys = asdict(self.design) | self.goal._asdict()
+        # Earlier recordings lack these keys, and must resume.
         if self.goal.max_regression is None:
-            del keys["max_regression"]  # Recordings of release 0.1 lack the key, and must resume.
+            del keys["max_regression"]
+        if not self.goal.endpoints:
+            del keys["endpoints"]
         return keys
+
+
+class Batch(NamedTuple):
+    """Runs that are made together: the round's number, and the variants in the order in which they start."""
+
+    number: int
+    names: list[str]
+
+
+class _Made(NamedTuple):
+    found: dict[str, Measurement]
+    started: datetime
+    seconds: float
 
 
 class Session:
     """The recording of one experiment into one folder, which may hold its earlier runs."""
 
-    def __init__(self, experiment: Experiment, folder: Path, rule: StoppingRule | None, compress: bool) -> None:
+    def __init__(
+        self, experiment: Experiment, folder: Path, rule: StoppingRule | None, compress: bool, jobs: int = 1
+    ) -> None:
+        check_jobs(jobs)
+        if jobs > 1 and any(variant.port for variant in experiment.variants.values()):
+            raise InputError("jobs: servers side by side cannot share a fixed `port`; write {port} in the command")
+        self._jobs = jobs
         self._experiment = experiment
         self._folder = folder
         self._rule = rule
@@ -55,41 +86,47 @@ class Session:
             "experiment": experiment.digest(),
             "baseline": next(iter(experiment.variants)),
             "sequential": rule.stored() if rule else None,
+            "draw": "each round",
         }
+        self.set_aside: list[Path] = []
         self.finished: dict[tuple[int, str], Path] = {}
         for path in sorted(folder.glob("rails_ruby_bench_*.json*")):
             self._resume_with(path)
         if experiment.schedule != "rounds":
-            self._drop_broken_rounds()
+            self._set_broken_rounds_aside()
 
-    def pending(self, rounds: int) -> Iterator[tuple[int, list[str]]]:
-        """Yield the round and the variants of each set of runs that is still to be made together."""
-        for number in range(1, rounds + 1):
-            missing = [name for name in self._order(number) if (number, name) not in self.finished]
-            is_new_round = len(missing) == len(self._experiment.variants)
-            if is_new_round and self._decided(number - 1):
-                return
-            if self._experiment.schedule == "rounds":
-                yield from ((number, [name]) for name in missing)
-            elif missing:
-                yield number, missing
+    def pending(self, rounds: int) -> Iterator[list[Batch]]:
+        """Yield what is still to be made, as many batches at a time as there are jobs."""
+        while batches := self._next_batches(rounds):
+            yield batches
 
-    def record(self, number: int, names: list[str]) -> dict[str, list[str]]:
-        """Make and store some runs together, and return the notices of each."""
-        variants = {name: self._experiment.variants[name] for name in names}
-        started = datetime.now(UTC)
-        clock = time.perf_counter()
+    def record(self, batches: Sequence[Batch]) -> list[tuple[int, str, str]]:
+        """Make and store some batches side by side. Return the notices, each with its round and its variant."""
+        tasks = [partial(self._make, batch, job) for job, batch in enumerate(batches, 1)]
+        made: dict[int, _Made] = {}
         try:
-            found = measure(variants, self._experiment.folder)
-        except RunFailed as error:
-            error.happened_in(f"{error.variant or listing(names)}, round {number}")
-            raise
-        recorder = self._recorder | {"seconds": round((time.perf_counter() - clock) / len(names), 3)}
-        for name, variant in variants.items():
-            document = run_document(name, variant, found[name], number, started, recorder)
-            position = self._order(number).index(name) + 1
-            self.finished[number, name] = write_run(document, self._folder, position, self._compress)
-        return {name: each.notices for name, each in found.items()}
+            for place, result in side_by_side(tasks, self._jobs):
+                made[place] = result
+        finally:  # A job that has ended is kept, whatever became of the others.
+            servers = [found for each in made.values() for found in each.found.values()]
+            users = Counter(path for found in servers for path in found.databases)
+            shared = sorted({Path(path).name for path, count in users.items() if count > 1})
+            for place, result in made.items():
+                self._store(batches[place].number, result, shared)
+        notices = [
+            (batches[place].number, name, text)
+            for place, result in made.items()
+            for name, found in result.found.items()
+            for text in found.notices
+        ]
+        if shared:
+            text = f"{rrb.shared_databases(shared).message} {codes()['shared_database'].remedy}"
+            notices.append((batches[0].number, next(iter(self._experiment.variants)), text))
+        return notices
+
+    def draw(self, number: int) -> Draw:
+        """The recording's id is part of it, or recordings that are pooled would repeat each other's luck."""
+        return Draw(f"{self._recorder['recording']} {number}" if self._recorder["draw"] else None)
 
     def cohorts(self) -> dict[str, Cohort]:
         """Return the runs so far, by variant in the experiment's order."""
@@ -101,7 +138,49 @@ class Session:
     def gates(self, limit: float, goal: Goal) -> list[Gate]:
         """Rule on each candidate, as `rrbstats gate` will."""
         baseline, *candidates = self.cohorts().values()
-        return [gate(baseline, candidate, limit, metric=goal.metric, margin=goal.margin) for candidate in candidates]
+        return [
+            gate(baseline, candidate, limit, metric=goal.metric, margin=goal.margin, endpoints=goal.endpoints)
+            for candidate in candidates
+        ]
+
+    def _next_batches(self, rounds: int) -> list[Batch]:
+        missing = {
+            number: names
+            for number in range(1, rounds + 1)
+            if (names := [name for name in self._order(number) if (number, name) not in self.finished])
+        }
+        if not missing:
+            return []
+        first, last_begun = min(missing), max((number for number, _ in self.finished), default=0)
+        if first > last_begun and self._decided(first - 1):
+            return []
+        # Rounds that were begun come first, so that the next look is at whole rounds.
+        numbers = [number for number in missing if number <= last_begun] or list(missing)
+        one_by_one = self._experiment.schedule == "rounds"
+        return [
+            Batch(number, missing[number][:1] if one_by_one else missing[number]) for number in numbers[: self._jobs]
+        ]
+
+    def _make(self, batch: Batch, job: int) -> _Made:
+        variants = {name: self._experiment.variants[name].with_placeholder("job", str(job)) for name in batch.names}
+        started, clock = datetime.now(UTC), time.perf_counter()
+        try:
+            found = measure(variants, self._experiment.folder, self.draw(batch.number))
+        except RunFailed as error:
+            error.happened_in(f"{error.variant or listing(batch.names)}, round {batch.number}")
+            raise
+        return _Made(found, started, time.perf_counter() - clock)
+
+    def _store(self, number: int, made: _Made, shared_databases: list[str]) -> None:
+        recorder = self._recorder | {"seconds": round(made.seconds / len(made.found), 3), "jobs": self._jobs}
+        if shared_databases:
+            recorder["shared_databases"] = shared_databases
+        for name, found in made.found.items():
+            variant = self._experiment.variants[name]
+            left_out = self.draw(number).never_requested(variant)
+            document = run_document(name, variant, found, number, made.started, recorder, left_out)
+            position = self._order(number).index(name) + 1
+            self.finished[number, name] = write_run(document, self._folder, position, self._compress)
 
     def _files_of(self, name: str) -> list[Path]:
         return [path for (_, variant), path in sorted(self.finished.items()) if variant == name]
@@ -116,16 +195,18 @@ class Session:
             return False
         goal = self._rule.goal
         if goal.max_regression is not None:
-            return all(each.status != "inconclusive" for each in self.gates(goal.max_regression, goal))
+            return all(_gate_is_decided(each) for each in self.gates(goal.max_regression, goal))
         results = self.compare(metric=goal.metric, margin=goal.margin)
-        return all(result.verdict != Verdict.INCONCLUSIVE for result in results.values())
+        return all(_is_decided(result, goal.endpoints) for result in results.values())
 
-    def _drop_broken_rounds(self) -> None:
+    def _set_broken_rounds_aside(self) -> None:
         """Runs that shared the machine mean nothing without each other, so such a round is made again whole."""
         runs_in = Counter(number for number, _ in self.finished)
         for number, name in list(self.finished):
             if runs_in[number] < len(self._experiment.variants):
-                self.finished.pop((number, name)).unlink()
+                path = self.finished.pop((number, name))
+                (self._folder / SET_ASIDE).mkdir(exist_ok=True)
+                self.set_aside.append(path.rename(self._folder / SET_ASIDE / path.name))
 
     def _resume_with(self, path: Path) -> None:
         [run, *_] = load(path)
@@ -142,8 +223,23 @@ class Session:
             )
         if self.finished and run.round.recording != self._recorder["recording"]:
             raise InputError(f"{self._folder} holds runs of two recordings. Choose a new --out.")
-        self._recorder["recording"] = run.round.recording
+        self._recorder |= {"recording": run.round.recording, "draw": stored.get("draw")}
         self.finished[run.round.number, str(run.settings.get("variant"))] = path
+
+
+def _gate_is_decided(outcome: Gate) -> bool:
+    """An overall pass is no reason to stop while an endpoint looks clearly slower, and beyond the limit."""
+    rows = outcome.endpoints.rows if outcome.endpoints else []
+    is_open = any(row.least_loss > 0 and row.loss > outcome.max_regression for row in rows)
+    return outcome.status == "failed" or (outcome.status == "passed" and not is_open)
+
+
+def _is_decided(result: Comparison, by_endpoint: bool) -> bool:
+    if not by_endpoint or result.verdict in CHANGED:
+        return result.verdict != Verdict.INCONCLUSIVE
+    # One slow page hardly moves the overall figure, so "equivalent" must wait until the pages have had their say.
+    has_change = any(row.verdict in CHANGED for row in result.endpoints().rows)
+    return has_change or (result.verdict == Verdict.EQUIVALENT and result.sides.rounds >= FIRST_PASS)
 
 
 def _describe_rule(stored: dict[str, Any]) -> str:

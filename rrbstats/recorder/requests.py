@@ -21,6 +21,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     headers: dict[str, str] = {}
     name: str = ""
     status: Annotated[int, msgspec.Meta(ge=200, le=399)] | None = None
+    weight: Annotated[float, msgspec.Meta(gt=0, le=1e9)] = 1.0
 
     @property
     def endpoint(self) -> str:
@@ -56,11 +57,6 @@ class Login(Request, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
 
     method: Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z]+\Z")] = "POST"
     form: str = ""
-
-
-def spellings(secret: str) -> set[str]:
-    """Return the ways in which a secret may be sent, and so come back in the server's output."""
-    return {secret, _escape_for(FORM)(secret), _escape_for(JSON)(secret)} - {""}
 
 
 def with_secrets(headers: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:

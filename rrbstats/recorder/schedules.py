@@ -2,13 +2,14 @@
 
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from rrbstats.recorder.client import WATCH_SECONDS, Mix, Phase, ThreadLog, joined, request_mix
+from rrbstats.recorder.client import WATCH_SECONDS, Phase, ThreadLog, joined
+from rrbstats.recorder.draws import Draw, Mix
 from rrbstats.recorder.http_request import Outcome, succeeded
 from rrbstats.recorder.measurement import CpuUse, waiting_share
 from rrbstats.recorder.server import Server
@@ -27,23 +28,24 @@ class Served(NamedTuple):
     cpu: CpuUse | None
 
 
-def rounds(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]:
+def rounds(mixes: Mapping[Server, Mix]) -> list[Served]:
     """Give the only server all its requests at once."""
-    [server] = servers
+    [(server, mix)] = mixes.items()
     server.start_ruby_stats()
     before = server.cpu_seconds()
-    phase = server.load(request_mix(server.variant, phase_name, count))
+    phase = server.load(mix)
     server.sample()
     used = server.cpu_seconds() - before
-    server.note_ruby_stats(count, phase.successes)
+    server.note_ruby_stats(phase.outcomes.total(), phase.successes)
     if not phase.successes:
         return [Served(phase, None)]
     return [Served(phase, CpuUse([used / phase.successes], waiting_share(used, phase.busy_seconds - used)))]
 
 
-def turns(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]:
+def turns(mixes: Mapping[Server, Mix]) -> list[Served]:
     """Give the same few requests to each server in turn, in a new order each time."""
-    batches = {server: list(_in_turns(server, phase_name, count)) for server in servers}
+    servers = list(mixes)
+    batches = {server: list(_in_turns(mix, server.variant.turn_size)) for server, mix in mixes.items()}
     phases: dict[Server, list[Phase]] = {server: [] for server in servers}
     starts: dict[Server, list[float]] = {server: [] for server in servers}
     in_own_turns = dict.fromkeys(servers, 0.0)
@@ -72,27 +74,28 @@ def turns(servers: Sequence[Server], phase_name: str, count: int) -> list[Served
             served.append(Served(phase, None))
             continue
         seconds = [used / phase.successes]
-        if len(phases[server]) == count:
+        if len(phases[server]) == phase.outcomes.total():
             seconds = _of_successes(readings, [bool(turn.successes) for turn in phases[server]])
         background = _background(used - in_own_turns[server], used, elapsed) if len(servers) > 1 else 0
         served.append(Served(phase, CpuUse(seconds, waiting_share(used, phase.busy_seconds - used), background)))
     return served
 
 
-def duet(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]:
+def duet(mixes: Mapping[Server, Mix]) -> list[Served]:
     """Give each request to all servers at the same moment, and wait for all before the next."""
-    if count == 0:
+    servers = list(mixes)
+    if not mixes[servers[0]]:
         return [Served(Phase([], 0), None) for _ in servers]
     for server in servers:
         server.start_ruby_stats()
-    mixes = {server: request_mix(server.variant, phase_name, count)[0] for server in servers}
+    requests = {server: mix[0] for server, mix in mixes.items()}
     answers: dict[Server, list[tuple[Outcome, float]]] = {server: [] for server in servers}
     readings = {server: [server.cpu_seconds()] for server in servers}
     begun, client_cpu = time.perf_counter(), time.process_time()
     senders = ThreadPoolExecutor(len(servers))
     try:
-        for number in range(count):
-            sent = {server: senders.submit(server.request, mixes[server][number]) for server in _shuffled(servers)}
+        for number in range(len(requests[servers[0]])):
+            sent = {server: senders.submit(server.request, requests[server][number]) for server in _shuffled(servers)}
             while wait(sent.values(), WATCH_SECONDS).not_done:
                 for server in servers:
                     server.watch()
@@ -112,7 +115,7 @@ def duet(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]
     served = []
     for server, idle_rate in zip(servers, _idle_rates(servers), strict=True):
         log = ThreadLog()
-        for request, (outcome, seconds) in zip(mixes[server], answers[server], strict=True):
+        for request, (outcome, seconds) in zip(requests[server], answers[server], strict=True):
             log.add(request, outcome, seconds)
         phase, used = Phase([log], 0), readings[server][-1] - readings[server][0]
         cpu = None
@@ -124,20 +127,22 @@ def duet(servers: Sequence[Server], phase_name: str, count: int) -> list[Served]
     return served
 
 
-def serve(servers: Sequence[Server]) -> list[tuple[Served, Served]]:
+def serve(servers: Sequence[Server], draw: Draw) -> list[tuple[Served, Served]]:
     """Return what each server did in its warmup and in its timed requests."""
     shared = servers[0].variant
+    warmup_mixes = {server: draw.warmup(server.variant) for server in servers}
+    timed_mixes = {server: draw.timed(server.variant) for server in servers}
     if shared.schedule != "duet":
         # To give each request its own counts, a lone server takes turns with itself.
         in_turns = shared.schedule == "turns" or (shared.ruby_stats and shared.load_threads == 1)
         schedule = turns if in_turns else rounds
-        warmups = schedule(servers, "warmup", shared.warmup)
-        return list(zip(warmups, schedule(servers, "timed", shared.requests), strict=True))
+        warmups = schedule(warmup_mixes)
+        return list(zip(warmups, schedule(timed_mixes), strict=True))
 
     # In a duet a wait can hide behind the others' work. Warming up in turns takes no longer, and shows it.
-    warmups = turns(servers, "warmup", shared.warmup)
+    warmups = turns(warmup_mixes)
     found = []
-    for warmup, timed in zip(warmups, duet(servers, "timed", shared.requests), strict=True):
+    for warmup, timed in zip(warmups, duet(timed_mixes), strict=True):
         cpu = timed.cpu
         if cpu and warmup.cpu:
             cpu = replace(cpu, waiting=max(cpu.waiting, warmup.cpu.waiting))
@@ -149,9 +154,8 @@ def _shuffled(servers: Sequence[Server]) -> list[Server]:
     return random.sample(servers, len(servers))
 
 
-def _in_turns(server: Server, phase_name: str, count: int) -> Iterator[Mix]:
+def _in_turns(mix: Mix, size: int) -> Iterator[Mix]:
     """Cut each load thread's requests into the pieces of one turn each."""
-    mix, size = request_mix(server.variant, phase_name, count), server.variant.turn_size
     for first in range(0, max(map(len, mix), default=0), size):
         yield [requests[first : first + size] for requests in mix]
 

@@ -11,15 +11,17 @@ from typing import Self
 import psutil
 
 from rrbstats.recorder import applied_settings, environment
-from rrbstats.recorder.client import WATCH_SECONDS, ClientFailed, Mix, Phase, send_load
+from rrbstats.recorder.client import WATCH_SECONDS, ClientFailed, Phase, send_load
 from rrbstats.recorder.cpu import CpuClock, running_on
+from rrbstats.recorder.databases import open_databases
+from rrbstats.recorder.draws import Mix
 from rrbstats.recorder.experiment import Variant
 from rrbstats.recorder.http_request import LOOPBACK, TIMED_OUT, Outcome, describe, fetch, succeeded, tally
 from rrbstats.recorder.login import LoginFailed, Visitor
 from rrbstats.recorder.measurement import MemoryTrace
 from rrbstats.recorder.notices import host_hint
 from rrbstats.recorder.probe import Probe, RubyStats
-from rrbstats.recorder.process import ProcessTree, RunFailed, resident_bytes
+from rrbstats.recorder.process import ProcessTree, RunFailed, proportional_bytes, resident_bytes
 from rrbstats.recorder.requests import Request, with_secrets
 from rrbstats.recorder.signals import Interrupted
 
@@ -108,6 +110,13 @@ class Server:
         """Return the CPU time of the whole process tree since launch."""
         return self._cpu.read()
 
+    def pss(self) -> int | None:
+        """Reading this walks every page, so it is not sampled under load."""
+        return proportional_bytes(self._tree.members())
+
+    def databases(self) -> set[str]:
+        return open_databases(self._tree.members())
+
     def start_ruby_stats(self) -> None:
         """With `ruby_stats`, count from now on."""
         if self._probe:
@@ -172,9 +181,7 @@ class Server:
         try:
             visitor.begin()
         except LoginFailed as error:
-            raise self._failure(
-                f"the login failed: {error}. Check its `body`, and the `form` with its token"
-            ) from error
+            raise self._failure(f"the login failed: {error}") from error
         except OSError as error:
             raise self._client_failure(error) from error
         return visitor

@@ -43,6 +43,7 @@ def plan_document(plan: RunsNeeded) -> Document:
             f"This is {design}, with {percent(plan.power)} power and {percent(1 - plan.confidence)} false alarms. "
             f"It rests on a run-to-run noise of {percent(plan.noise)}, measured within {listing(plan.cohorts, 8)}."
         ),
+        Paragraph(wording.shorter_runs_advice(plan.shorter_runs)) if plan.shorter_runs else None,
     )
 
 
@@ -55,7 +56,9 @@ def gate_document(ruling: Ruling, limit: float, result: Outcome, by_endpoint: En
     if by_endpoint and failing(by_endpoint, limit) and ruling.reasons[0].code == "regression":
         headline = _endpoint_headline(by_endpoint, limit)
     # The other reasons are in the headline, the tables or the comparison's own findings.
-    of_the_gate = [each for each in ruling.reasons[1:] if each.code in ("suspect_endpoint", "no_endpoints")]
+    of_the_gate = [
+        each for each in ruling.reasons[1:] if each.code in ("suspect_endpoint", "no_endpoints", "waits_longer")
+    ]
     return Document(
         Paragraph(headline, strong=True),
         Paragraph(finding),

@@ -3,6 +3,7 @@
 import math
 
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
+from rrbstats.analysis.run_length import ShorterRuns
 from rrbstats.analysis.runs_needed import resuming_would_help
 from rrbstats.runs.units import amount, count, percent
 from rrbstats.stats.sequential import MOST_ROUNDS
@@ -46,7 +47,8 @@ def side_effects(result: Outcome) -> list[Row]:
         return []
     # One row a quantity is enough, and one for all that measure the speed.
     chosen = {_subject(result.deciding): result.deciding}
-    for row in result.rows:
+    replaced = {row.metric.quantity.replaces for row in result.rows}
+    for row in (row for row in result.rows if row.metric.quantity.name not in replaced):
         is_large = row.change_low > LARGE_CHANGE or row.change_high < -LARGE_CHANGE
         if is_large and row.verdict in (Verdict.IMPROVED, Verdict.REGRESSED):
             chosen.setdefault(_subject(row), row)
@@ -86,6 +88,15 @@ def why_withheld(row: Row) -> str:
     if row.fails_more and not row.obstacle:
         return "it also fails more often"
     return row.obstacle
+
+
+def shorter_runs_advice(shorter: ShorterRuns | None) -> str:
+    if shorter is None:
+        return ""
+    return (
+        f"About {shorter.boots_share:.0%} of the noise is each boot's own luck, which longer runs do not average out. "
+        f"More rounds of `requests = {shorter.requests}` would be as precise in {shorter.saving:.0%} less time."
+    )
 
 
 def better_schedule(result: Outcome) -> str:

@@ -30,6 +30,7 @@ class Goal(NamedTuple):
     metric: str | None = None
     margin: float = 0.01
     max_regression: float | None = None
+    endpoints: bool = False
 
 
 class Totals(NamedTuple):
@@ -178,6 +179,8 @@ class Recording:
         "turns" or "duet" if it shared the machine with the other runs of its round; otherwise "rounds".
     waiting, background
         The share of its wall time spent waiting, and of its CPU time spent with no request; 0 where unknown.
+    full_collections
+        How many full garbage collections fell among its timed requests, where known.
     round_is_inferred
         Whether a reader worked its round out from the file's order, so that advice on the recorder does not apply.
     """
@@ -190,6 +193,7 @@ class Recording:
     schedule: Schedule = Schedule.ROUNDS
     waiting: float = 0
     background: float = 0
+    full_collections: int | None = None
     round_is_inferred: bool = False
 
     def __post_init__(self) -> None:

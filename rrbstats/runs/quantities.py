@@ -64,6 +64,8 @@ class Quantity:
         It is counted, not timed, so runs that agree show its exact value.
     is_printed
         It is a statistic of request times that a tool worked out for each run.
+    replaces
+        The name of a rougher measure of the same thing, which summaries leave out where they have this one.
     """
 
     name: str
@@ -85,6 +87,7 @@ class Quantity:
     may_be_constant: bool = False
     is_counted: bool = False
     is_printed: bool = False
+    replaces: str = ""
 
 
 THROUGHPUT = Quantity(
@@ -196,6 +199,9 @@ STARTUP = Quantity(
     per_boot=True,
 )
 MEMORY = Quantity("memory", "B", "memory", phrase=Phrase("uses", "more", "less", "memory"), plots=("runs",))
+PSS = Quantity(
+    "pss", "B", "proportional memory", phrase=Phrase("uses", "more", "less", "memory (PSS)"), replaces=MEMORY.name
+)
 COUNT = Quantity("count", "", "count", plots=("runs",))
 MASTER_MEMORY = Quantity("master_memory", "B", "memory in Puma's master process", may_be_constant=True)
 ERROR_RATE = Quantity("error_rate", "fraction", "error rate", counts_failures=True, may_be_constant=True)
@@ -205,7 +211,7 @@ QUANTITIES = {
     quantity.name: quantity
     for quantity in (
         *(THROUGHPUT, TIME, REQUEST, THREAD, CPU, DB_TIME, VIEW_TIME, QUERIES, ALLOCATIONS, GC_COUNT, GC_TIME),
-        *(STARTUP, MEMORY, SLOT_FRAGMENTATION, COUNT, MASTER_MEMORY, ERROR_RATE),
+        *(STARTUP, MEMORY, PSS, SLOT_FRAGMENTATION, COUNT, MASTER_MEMORY, ERROR_RATE),
     )
 }
 

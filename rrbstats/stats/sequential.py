@@ -20,6 +20,8 @@ from rrbstats.stats import Floats
 from rrbstats.stats.student import critical_t, two_sided_p
 
 FIRST_LOOK = 3
+# A gate passes no earlier. Ten rounds hold a fault that strikes one boot in three 98% of the time; three rounds, 70%.
+FIRST_PASS = 10
 MOST_ROUNDS = 1000
 _BINS = 120
 

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from rrbstats import InputError, load
-from rrbstats.recorder.experiment import read_experiment
+from rrbstats.recorder.experiment import Variant, read_experiment
+from rrbstats.recorder.http_request import Answer
+from rrbstats.recorder.login import LoginFailed, Visitor
+from rrbstats.recorder.requests import Login, Request
 from tests.factories import cli, write
 from tests.recorder.login_server import PASSWORD
 
@@ -110,3 +113,54 @@ def test_a_secret_in_the_servers_output_is_masked(tmp_path, monkeypatch):
     monkeypatch.setenv("SECRET", "a&b")
     experiment = write(tmp_path / "e.toml", f"command = 'echo \"a&b a%26b\"; false'\npaths = ['/']\n{LOGIN}")
     assert "| [secret] [secret]" in cli("record", experiment, "--out", tmp_path / "out").stderr
+
+
+def visitor(monkeypatch, answers, **keys):
+    """Return a visitor whose server answers by method and path, and the headers that it gets."""
+    sent = []
+
+    def send(port, method, path, headers, *_):
+        sent.append(headers)
+        status, own_headers, body = answers.get((method, path), (200, {}, b""))
+        return Answer(status, [(name.encode(), value.encode()) for name, value in own_headers.items()], body)
+
+    monkeypatch.setattr("rrbstats.recorder.login.send", send)
+    return Visitor(Variant(command="true", paths=["/"], login=Login(path="/session"), **keys), 0), sent
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ((308, {"location": "https://127.0.0.1/session"}, b""), "X-Forwarded-Proto"),
+        ((302, {"location": "/session/new"}, b""), "ten in three minutes"),
+        ((429, {}, b""), "ten in three minutes"),
+    ],
+)
+def test_a_refused_login_names_its_cause(monkeypatch, answer, cause):
+    answers = {("POST", "/session"): answer, ("GET", "/session/new"): (200, {}, b"<p>Try again later.</p>")}
+    with pytest.raises(LoginFailed, match=cause):
+        visitor(monkeypatch, answers)[0].begin()
+
+
+def test_a_write_has_the_headers_that_rails_goes_by(monkeypatch):
+    browser, sent = visitor(monkeypatch, {})
+    browser.visit(Request(path="/a", method="POST", body='{"a": 1}'), 1)
+    browser.visit(Request(path="/a", method="POST", body={"a": 1}), 1)
+    assert [(each["Sec-Fetch-Site"], each.get("Accept")) for each in sent] == [
+        ("same-origin", "application/json"),
+        ("same-origin", None),
+    ]
+
+
+def test_cookies_keep_to_their_path_and_expire(monkeypatch):
+    cookies = {
+        "/a": "a=1; domain=example.com; path=/; secure",
+        "/b": "b=2; path=/admin",
+        "/c": "a=x; domain=example.com; max-age=0",
+    }
+    browser, sent = visitor(
+        monkeypatch, {("GET", path): (200, {"set-cookie": each}, b"") for path, each in cookies.items()}
+    )
+    for path in ("/a", "/b", "/admin/users", "/c", "/"):
+        browser.visit(Request(path=path), 1)
+    assert [each.get("Cookie") for each in sent] == [None, "a=1", "b=2; a=1", "a=1", None]

@@ -11,7 +11,7 @@ import pytest
 
 from rrbstats import InputError, compare, load, plan, plot
 from rrbstats.plot.gallery import comparison_drawings
-from rrbstats.recorder import pages
+from rrbstats.recorder import physical_memory as pages
 from rrbstats.recorder.experiment import read_experiment
 from tests.factories import cli, codes, write
 from tests.recorder.test_recording import is_running

@@ -4,11 +4,9 @@ import numpy as np
 import pytest
 
 from benchmarks.fewer_runs import sequential, sequential_gate
-from rrbstats import compare, load
+from rrbstats import compare, gate, load
 from rrbstats.recorder.measurement import Measurement
 from tests.factories import cli, write
-
-pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -19,7 +17,7 @@ def record(tmp_path, monkeypatch):
         times = {"old": iter(old), "new": iter(new)}
         monkeypatch.setattr(
             "rrbstats.recorder.recording.measure",
-            lambda names, _: {name: Measurement(next(times[name]), {}) for name in names},
+            lambda names, *_: {name: Measurement(next(times[name]), {}) for name in names},
         )
         return cli("record", path, "--out", tmp_path / "out", *arguments), load(tmp_path / "out").split("variant")
 
@@ -91,3 +89,12 @@ def test_an_interrupted_recording_with_a_limit_is_to_be_resumed_with_it(record, 
     assert "Resume the recording" in cli("gate", tmp_path / "out", "--max-regression", "5%").stdout
     assert "another stopping rule" in record([], [], *arguments, "6%")[0].stderr
     assert "goes with --until-decided" in record([], [], "--max-regression", "5%")[0].stderr
+
+
+def test_three_quiet_rounds_do_not_pass(record, tmp_path):
+    old, new = planted(0, 0.001)
+    new[5::4] *= 1.6
+    outcome, cohorts = record(old.tolist(), new.tolist(), "--runs", 20, "--until-decided", "--max-regression", "5%")
+    assert not outcome.stdout.startswith("Passed")
+    early = gate(cohorts["old"].runs[:5], cohorts["new"].runs[:5], 0.05)
+    assert ([each.code for each in early.reasons], early.more_runs) == (["too_early"], 5)

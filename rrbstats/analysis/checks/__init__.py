@@ -10,6 +10,7 @@ from dataclasses import replace
 from rrbstats.analysis.checks import (
     endpoint_mix,
     files,
+    recordings,
     request_counts,
     sample_sizes,
     schedules,
@@ -43,6 +44,9 @@ OF_COHORTS = (
     timing.not_warmed_up,
 )
 OF_SIDES = (
+    recordings.mixed_variants,
+    recordings.separate_recordings,
+    recordings.few_full_collections,
     settings.confounded,
     settings.other_benchmark,
     schedules.mixed_schedules,

@@ -38,12 +38,12 @@ def _waits_longer(candidate: Sequence[Run], baseline: Sequence[Run]) -> bool:
     """Tell whether a candidate without wall times waits longer, by a material share of the baseline's whole time."""
     if any(run.schedule.has_wall_times for run in candidate):
         return False
-    before, after = (median(map(_seconds_waited, runs)) for runs in (baseline, candidate))
+    before, after = (median(map(seconds_waited, runs)) for runs in (baseline, candidate))
     whole = before + median(run.value(CPU.name) for run in baseline)
     return after - before > MATERIAL_WAITING * whole
 
 
-def _seconds_waited(run: Run) -> float:
+def seconds_waited(run: Run) -> float:
     return run.value(CPU.name) * run.waiting / max(1 - run.waiting, 1e-6)
 
 

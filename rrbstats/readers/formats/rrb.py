@@ -58,6 +58,7 @@ class _RubyStats(Struct):
     gc_time: list[float] = []
     slot_fragmentation: Annotated[float, Meta(ge=0, le=1)] | None = None
     workers: list[dict[str, Annotated[int, Meta(ge=0)]]] = []
+    full_collections: _Count | None = None
 
 
 class _Startup(Struct):
@@ -70,6 +71,7 @@ class _Design(Struct):
     metric: str | None = None
     margin: float = 0.01
     max_regression: float | None = None
+    endpoints: bool = False
 
 
 class _Recorder(Struct):
@@ -81,12 +83,14 @@ class _Recorder(Struct):
     baseline: str | None = None
     seconds: Annotated[float, Meta(ge=0, le=1e9)] | None = None
     sequential: _Design | None = None
+    shared_databases: list[str] = []
 
 
 class _Memory(Struct):
     process_tree: list[tuple[float, float]] = []
     master_puma_process: dict[str, float | str | None] = {}
     final_rss: float | str | None = None
+    pss: Annotated[float, Meta(ge=0, le=1e18)] | None = None
 
 
 class _File(Struct):
@@ -105,6 +109,10 @@ class _File(Struct):
 
 def never_requested(endpoints: list[str]) -> Caveat:
     return Caveat("never_requested", f"No timed request went to {listing(endpoints, 8)}.")
+
+
+def shared_databases(names: list[str]) -> Caveat:
+    return Caveat("shared_database", f"Servers that were up together had a database open in common: {listing(names)}.")
 
 
 def recognises(file: File) -> bool:
@@ -145,6 +153,7 @@ def read(file: File) -> list[Run]:
         request=requests.times,
         thread=thread_times,
         memory=None if trace is None else trace[:, 1].max(),
+        pss=content.memory.pss if content.memory else None,
         master_memory=master_memory,
         error_rate=failures / attempts if (failed or is_duet) and attempts else None,
         cpu=measurements(content.cpu.seconds, "cpu.seconds"),
@@ -167,10 +176,11 @@ def read(file: File) -> list[Run]:
         seconds=recorder.seconds or longest + max(map(np.sum, warmup), default=0) + startups.sum(),
         round=Round(recorder.recording, number) if isinstance(number, int) else None,
         design=SequentialDesign(design.max_rounds, design.exponent) if design else None,
-        goal=Goal(design.metric, design.margin, design.max_regression) if design else Goal(),
+        goal=Goal(design.metric, design.margin, design.max_regression, design.endpoints) if design else Goal(),
         schedule=recorder.schedule,
         waiting=content.cpu.waiting,
         background=content.cpu.background,
+        full_collections=content.ruby_stats.full_collections,
     )
     run = Run(
         samples=samples,
@@ -210,6 +220,8 @@ def _answers(phase: _Phase, is_wanted: Callable[[int], bool]) -> int:
 def _caveats(content: _File, recorder: _Recorder) -> Iterator[Caveat]:
     if content.requests.client_cpu_share > BUSY_CLIENT_SHARE:
         yield BUSY_CLIENT
+    if recorder.shared_databases:
+        yield shared_databases(recorder.shared_databases)
     if recorder.pinned is False:
         yield NOT_PINNED
     if content.endpoints and content.endpoints.never_requested:

@@ -1,0 +1,51 @@
+"""Checks of which recordings the sides come from, and of what those were too short to show."""
+
+from collections.abc import Iterator, Sequence
+
+from rrbstats.analysis.checks.evidence import Evidence
+from rrbstats.analysis.settings import differences, known_values
+from rrbstats.errors import listing
+from rrbstats.runs import Run
+from rrbstats.runs.findings import Effect, Finding, finding
+
+ENOUGH_FULL_COLLECTIONS = 10
+
+
+def mixed_variants(evidence: Evidence) -> Iterator[Finding]:
+    for label, runs in evidence.groups.items():
+        if len(variants := known_values(_recorded(runs), "variant")) > 1:
+            seen = f"{label} holds runs of several variants"
+            yield finding("mixed_variants", f"{seen} ({listing(variants, 4)}), so it is not one side.", summary=seen)
+            return
+
+
+def separate_recordings(evidence: Evidence) -> Iterator[Finding]:
+    a, b = _recorded(evidence.sides.a), _recorded(evidence.sides.b)
+    ours, theirs = ({run.round.recording for run in side if run.round} for side in (a, b))
+    if not (ours and theirs) or ours == theirs:
+        return
+    seen = "sides did not share a recording" if ours.isdisjoint(theirs) else "sides share only some of their recordings"
+    message, effect = f"The {seen}, so any difference between their machines is in the result.", Effect.BLOCKS_PASS
+    processors = [known_values(side, "processor") for side in (a, b)]
+    if all(processors) and processors[0] != processors[1]:
+        message += f" They ran on {listing(processors[0], 2)} and on {listing(processors[1], 2)}."
+        effect = Effect.WITHHOLDS_VERDICT
+    found = finding("separate_recordings", message, effect, f"the {seen}")
+    yield from evidence.limited_to(lambda quantity: quantity.unit == "s" or quantity.is_speed, found)
+
+
+def few_full_collections(evidence: Evidence) -> Iterator[Finding]:
+    counts = {label: [run.recording.full_collections for run in runs] for label, runs in evidence.groups.items()}
+    if evidence.metric.quantity.is_counted or any(None in each for each in counts.values()):
+        return
+    totals = {label: sum(filter(None, each)) for label, each in counts.items()}
+    # With none at all they move neither side, which matters only where the collector is the question.
+    is_about_gc = any(each.key.startswith("env-RUBY_GC") for each in differences(evidence.sides))
+    if min(totals.values()) < ENOUGH_FULL_COLLECTIONS and (any(totals.values()) or is_about_gc):
+        seen = listing(f"{total} in {label}" for label, total in totals.items())
+        message = f"The timed requests hold too few full garbage collections to average them: {seen}."
+        yield finding("few_full_collections", message)
+
+
+def _recorded(runs: Sequence[Run]) -> list[Run]:
+    return [run for run in runs if run.round and run.round.recording and not run.recording.round_is_inferred]
