@@ -4,18 +4,21 @@ It needs the subjects that data/replications/setup.sh puts in $LAB, hyperfine, a
 """
 
 import json
+import os
 import shlex
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import msgspec
 import numpy as np
 
 import rrbstats
 from benchmarks.simulation import print_table
+from rrbstats.recorder.cpu import running_on
 from rrbstats.recorder.experiment import Experiment, Variant
 from rrbstats.recorder.recording import Session
 from rrbstats.recorder.signals import stop_signals_raise
@@ -37,13 +40,14 @@ end
 """
 
 
-def record(variants, rounds=MOST_ROUNDS, seconds=None):
+def record(variants, rounds=MOST_ROUNDS, seconds=None, jobs=1):
     """Return each variant's runs: so many rounds, or as many as fit in `seconds`."""
     with tempfile.TemporaryDirectory() as folder:
-        session = Session(Experiment(variants, SUBJECTS), Path(folder), rule=None, compress=False)
+        session = Session(Experiment(variants, SUBJECTS), Path(folder), rule=None, compress=False, jobs=jobs)
         begun = time.monotonic()
-        for number, names in session.pending(rounds):
-            session.record(number, names)
+        for batches in session.pending(rounds):
+            session.record(batches)
+            number = batches[-1].number
             is_whole = len(session.finished) == number * len(variants)
             if seconds and is_whole and (time.monotonic() - begun) * (number + 1) / number > seconds:
                 break
@@ -89,6 +93,25 @@ def precision():
             for schedule, row in rows.items()
         ],
     )
+
+
+def boots(seconds=75):
+    """What the spread between identical Redmines depends on: how they boot, and where the client runs."""
+
+    def spread(jobs=1, **keys):
+        short = {name: redmine("duet", f"{name}-{{job}}", requests=12) for name in "abcd"}
+        variants = {name: msgspec.structs.replace(each, warmup=4, **keys) for name, each in short.items()}
+        cohorts = record(variants, seconds=seconds, jobs=jobs).values()
+        logs = np.log([[run.value("cpu") for run in cohort] for cohort in cohorts])
+        return [logs.size, f"{np.sqrt(2 * logs.var(axis=0, ddof=1).mean()):.2%}"]
+
+    with mock.patch("rrbstats.recorder.physical_memory.BYTES_A_SERVER", 0):
+        table = [["in turn", "another core", *spread()]]
+    table.append(["in turn, with memory dealt out", "another core", *spread()])
+    table.append(["together", "another core", *spread(boot="together")])
+    with running_on({max(os.sched_getaffinity(0))}):
+        table.append(["together", "the servers' core", *spread(boot="together")])
+    print_table(["Boot", "Client on", "Boots", "Spread of a round's ratio"], table)
 
 
 def false_alarms(experiments=40):
@@ -178,7 +201,7 @@ def commands():
 if __name__ == "__main__":
     jobs = {
         job.__name__: job
-        for job in (precision, false_alarms, planted, background, commands, endpoint_false_alarms, probe)
+        for job in (precision, boots, false_alarms, planted, background, commands, endpoint_false_alarms, probe)
     }
     with stop_signals_raise():
         for name in sys.argv[1:] or jobs:

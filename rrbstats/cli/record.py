@@ -83,12 +83,11 @@ def record(
         check_fraction("--max-regression", max_regression, example=0.02, least=0)
         if not until_decided:
             raise click.UsageError("--max-regression goes with --until-decided. For other runs, give it to `gate`.")
-    goal = Goal(metric, margin, max_regression, endpoints)
     rule = None
     if until_decided:
         if runs < FIRST_LOOK or len(experiment.variants) < 2:
             raise click.UsageError(f"--until-decided needs two variants, and --runs of {FIRST_LOOK} or more.")
-        rule = StoppingRule(SequentialDesign(runs), goal)
+        rule = StoppingRule(SequentialDesign(runs), Goal(metric, margin, max_regression), endpoints)
 
     with sole_recorder(out):
         session = Session(experiment, out, rule, compress, jobs)
@@ -116,8 +115,8 @@ def record(
         notice(f"Decided after {rounds} of {runs} rounds.")
     else:
         notice(f"Recorded {count(rounds, 'round')} in {out}.")
-    if max_regression is not None:
-        click.echo("\n\n".join(map(str, session.gates(max_regression, goal))))
+    if rule and max_regression is not None:
+        click.echo("\n\n".join(map(str, session.gates(max_regression, rule))))
     elif len(experiment.variants) > 1:
         click.echo(_comparison(session.compare(metric=metric, margin=margin), endpoints))
     else:

@@ -31,7 +31,7 @@ _OUTSIDE_DIGEST = frozenset({"startup_timeout", "request_timeout", "command_time
 # With several load threads. A longer turn keeps the server busier, and cancels less of the machine's noise.
 REQUESTS_A_TURN = 4
 # What all variants must agree on when they get the same requests.
-_SHARED_KEYS = ("requests", "warmup", "load_threads", "seed", "turn", "pin", "ruby_stats")
+_SHARED_KEYS = ("requests", "warmup", "load_threads", "seed", "turn", "pin", "boot", "ruby_stats")
 
 
 class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -56,6 +56,7 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     schedule: Literal["rounds", "turns", "duet"] = "rounds"
     turn: Annotated[int, msgspec.Meta(ge=1)] | None = None
     pin: bool | None = None
+    boot: Literal["in turn", "together"] = "in turn"
     login: Login | None = None
     ruby_stats: bool = False
 
@@ -113,6 +114,8 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         if not self.is_server:
             return {"cpu", "time"} if has_wall_times else {"cpu"}
         names = {"startup", "memory", "pss"} if sys.platform == "linux" else {"startup", "memory"}
+        if self.boot == "together":
+            names.remove("startup")
         if self.requests:
             names |= {"cpu", "error_rate"}
         if self.requests and self.ruby_stats:
@@ -212,6 +215,8 @@ def _check_schedule(variants: list[Variant], place: str) -> None:
         raise InputError(f"{place}: schedule: it is the same for all variants, so write it above them")
     if schedule != "turns" and any(variant.turn for variant in variants):
         raise InputError(f'{place}: turn: it goes with schedule = "turns"')
+    if any(each.boot == "together" and (schedule == "rounds" or not each.is_server) for each in variants):
+        raise InputError(f'{place}: boot: "together" is for servers in turns or a duet')
     if schedule == "rounds":
         return
     for key in _SHARED_KEYS:

@@ -56,10 +56,7 @@ def _measure_servers(
 ) -> dict[str, Measurement]:
     with contextlib.ExitStack() as up:
         servers = [Server(variant, folder / variant.directory, name, cores) for name, variant in variants.items()]
-        with dealing_memory(len(servers)) as free_share:
-            for index, server in enumerate(servers):
-                free_share(index)
-                up.enter_context(server)
+        _boot(servers, up)
         served, found = serve(servers, draw), {}
         # The probe's last call collects the garbage, which would change this.
         pss = {server: server.pss() for server in servers}
@@ -83,3 +80,17 @@ def _measure_servers(
                 databases=server.databases(),
             )
     return found
+
+
+def _boot(servers: list[Server], up: contextlib.ExitStack) -> None:
+    """A server keeps the stretch of physical memory that it booted into, and some stretches are slower than others."""
+    if servers[0].variant.boot == "together":  # Their pages then interleave by themselves.
+        for server in servers:
+            up.enter_context(server.launched())
+        for server in servers:
+            server.await_ready()
+        return
+    with dealing_memory(len(servers)) as free_share:
+        for index, server in enumerate(servers):
+            free_share(index)
+            up.enter_context(server)

@@ -55,6 +55,8 @@ def run_document(
     }
     if variant.schedule != "rounds":
         document["recorder"] |= {"format": FORMAT, "schedule": variant.schedule}
+    if variant.boot == "together":  # Each boot's time holds the others' work.
+        document["startup"]["times"] = []
     if variant.is_pinned:
         document["recorder"]["pinned"] = can_pin()
     if variant.schedule == "duet":

@@ -6,6 +6,7 @@ it booted into. So we take a stretch ourselves and free every n-th piece before 
 
 import contextlib
 import mmap
+import resource
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,8 +22,11 @@ _CONTAINER_LIMITS = [Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/mem
 @contextlib.contextmanager
 def dealing_memory(servers: int) -> Iterator[Callable[[int], None]]:
     """Yield a function that frees the share of the server with this index, to be called just before its boot."""
-    size = min(servers * BYTES_A_SERVER, _room() // 4) // PIECE * PIECE
-    if sys.platform != "linux" or servers < 2 or size == 0:
+    size = 0
+    # Under `ulimit -v`, the stretch would take the address space that the recorder's threads need.
+    if sys.platform == "linux" and servers > 1 and resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+        size = min(servers * BYTES_A_SERVER, _room() // 4) // PIECE * PIECE
+    if not size:
         yield lambda _index: None
         return
     with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE) as stretch:

@@ -43,14 +43,15 @@ class StoppingRule:
 
     design: SequentialDesign
     goal: Goal
+    endpoints: bool = False
 
     def stored(self) -> dict[str, Any]:
         keys = asdict(self.design) | self.goal._asdict()
-        # Earlier recordings lack these keys, and must resume.
+        # Earlier recordings lack the keys that they had no use for, and must resume.
         if self.goal.max_regression is None:
             del keys["max_regression"]
-        if not self.goal.endpoints:
-            del keys["endpoints"]
+        if self.endpoints:
+            keys["endpoints"] = True
         return keys
 
 
@@ -135,12 +136,12 @@ class Session:
     def compare(self, **options: Any) -> Comparisons:
         return compare_all(self.cohorts(), **options)
 
-    def gates(self, limit: float, goal: Goal) -> list[Gate]:
+    def gates(self, limit: float, rule: StoppingRule) -> list[Gate]:
         """Rule on each candidate, as `rrbstats gate` will."""
         baseline, *candidates = self.cohorts().values()
+        metric, margin, _ = rule.goal
         return [
-            gate(baseline, candidate, limit, metric=goal.metric, margin=goal.margin, endpoints=goal.endpoints)
-            for candidate in candidates
+            gate(baseline, each, limit, metric=metric, margin=margin, endpoints=rule.endpoints) for each in candidates
         ]
 
     def _next_batches(self, rounds: int) -> list[Batch]:
@@ -195,9 +196,9 @@ class Session:
             return False
         goal = self._rule.goal
         if goal.max_regression is not None:
-            return all(_gate_is_decided(each) for each in self.gates(goal.max_regression, goal))
+            return all(_gate_is_decided(each) for each in self.gates(goal.max_regression, self._rule))
         results = self.compare(metric=goal.metric, margin=goal.margin)
-        return all(_is_decided(result, goal.endpoints) for result in results.values())
+        return all(_is_decided(result, self._rule.endpoints) for result in results.values())
 
     def _set_broken_rounds_aside(self) -> None:
         """Runs that shared the machine mean nothing without each other, so such a round is made again whole."""

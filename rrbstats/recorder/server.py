@@ -62,34 +62,45 @@ class Server:
             self._probe = Probe(lambda: self._tree.members(), variant.request_timeout)
 
     def __enter__(self) -> Self:
-        self.port = self._free_port()
-        self.memory = []
-        command = self.variant.command.replace("{port}", str(self.port))
-        variables = self.variant.environment() | {"PORT": str(self.port)}
         with contextlib.ExitStack() as failed_boot:
-            if self._probe:
-                variables = failed_boot.enter_context(self._probe).added_to(variables)
-            with running_on(self._cores):
-                self._tree = failed_boot.enter_context(
-                    ProcessTree(command, self._folder, variables, self.variant.secrets())
-                )
-            self.startup_seconds = self._wait_until_ready()
-            self.tuning = applied_settings.applied_tuning(self.variant, self._application())
-            ignored = environment.ignored_setting(self._tree.log_head())
-            complaint = ignored or applied_settings.lost_setting(self.variant, self.tuning)
-            if complaint:
-                raise self._failure(complaint)
-            self._cpu.follow(self._tree.members())
-            self._visitors = [self._new_visitor() for _ in range(self.variant.load_threads)]
+            failed_boot.enter_context(self.launched())
+            self.await_ready()
             self._up = failed_boot.pop_all()
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        if isinstance(error, Interrupted) and self.variant.schedule != "rounds":
-            error.add_note(f"The server of {self.name} was up.")
         self._up.__exit__(kind, error, traceback)
+
+    @contextlib.contextmanager
+    def launched(self) -> Iterator[None]:
+        """Start it without waiting, so that several can boot together. Call `await_ready` inside the block."""
+        self.port = self._free_port()
+        self.memory = []
+        command = self.variant.command.replace("{port}", str(self.port))
+        variables = self.variant.environment() | {"PORT": str(self.port)}
+        with contextlib.ExitStack() as running:
+            if self._probe:
+                variables = running.enter_context(self._probe).added_to(variables)
+            with running_on(self._cores):
+                tree = ProcessTree(command, self._folder, variables, self.variant.secrets())
+                self._tree = running.enter_context(tree)
+            try:
+                yield
+            except Interrupted as stop:
+                if self.variant.schedule != "rounds":
+                    stop.add_note(f"The server of {self.name} was up.")
+                raise
+
+    def await_ready(self) -> None:
+        self.startup_seconds = self._wait_until_ready()
+        self.tuning = applied_settings.applied_tuning(self.variant, self._application())
+        ignored = environment.ignored_setting(self._tree.log_head())
+        if complaint := ignored or applied_settings.lost_setting(self.variant, self.tuning):
+            raise self._failure(complaint)
+        self._cpu.follow(self._tree.members())
+        self._visitors = [self._new_visitor() for _ in range(self.variant.load_threads)]
 
     def sample(self) -> None:
         """Check that the server is alive, and add a point to `memory`."""

@@ -30,7 +30,6 @@ class Goal(NamedTuple):
     metric: str | None = None
     margin: float = 0.01
     max_regression: float | None = None
-    endpoints: bool = False
 
 
 class Totals(NamedTuple):

@@ -111,3 +111,13 @@ def test_pss_counts_shared_pages_once(tmp_path):
     assert record(experiment(tmp_path, f"exec {command}", LOAD), "--runs", 1).exit_code == 0
     run = load(tmp_path / "out").runs[0]
     assert 2**26 < run.value("pss") < 1.5 * 2**26 and run.value("memory") > 2 * 2**26
+
+
+def test_servers_that_boot_together_have_no_startup_time(tmp_path):
+    # Each waits for the other to have started, which it never would if they booted in turn.
+    command = f"touch {{variant}}; until [ -e a -a -e b ]; do sleep 0.01; done; exec {SERVER}"
+    assert (
+        record(experiment(tmp_path, command, LOAD + 'boot = "together"\nstartup_timeout = 20'), "--runs", 1).exit_code
+        == 0
+    )
+    assert {"startup", "request"} & load(tmp_path / "out").quantities == {"request"}

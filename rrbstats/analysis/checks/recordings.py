@@ -12,16 +12,21 @@ ENOUGH_FULL_COLLECTIONS = 10
 
 
 def mixed_variants(evidence: Evidence) -> Iterator[Finding]:
-    for label, runs in evidence.groups.items():
-        if len(variants := known_values(_recorded(runs), "variant")) > 1:
-            seen = f"{label} holds runs of several variants"
-            yield finding("mixed_variants", f"{seen} ({listing(variants, 4)}), so it is not one side.", summary=seen)
-            return
+    """Two recordings of one experiment each hold all its variants, and are no baseline and candidate."""
+    ours, theirs = (known_values(_recorded(side), "variant") for side in (evidence.sides.a, evidence.sides.b))
+    if (
+        len(ours) > 1
+        and ours == theirs
+        and not differences(evidence.sides)
+        and not _recordings(evidence.sides.a) & _recordings(evidence.sides.b)
+    ):
+        seen = f"sides are two recordings that each hold the variants {listing(ours, 4)}"
+        yield finding("mixed_variants", f"The {seen}.", summary=f"the {seen}")
 
 
 def separate_recordings(evidence: Evidence) -> Iterator[Finding]:
     a, b = _recorded(evidence.sides.a), _recorded(evidence.sides.b)
-    ours, theirs = ({run.round.recording for run in side if run.round} for side in (a, b))
+    ours, theirs = _recordings(a), _recordings(b)
     if not (ours and theirs) or ours == theirs:
         return
     seen = "sides did not share a recording" if ours.isdisjoint(theirs) else "sides share only some of their recordings"
@@ -49,3 +54,7 @@ def few_full_collections(evidence: Evidence) -> Iterator[Finding]:
 
 def _recorded(runs: Sequence[Run]) -> list[Run]:
     return [run for run in runs if run.round and run.round.recording and not run.recording.round_is_inferred]
+
+
+def _recordings(runs: Sequence[Run]) -> set[str]:
+    return {run.round.recording for run in _recorded(runs) if run.round}

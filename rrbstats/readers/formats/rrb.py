@@ -71,7 +71,6 @@ class _Design(Struct):
     metric: str | None = None
     margin: float = 0.01
     max_regression: float | None = None
-    endpoints: bool = False
 
 
 class _Recorder(Struct):
@@ -176,7 +175,7 @@ def read(file: File) -> list[Run]:
         seconds=recorder.seconds or longest + max(map(np.sum, warmup), default=0) + startups.sum(),
         round=Round(recorder.recording, number) if isinstance(number, int) else None,
         design=SequentialDesign(design.max_rounds, design.exponent) if design else None,
-        goal=Goal(design.metric, design.margin, design.max_regression, design.endpoints) if design else Goal(),
+        goal=Goal(design.metric, design.margin, design.max_regression) if design else Goal(),
         schedule=recorder.schedule,
         waiting=content.cpu.waiting,
         background=content.cpu.background,
