@@ -103,5 +103,7 @@ def _as_row(metric: Metric, found: Contrast, baseline: float, candidate: float, 
 
 
 def row_of(found: Contrast, name: str, metric: Metric, values: tuple[float, float], runs: tuple[int, int]) -> Row:
-    sides = {"baseline": values[0], "candidate": values[1], "baseline_runs": runs[0], "candidate_runs": runs[1]}
-    return Row(**vars(found) | sides, name=name, metric=metric)
+    (a, b), (ours, theirs) = values, runs
+    return Row(
+        **vars(found), name=name, metric=metric, baseline=a, candidate=b, baseline_runs=ours, candidate_runs=theirs
+    )

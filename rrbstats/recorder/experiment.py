@@ -152,6 +152,7 @@ class Experiment(msgspec.Struct, frozen=True):
 
     variants: dict[str, Variant]
     folder: Path
+    has_seed: bool = False
 
     @property
     def quantities(self) -> set[str]:
@@ -197,7 +198,7 @@ def read_experiment(path: Path) -> Experiment:
         )
         _check_values(variants[name], folder, place)
     _check_schedule(list(variants.values()), str(path))
-    return Experiment(variants, folder)
+    return Experiment(variants, folder, has_seed=any("seed" in keys for keys in (shared, *overrides.values())))
 
 
 def _slug(name: str, names: list[str]) -> str:

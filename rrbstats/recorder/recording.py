@@ -126,8 +126,10 @@ class Session:
         return notices
 
     def draw(self, number: int) -> Draw:
-        """The recording's id is part of it, or recordings that are pooled would repeat each other's luck."""
-        return Draw(f"{self._recorder['recording']} {number}" if self._recorder["draw"] else None)
+        """Without a `seed` each recording has its own luck, or those that are pooled would repeat each other's."""
+        if not self._recorder["draw"]:
+            return Draw(None)
+        return Draw(str(number) if self._experiment.has_seed else f"{self._recorder['recording']} {number}")
 
     def cohorts(self) -> dict[str, Cohort]:
         """Return the runs so far, by variant in the experiment's order."""

@@ -105,7 +105,7 @@ def test_pages_that_the_mix_leaves_out_are_named(record, tmp_path):
     outcome = record(f"paths = {pages}", 'ready_path = "/login"')
     [run] = load(tmp_path / "out")
     [caveat] = [caveat for caveat in run.caveats if caveat.code == "never_requested"]
-    assert caveat.message in outcome.stderr
+    assert "some runs will have no timed request for /page0" in outcome.stderr
     assert min(set(pages) - set(run.requests.endpoints.names)) in caveat.message
 
 

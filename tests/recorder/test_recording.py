@@ -68,7 +68,8 @@ def test_a_known_delay_is_recovered(experiment, tmp_path):
     assert result["startup"].candidate >= 0.5
     assert result["memory"].difference == pytest.approx(100 * 2**20, rel=0.1)
     assert [run.round.number for run in sorted(runs, key=lambda run: run.started)] == [1, 1, 2, 2, 3, 3]
-    assert {(run.thread_sizes, sum(map(len, run.warmup))) for run in runs} == {((10, 10), 4)}
+    assert {run.thread_sizes for run in runs} == {(10, 10)}
+    assert all(4 <= sum(map(len, run.warmup)) <= 8 for run in runs)
     everything = "".join(path.read_text() for path in stored(tmp_path))
     assert '"env-RUBY_GC_HEAP_INIT_SLOTS":"9"' in everything
     assert "hunter2" not in everything

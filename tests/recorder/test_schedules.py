@@ -155,7 +155,7 @@ def test_a_broken_round_is_made_again_whole(record, tmp_path):
     lost.unlink()
     stale = partner.read_bytes()
     record("duet", runs=2, requests=2)
-    now = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    now = {path: path.read_bytes() for path in (tmp_path / "out").glob("*.json")}
     assert (len(now), first.items() <= now.items(), stale in now.values()) == (4, True, False)
 
 
