@@ -57,7 +57,7 @@ def test_a_duet_is_decided_by_cpu_time_and_keeps_no_wall_time(record, tmp_path):
     found = result(tmp_path)
     assert (found.deciding.name, found.verdict) == ("cpu", "regressed")
     assert found["cpu_p50"].difference == pytest.approx(0.01, abs=0.002)
-    assert found.baseline.quantities == {"cpu", "startup", "memory", "error_rate"}
+    assert found.baseline.quantities == {"cpu", "startup", "memory", "pss", "error_rate"}
     for path in (tmp_path / "out").iterdir():
         stored = json.loads(path.read_text())
         assert (stored["requests"], stored["recorder"]["format"]) == ({"times": [], "outcomes": {"200": 12}}, 2)

@@ -93,6 +93,9 @@ def test_exports_keep_their_keys_and_numbers(name, form, monkeypatch):
 
 @pytest.mark.parametrize("name", FINISHED)
 def test_a_finished_recording_is_left_as_it_is(name, logs):
+    if name == "gated":  # It passed after three rounds, which is too few, so it goes on.
+        assert min(run.round.number for run in resume(name)) == 4
+        return
     assert resume(name) == []
     assert list(logs.iterdir()) == []
 
