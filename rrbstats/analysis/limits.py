@@ -84,7 +84,9 @@ def _waiting_beyond(outcome: Outcome, limit: float, confidence: float) -> Iterat
     waits = contrast(Estimate.mean_of(before), Estimate.mean_of(after), paired=True, confidence=confidence)
     computing = outcome.deciding.baseline
     whole_loss = (waits.difference + computing * outcome.deciding.worst_loss) / (computing + before.mean())
-    if (waits.difference_low > 0 or waits.no_spread) and whole_loss > limit:
+    # A few boots that wait long widen the interval, so a rise that is beyond the limit by itself need not be clear.
+    is_rise = waits.difference_low > 0 or waits.no_spread or waits.difference > limit * (computing + before.mean())
+    if is_rise and whole_loss > limit:
         seen = f"{outcome.candidate.label} waits longer, and with that may be {percent(whole_loss)} slower"
         yield finding("waits_longer", f"{seen}.", summary=seen, scope=f"metric:{outcome.deciding.metric.name}")
 

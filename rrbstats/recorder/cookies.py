@@ -1,30 +1,21 @@
 """A load thread's cookies."""
 
+import re
 from email.message import Message
-from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
+from http.cookiejar import CookieJar
 from types import SimpleNamespace
 from urllib.parse import quote
 from urllib.request import Request
 
 from rrbstats.recorder.http_request import LOOPBACK
 
-
-class _AnyDomain(DefaultCookiePolicy):
-    """There is one server, and in production mode it names its real domain while it is reached at 127.0.0.1."""
-
-    def set_ok_domain(self, cookie: Cookie, request: Request) -> bool:
-        return True
-
-    def return_ok_domain(self, cookie: Cookie, request: Request) -> bool:
-        return True
-
-    def domain_return_ok(self, domain: str, request: Request) -> bool:
-        return True
+# There is one server, and in production mode it names its real domain while it is reached at 127.0.0.1.
+_DOMAIN = re.compile(r";\s*domain=[^;]*", re.IGNORECASE)
 
 
 class Cookies:
     def __init__(self) -> None:
-        self._jar = CookieJar(_AnyDomain())
+        self._jar = CookieJar()
 
     def header_for(self, path: str) -> str:
         request = _request(path)
@@ -34,7 +25,7 @@ class Cookies:
     def keep(self, path: str, set_cookie_headers: list[str]) -> None:
         headers = Message()
         for value in set_cookie_headers:
-            headers["Set-Cookie"] = value
+            headers["Set-Cookie"] = _DOMAIN.sub("", value)
         self._jar.extract_cookies(SimpleNamespace(info=lambda: headers), _request(path))  # type: ignore[arg-type]
 
 

@@ -1,4 +1,4 @@
-"""The luck of a round: the order of its requests, and the length of its warmup. All variants get the same."""
+"""What is drawn at random for a round: the order of its requests and the length of its warmup."""
 
 import random
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ Mix = list[list[Request]]
 class Draw:
     """Whatever should not matter is drawn anew for each `key`, so that its luck shows in the interval.
 
-    Without a key it is the draw of recordings begun before that was so: picked at random once, for every round.
+    Older recordings picked their requests at random once, and repeated them. They resume that way, with no key.
     """
 
     key: str | None

@@ -14,7 +14,7 @@ import msgspec
 from rrbstats.errors import InputError, suggest
 from rrbstats.recorder.http_request import can_send
 from rrbstats.recorder.requests import Login, Request, with_secrets
-from rrbstats.recorder.secrets import SECRET_NAME, SHORTEST_UNSENT
+from rrbstats.recorder.secrets import SECRET_NAME, SHORTEST_UNSENT, URL_PASSWORD
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10_000_000)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
@@ -125,14 +125,13 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return names
 
     def secrets(self) -> list[str]:
-        """Return the secrets that it sends, and the values of variables that are named like secrets."""
+        """Return the secrets that it sends, variables that are named like secrets, and the passwords in URLs."""
         requests = [*self.choices, Request(path="/", headers=self.headers), self.login]
         sent = {name for request in requests if request for name in request.secrets}
-        return [
-            value
-            for name, value in self.environment().items()
-            if name in sent or (SECRET_NAME.search(name) and len(value) >= SHORTEST_UNSENT)
-        ]
+        variables = self.environment()
+        unsent = [value for name, value in variables.items() if SECRET_NAME.search(name)]
+        unsent += [password for value in variables.values() for password in URL_PASSWORD.findall(value)]
+        return [variables.get(name, "") for name in sent] + [each for each in unsent if len(each) >= SHORTEST_UNSENT]
 
     def with_placeholder(self, name: str, text: str) -> "Variant":
         """Return it with {name} replaced by `text` in its commands and its variables."""

@@ -39,7 +39,7 @@ def side_by_side(tasks: Sequence[Callable[[], Result]], jobs: int) -> Iterator[t
         for place, task in enumerate(tasks):
             receiver, sender = context.Pipe(duplex=False)
             own_cores = set(cores[place * share : (place + 1) * share]) if can_pin() else set()
-            workers.append(context.Process(target=_work, args=(task, own_cores, sender)))
+            workers.append(context.Process(target=_work, args=(task, own_cores, sender, [receiver, *places])))
             workers[-1].start()
             sender.close()
             places[receiver] = place
@@ -62,12 +62,15 @@ def side_by_side(tasks: Sequence[Callable[[], Result]], jobs: int) -> Iterator[t
         raise failures[0]
 
 
-def _work(task: Callable[[], object], cores: set[int], sender: Connection) -> None:
+def _work(task: Callable[[], object], cores: set[int], sender: Connection, receivers: list[Connection]) -> None:
+    # If the recorder is killed, sending must fail. It would block for ever while a copy of its end is open here.
+    for receiver in receivers:
+        receiver.close()
     try:
         with running_on(cores):
             sender.send(task())
-    except KeyboardInterrupt:
-        return  # The recorder reports that.
+    except (KeyboardInterrupt, BrokenPipeError):
+        return  # The recorder reports the one, and is gone after the other.
     except Exception as error:
         sender.send(error)
 
@@ -77,4 +80,6 @@ def _received(receiver: Connection) -> object:
         with receiver:
             return receiver.recv()
     except EOFError:
-        return RunFailed("the process of a job was ended from outside", tree=None)
+        return RunFailed(
+            "the process of a job was killed, so its servers may still be running. Stop them first", tree=None
+        )

@@ -104,7 +104,7 @@ class Visitor:
             headers.setdefault("x-csrf-token", ("X-CSRF-Token", self._token))
         if not request.only_reads:  # From Rails 8.2, forgery protection goes by this header.
             headers.setdefault("sec-fetch-site", ("Sec-Fetch-Site", "same-origin"))
-        # Rails chooses the format of its answer by Accept, whatever the body's type. JSON is never a redirect.
+        # Rails chooses its answer's format by Accept. An entry that expects a redirect wants the HTML answer.
         if JSON in headers.get("content-type", ("", ""))[1] and request.status not in REDIRECTS:
             headers.setdefault("accept", ("Accept", JSON))
         if self._has_session and (kept := self._cookies.header_for(request.path)):

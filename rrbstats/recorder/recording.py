@@ -7,7 +7,7 @@ import random
 import time
 import uuid
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -47,7 +47,7 @@ class StoppingRule:
 
     def stored(self) -> dict[str, Any]:
         keys = asdict(self.design) | self.goal._asdict()
-        # Earlier recordings lack the keys that they had no use for, and must resume.
+        # A key that is not in use stays out, so that recordings from before it existed still resume.
         if self.goal.max_regression is None:
             del keys["max_regression"]
         if self.endpoints:
@@ -89,12 +89,13 @@ class Session:
             "sequential": rule.stored() if rule else None,
             "draw": "each round",
         }
+        self._users_of_caches: dict[str, set[str]] = {}
+        self._had_other_cores: set[int] = set()
         self.set_aside: list[Path] = []
         self.finished: dict[tuple[int, str], Path] = {}
         for path in sorted(folder.glob("rails_ruby_bench_*.json*")):
             self._resume_with(path)
-        if experiment.schedule != "rounds":
-            self._set_broken_rounds_aside()
+        self._set_broken_rounds_aside()
 
     def pending(self, rounds: int) -> Iterator[list[Batch]]:
         """Yield what is still to be made, as many batches at a time as there are jobs."""
@@ -109,9 +110,7 @@ class Session:
             for place, result in side_by_side(tasks, self._jobs):
                 made[place] = result
         finally:  # A job that has ended is kept, whatever became of the others.
-            servers = [found for each in made.values() for found in each.found.values()]
-            users = Counter(path for found in servers for path in found.databases)
-            shared = sorted({Path(path).name for path, count in users.items() if count > 1})
+            shared = self._shared_databases(made.values())
             for place, result in made.items():
                 self._store(batches[place].number, result, shared)
         notices = [
@@ -164,6 +163,17 @@ class Session:
             Batch(number, missing[number][:1] if one_by_one else missing[number]) for number in numbers[: self._jobs]
         ]
 
+    def _shared_databases(self, made: Iterable[_Made]) -> list[str]:
+        """Name those that servers had open at once, and caches that one variant left filled for another."""
+        users: Counter[str] = Counter()
+        for name, found in (run for each in made for run in each.found.items()):
+            users.update(found.databases)
+            for path in found.databases:
+                if "cache" in Path(path).name and not self._experiment.variants[name].prepare:
+                    self._users_of_caches.setdefault(path, set()).add(name)
+        shared = [path for path in users if users[path] > 1 or len(self._users_of_caches.get(path, ())) > 1]
+        return sorted({Path(path).name for path in shared})
+
     def _make(self, batch: Batch, job: int) -> _Made:
         variants = {name: self._experiment.variants[name].with_placeholder("job", str(job)) for name in batch.names}
         started, clock = datetime.now(UTC), time.perf_counter()
@@ -203,10 +213,11 @@ class Session:
         return all(_is_decided(result, self._rule.endpoints) for result in results.values())
 
     def _set_broken_rounds_aside(self) -> None:
-        """Runs that shared the machine mean nothing without each other, so such a round is made again whole."""
+        """A round is made again whole if its runs shared the machine, or if the rest would now get other cores."""
         runs_in = Counter(number for number, _ in self.finished)
         for number, name in list(self.finished):
-            if runs_in[number] < len(self._experiment.variants):
+            must_be_whole = self._experiment.schedule != "rounds" or number in self._had_other_cores
+            if must_be_whole and runs_in[number] < len(self._experiment.variants):
                 path = self.finished.pop((number, name))
                 (self._folder / SET_ASIDE).mkdir(exist_ok=True)
                 self.set_aside.append(path.rename(self._folder / SET_ASIDE / path.name))
@@ -226,6 +237,8 @@ class Session:
             )
         if self.finished and run.round.recording != self._recorder["recording"]:
             raise InputError(f"{self._folder} holds runs of two recordings. Choose a new --out.")
+        if stored.get("jobs", 1) != self._jobs:
+            self._had_other_cores.add(run.round.number)
         self._recorder |= {"recording": run.round.recording, "draw": stored.get("draw")}
         self.finished[run.round.number, str(run.settings.get("variant"))] = path
 
@@ -240,7 +253,7 @@ def _gate_is_decided(outcome: Gate) -> bool:
 def _is_decided(result: Comparison, by_endpoint: bool) -> bool:
     if not by_endpoint or result.verdict in CHANGED:
         return result.verdict != Verdict.INCONCLUSIVE
-    # One slow page hardly moves the overall figure, so "equivalent" must wait until the pages have had their say.
+    # One slow page hardly moves the overall figure, so "equivalent" needs enough rounds to show one.
     has_change = any(row.verdict in CHANGED for row in result.endpoints().rows)
     return has_change or (result.verdict == Verdict.EQUIVALENT and result.sides.rounds >= FIRST_PASS)
 

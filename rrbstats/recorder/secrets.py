@@ -9,6 +9,7 @@ from urllib.parse import quote, quote_plus
 SECRET_NAME = re.compile(r"SECRET|TOKEN|PASSWORD|KEY|CREDENTIAL", re.IGNORECASE)
 # Masking a shorter value of a variable that is only named like a secret, such as "1", would garble the output.
 SHORTEST_UNSENT = 8
+URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]+)@")
 _RUBY_ESCAPES = dict(zip('"\\\a\b\t\n\v\f\r\x1b', '"\\abtnvfre', strict=True))
 
 
@@ -23,6 +24,8 @@ def _spellings(secret: str) -> set[str]:
     """Return the ways in which a secret is sent or printed. A log may show a request's body through `inspect`."""
     as_sent = {secret, quote_plus(secret), quote(secret, safe=""), html.escape(secret).replace("&#x27;", "&#39;")}
     as_sent |= {json.dumps(secret, ensure_ascii=is_ascii)[1:-1] for is_ascii in (True, False)}
+    # Rails's to_json also escapes what is special in HTML.
+    as_sent |= {re.sub("[&<>]", lambda match: f"\\u{ord(match[0]):04x}", text) for text in as_sent}
     return as_sent | {_inspected(text, form) for text in as_sent for form in ("text", "unicode", "bytes")}
 
 

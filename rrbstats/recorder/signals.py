@@ -21,7 +21,7 @@ def stop_signals_raise() -> Iterator[None]:
 
     def interrupt(number: int, _frame: object) -> None:
         for each in previous:
-            signal.signal(each, signal.SIG_IGN)
+            signal.signal(each, lambda *_: None)  # With SIG_IGN, Python complains of one that is already pending.
         raise Interrupted(number)
 
     previous = {each: signal.getsignal(each) for each in STOP_SIGNALS}

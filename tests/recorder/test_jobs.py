@@ -121,3 +121,17 @@ def test_servers_that_boot_together_have_no_startup_time(tmp_path):
         == 0
     )
     assert {"startup", "request"} & load(tmp_path / "out").quantities == {"request"}
+
+
+@pytest.mark.parametrize(("prepare", "is_shared"), [("", True), ("rm -f cache.sqlite3", False)])
+def test_a_cache_that_one_variant_leaves_for_the_next(tmp_path, prepare, is_shared):
+    keys = LOAD.replace("turns", "rounds") + f'prepare = "{prepare}"'
+    outcome = record(experiment(tmp_path, f"exec {SERVER} 3<>cache.sqlite3", keys), "--runs", 1)
+    assert ("shared_database" in outcome.stdout) == is_shared
+
+
+def test_half_a_round_is_not_finished_on_other_cores(tmp_path):
+    path = experiment(tmp_path, "true")
+    record(path, "--runs", 2, "--jobs", 2)
+    next((tmp_path / "out").glob("*_2_?_b.json")).unlink()
+    assert "Moved 1 run" in record(path, "--runs", 2).stderr

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from rrbstats.recorder.experiment import Variant
 from rrbstats.recorder.secrets import masked
 from tests.factories import cli, write
 
@@ -27,3 +28,8 @@ def test_the_output_of_a_command_that_fails_is_masked(tmp_path, monkeypatch, key
     path = write(tmp_path / "experiment.toml", "".join(f'{name} = "{text}"\n' for name, text in keys.items()))
     outcome = cli("record", path, "--out", tmp_path / "out")
     assert (outcome.exit_code, "it is [secret]" in outcome.stderr, "hunter2" in outcome.stderr) == (2, True, False)
+
+
+def test_railss_json_and_the_password_of_a_url_are_masked():
+    variant = Variant(command="true", env={"DATABASE_URL": "postgres://me:p&ss<word>@localhost/shop"})
+    assert masked(r'me:p&ss<word>@ "p\u0026ss\u003cword\u003e"', variant.secrets()) == 'me:[secret]@ "[secret]"'

@@ -12,7 +12,7 @@ ENOUGH_FULL_COLLECTIONS = 10
 
 
 def mixed_variants(evidence: Evidence) -> Iterator[Finding]:
-    """Two recordings of one experiment each hold all its variants, and are no baseline and candidate."""
+    """Catch `gate shard1 shard2`: each folder holds both variants, so this would compare the machines."""
     ours, theirs = (known_values(_recorded(side), "variant") for side in (evidence.sides.a, evidence.sides.b))
     if (
         len(ours) > 1

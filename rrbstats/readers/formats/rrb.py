@@ -111,7 +111,7 @@ def never_requested(endpoints: list[str]) -> Caveat:
 
 
 def shared_databases(names: list[str]) -> Caveat:
-    return Caveat("shared_database", f"Servers that were up together had a database open in common: {listing(names)}.")
+    return Caveat("shared_database", f"Several servers had a database open in common: {listing(names)}.")
 
 
 def recognises(file: File) -> bool:

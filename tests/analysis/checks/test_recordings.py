@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import rrbstats
 from rrbstats import Run, compare, gate, plan
 from rrbstats.runs import Recording, Round
 from tests.factories import ROOT, cli, codes
@@ -89,3 +90,16 @@ def test_the_summary_quotes_pss_in_place_of_memory():
         return [Run(samples={"time": each, "memory": memory * each, "pss": pss * each}) for each in noise]
 
     assert "It also uses 20% more memory (PSS)." in str(compare(runs(100, 100), runs(150, 120)))
+
+
+def test_a_few_boots_that_wait_long_do_not_pass():
+    rng = np.random.default_rng(0)
+    a, b = (
+        side(rng.normal(1, 0.001, 10), waiting=(waited := rng.normal(0.1, 0.005, 10) + extra) / (1 + waited))
+        for extra in (0, np.arange(10) < 2)
+    )
+    assert [each.code for each in gate(a, b, 0.05).reasons] == ["waits_longer"]
+
+
+def test_identical_redmines_pass_a_gate_of_one_percent():
+    assert gate(rrbstats.studies.recorded("precision"), max_regression=0.01)
