@@ -154,14 +154,6 @@ def endpoint_false_alarms(recorded=80, draws=400):
     print_table(["Rounds", "Endpoints tested", "Comparisons with any flagged"], table)
 
 
-def probe():
-    """What ruby_stats costs where it reads after every request: the same Redmine with and without it."""
-    plain = redmine("duet", "plain")
-    variants = {"plain": plain, "probed": msgspec.structs.replace(redmine("duet", "probed"), ruby_stats=True)}
-    row = rrbstats.compare(*record(variants, rounds=4).values()).deciding
-    print_table(["CPU time", "A request"], [[change(row), f"{row.difference * 1000:+.2f} ms"]])
-
-
 def planted():
     """Redmine with known slowdowns, in one duet."""
     plans = {"none": (0, "all"), **{f"{share:.0%}": (share, "all") for share in (0.01, 0.02, 0.05, 0.2)}}
@@ -201,7 +193,7 @@ def commands():
 if __name__ == "__main__":
     jobs = {
         job.__name__: job
-        for job in (precision, boots, false_alarms, planted, background, commands, endpoint_false_alarms, probe)
+        for job in (precision, boots, false_alarms, planted, background, commands, endpoint_false_alarms)
     }
     with stop_signals_raise():
         for name in sys.argv[1:] or jobs:

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from rrbstats.analysis import pairing
+from rrbstats.breakdowns import Breakdown, Explanation
 from rrbstats.checking import Check, check, ls
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare, compare_all
@@ -25,12 +26,14 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Breakdown",
     "Caveat",
     "Check",
     "Cohort",
     "Comparison",
     "Comparisons",
     "Endpoints",
+    "Explanation",
     "Finding",
     "Gate",
     "InputError",

@@ -9,6 +9,7 @@ import numpy as np
 
 from rrbstats.analysis.inputs import Side, as_cohort, marked_baseline, split_into_sides
 from rrbstats.analysis.limits import MORE_RUNS_HELP, Ruling, Status, rule
+from rrbstats.breakdowns import Explanation
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare
 from rrbstats.errors import InputError, listing
@@ -41,6 +42,8 @@ class Gate(Printable):
         The comparison endpoint by endpoint, if that was asked for.
     reasons
         Every `Finding` that kept it from passing, the weightiest first.
+    explanation
+        The pages, queries and methods that account for the change, if that was asked for.
 
     Examples
     --------
@@ -56,6 +59,7 @@ class Gate(Printable):
     more_runs: int | None = None
     endpoints: Endpoints | None = None
     reasons: list[Finding] = field(default_factory=list)
+    explanation: Explanation | None = None
 
     def __bool__(self) -> bool:
         return self.status == "passed"
@@ -91,11 +95,11 @@ class Gate(Printable):
         'regression'
         """
         ruling = Ruling(self.status, self.reasons, self.more_runs)
-        return export.gate_to_json(ruling, self.max_regression, self.comparison, self.endpoints)
+        return export.gate_to_json(ruling, self.max_regression, self.comparison, self.endpoints, self.explanation)
 
     def document(self) -> Document:
         ruling = Ruling(self.status, self.reasons, self.more_runs)
-        return gate_document(ruling, self.max_regression, self.comparison, self.endpoints)
+        return gate_document(ruling, self.max_regression, self.comparison, self.endpoints, self.explanation)
 
 
 def gate(
@@ -115,6 +119,7 @@ def gate(
     endpoints: bool = False,
     by: str | Sequence[str] = (),
     baseline: str | None = None,
+    explain: bool = False,
 ) -> Gate:
     """Check that the candidate `b` is worse than the baseline `a` by no more than a limit.
 
@@ -137,6 +142,8 @@ def gate(
     by, baseline
         Without `b`: the key that tells the sides apart, and the baseline's value of it. By default the one setting
         that varies, and the baseline that the files name.
+    explain
+        Also find the pages, queries and methods that account for the change.
 
     Returns
     -------
@@ -180,7 +187,9 @@ def gate(
     status, reasons, more_runs = rule(result, max_regression, by_endpoint)
     is_in_doubt = status == "inconclusive" and reasons[0].code not in MORE_RUNS_HELP
     doubt = reasons[0].summary if is_in_doubt else ""
-    return Gate(status, max_regression, result, doubt, more_runs, by_endpoint, reasons)
+    return Gate(
+        status, max_regression, result, doubt, more_runs, by_endpoint, reasons, result.explain() if explain else None
+    )
 
 
 def two_sides(cohorts: Mapping[str, Cohort], is_named: bool) -> list[Cohort]:

@@ -6,15 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from rrbstats.analysis.breakdown import BreakdownOutcome
+from rrbstats.analysis.causes import by_method, by_query
 from rrbstats.analysis.endpoints import EndpointOutcome, by_endpoint
+from rrbstats.analysis.explanation import explain
 from rrbstats.analysis.outcome import Difference, Outcome, Row, Verdict
 from rrbstats.analysis.ranking import rank
 from rrbstats.analysis.rows import percentile_rows
+from rrbstats.breakdowns import Breakdown, Explanation
 from rrbstats.errors import InputError, suggest
 from rrbstats.report import comparisons, export, ranking, wording
 from rrbstats.report.document import Document, Printable
 from rrbstats.report.endpoints import document as endpoint_document
-from rrbstats.runs.findings import Caveat, Finding
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -188,6 +191,64 @@ class Comparison(Outcome, _Exportable):
         """
         return Endpoints(**vars(by_endpoint(self, metric)))
 
+    def queries(self, metric: str = "queries", endpoint: str | None = None) -> Breakdown:
+        """Compare query by query, correcting for their number. The runs need ``ruby_stats = true``.
+
+        Parameters
+        ----------
+        metric
+            "queries" for how often each shape runs, or "db_time" for its time.
+        endpoint
+            Count only the requests to this one, where they ran one at a time.
+
+        Returns
+        -------
+        Breakdown
+            A row for each shape of query, with the line of the app that issued it.
+
+        Examples
+        --------
+        >>> cohorts = rrbstats.load(rrbstats.studies.recorded("find-the-cause")).split("variant")
+        >>> result = rrbstats.compare(cohorts["main"], cohorts["n-plus-one"])
+        >>> round(result.queries(endpoint="/projects/p0/issues").rows[0].difference)
+        25
+        """
+        return Breakdown(**vars(by_query(self, metric, endpoint)))
+
+    def methods(self) -> Breakdown:
+        """Compare CPU time method by method, correcting for their number. The runs need ``profile = true``.
+
+        Returns
+        -------
+        Breakdown
+            A row for each of the app's methods and templates, and for garbage collection. Time in Rails and in
+            gems counts for the nearest method of the app that called them.
+
+        Examples
+        --------
+        >>> cohorts = rrbstats.load(rrbstats.studies.recorded("find-the-cause")).split("variant")
+        >>> print(rrbstats.compare(cohorts["main"], cohorts["helper"]).methods().rows[0].verdict)
+        regressed
+        """
+        return Breakdown(**vars(by_method(self)))
+
+    def explain(self) -> Explanation:
+        """Find the few pages, queries and methods that account for the change, as far as the runs tell.
+
+        Returns
+        -------
+        Explanation
+            To print, or to show in a notebook.
+
+        Examples
+        --------
+        >>> rrbstats.compare([9.1, 9.3], [8.4, 8.6], metric="time").explain().sentence
+        'These runs cannot be broken down.'
+        """
+        parts = vars(explain(self))
+        printable = {name: _printable(each) for name, each in parts.items() if isinstance(each, BreakdownOutcome)}
+        return Explanation(**parts | printable)
+
     def by_percentile(self, percents: Sequence[float], quantity: str = "request") -> list[Row]:
         """Return the change at further percentiles.
 
@@ -287,7 +348,7 @@ class _NoSuchCandidate(InputError, KeyError):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Endpoints(EndpointOutcome, Printable):
+class Endpoints(EndpointOutcome, Breakdown):
     """A comparison endpoint by endpoint. It prints as a sentence and a table; ``endpoints["/issues"]`` is one `Row`.
 
     Attributes
@@ -308,6 +369,8 @@ class Endpoints(EndpointOutcome, Printable):
         Endpoints with under five requests, or in under two runs, on a side.
     baseline_only, candidate_only
         Endpoints of which the other side has no good answer.
+    kind, sources
+        "endpoint", and empty: see `Breakdown`.
     lost
         Those that are usual in the baseline, and all but missing in the candidate.
 
@@ -318,25 +381,6 @@ class Endpoints(EndpointOutcome, Printable):
     >>> print(pages["/projects/p0/issues"].verdict)
     regressed
     """
-
-    @property
-    def findings(self) -> list[Finding]:
-        """Those of the overall comparison."""
-        return self.overall.findings
-
-    @property
-    def caveats(self) -> list[Caveat]:
-        """Those of the overall comparison."""
-        return self.overall.caveats
-
-    def __contains__(self, name: object) -> bool:
-        return any(row.name == name for row in self.rows)
-
-    def __getitem__(self, name: str) -> Row:
-        for row in self.rows:
-            if row.name == name:
-                return row
-        raise InputError(f"the endpoint {name!r} was not tested. {suggest(str(name), (row.name for row in self.rows))}")
 
     def document(self) -> Document:
         return endpoint_document(self)
@@ -392,3 +436,7 @@ class Endpoints(EndpointOutcome, Printable):
         'endpoint,baseline'
         """
         return export.endpoints_to_csv([self])
+
+
+def _printable(found: BreakdownOutcome) -> Breakdown:
+    return Endpoints(**vars(found)) if isinstance(found, EndpointOutcome) else Breakdown(**vars(found))

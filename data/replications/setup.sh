@@ -9,7 +9,7 @@ mkdir -p "$LAB"
 # Without ruby-dev and gcc, MJIT turns itself off and Ruby still describes itself as +MJIT.
 apt-get update
 DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-  redmine redmine-sqlite puma libjemalloc2 libtcmalloc-minimal4 ruby-dev gcc
+  redmine redmine-sqlite puma libjemalloc2 libtcmalloc-minimal4 ruby-dev gcc ruby-stackprof python3
 ruby --mjit -e 'abort "MJIT is off" unless RubyVM::MJIT.enabled?'
 
 if [ ! -f "$LAB/seed.sqlite3" ]; then
@@ -18,6 +18,8 @@ if [ ! -f "$LAB/seed.sqlite3" ]; then
     RAILS_ENV=production DATABASE_URL="sqlite3:$LAB/seeding.sqlite3" bin/rails runner "$subjects/redmine_seed.rb")
   mv "$LAB/seeding.sqlite3" "$LAB/seed.sqlite3"
 fi
+
+"$subjects/redmine_branches.sh"
 
 for version in 2.3.3 2.4.5 2.5.7 2.6.6 2.7.2 3.1.2 3.2.2 3.3.6 3.4.8 4.0.6; do
   [ -x "$LAB/ruby-$version/bin/ruby" ] || micromamba create -q -y -p "$LAB/ruby-$version" -c conda-forge "ruby=$version"

@@ -1,41 +1,34 @@
 """A comparison endpoint by endpoint. Each endpoint is tested over the same runs, to which it adds none."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from rrbstats.analysis.breakdown import CHANGED, BreakdownOutcome, judged, rows_of_samples, shares_of
 from rrbstats.analysis.endpoint_mix import requests_by_endpoint
-from rrbstats.analysis.outcome import Outcome, Row, Verdict
+from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.pairing import Sides
-from rrbstats.analysis.rows import Tester
-from rrbstats.analysis.verdicts import judge, with_findings
 from rrbstats.errors import InputError, listing
-from rrbstats.runs import Requests, Run
+from rrbstats.runs import Run
 from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.quantities import Quantity
 from rrbstats.runs.run import answers, has_endpoints, own_quantities, per_request_quantity, quantities_of
 from rrbstats.stats import Floats
 from rrbstats.stats.intervals import Estimate, contrast
 
-# An endpoint with fewer requests on a side is rare, and is not tested.
-FEWEST_REQUESTS = 5
+# An endpoint with fewer requests on a side is rare, and is not tested. Counts hardly vary, and need fewer.
+FEWEST_REQUESTS, FEWEST_COUNTED = 5, 2
 MOST_EXPLAINED = 5
 # The share of healthy comparisons in which the requests of some endpoint seem to differ.
 SUSPECT_LEVEL = 0.02
-CHANGED = (Verdict.REGRESSED, Verdict.IMPROVED)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class EndpointOutcome:
+class EndpointOutcome(BreakdownOutcome):
     """`rrbstats.Endpoints` documents the fields, and adds the ways to show them."""
 
-    overall: Outcome
-    metric: Metric
-    rows: Sequence[Row]
-    shares: dict[str, float]
     requests: dict[str, tuple[int, int]]
     other_changes: Sequence[Row]
     rare: list[str]
@@ -49,8 +42,9 @@ def by_endpoint(overall: Outcome, metric_name: str | None) -> EndpointOutcome:
     sides = _with_endpoints(overall.sides, metric.quantity)
     a, b = requests_by_endpoint(sides.a), requests_by_endpoint(sides.b)
     common = [name for name in a if name in b]
-    frequent = {name for name in common if min(a[name], b[name]) >= FEWEST_REQUESTS}
-    rows = sorted(_rows(overall, metric, frequent), key=_worst_first)
+    fewest = FEWEST_COUNTED if metric.quantity.is_counted else FEWEST_REQUESTS
+    frequent = {name for name in common if min(a[name], b[name]) >= fewest}
+    rows = _rows(overall, metric, frequent)
     tested = {row.name for row in rows}
     changed = [row.name for row in rows if row.verdict in CHANGED][:MOST_EXPLAINED]
     return EndpointOutcome(
@@ -125,38 +119,16 @@ def _with_endpoints(sides: Sides, quantity: Quantity) -> Sides:
 
 def _rows(overall: Outcome, metric: Metric, names: Collection[str]) -> list[Row]:
     """Test those of the endpoints that enough runs have, as one family."""
-    sides, quantity = _with_endpoints(overall.sides, metric.quantity), metric.quantity.name
-    values = {run: _split(run, metric.quantity) for run in sides.runs}
-    fewest_runs = min(2, len(sides.a), len(sides.b))
-    # Splitting by endpoint is the cure for an unequal mix, and each endpoint has a spread of its own.
-    findings = [each for each in overall.findings if each.code not in ("endpoint_mix", "no_spread")]
-
-    def part(run: Run, name: str) -> Run:
-        return replace(run, samples={quantity: values[run][name]}, requests=Requests())
-
-    family = []
-    for name in sorted(names):
-        held = sides.without([run for run in sides.runs if name not in values[run]])
-        if min(len(held.a), len(held.b)) < fewest_runs:
-            continue
-        parts = Sides([part(run, name) for run in held.a], [part(run, name) for run in held.b], held.paired)
-        # Early stopping looked at every round, even those that lack this endpoint.
-        [row] = Tester(overall.options).rows(parts, [metric], level_of=sides)
-        family.append((with_findings(replace(row, name=name), findings, f"endpoint:{name}"), sides))
-    return judge(family, overall.options, families=overall.candidates)
-
-
-def _worst_first(row: Row) -> tuple[bool, float]:
-    return row.verdict != Verdict.REGRESSED, -row.loss
+    sides = _with_endpoints(overall.sides, metric.quantity)
+    samples = {run: _split(run, metric.quantity) for run in sides.runs}
+    return judged(
+        overall, sides, "endpoint", rows_of_samples(overall, sides, metric, samples, names), lambda row: row.loss
+    )
 
 
 def _shares(rows: Sequence[Row], baseline: Counter[str]) -> dict[str, float]:
-    """Return each endpoint's part of the change in the mean over all of them, at the baseline's mix."""
-    parts = {row.name: baseline[row.name] * row.difference for row in rows}
-    total = math.fsum(parts.values())
-    if not total or rows[0].metric.percentile is not None:
-        return dict.fromkeys(parts, math.nan)
-    return {name: part / total for name, part in parts.items()}
+    """Shares are of the change in the mean at the baseline's mix. Percentiles do not add up, and have none."""
+    return shares_of({row.name: baseline[row.name] * row.difference * (row.metric.percentile is None) for row in rows})
 
 
 def _other_changes(overall: Outcome, metric: Metric, names: list[str]) -> list[Row]:

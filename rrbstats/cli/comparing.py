@@ -9,6 +9,7 @@ import click
 import rrbstats
 from rrbstats.analysis.inputs import marked_baseline, split_into_sides
 from rrbstats.analysis.settings import varying_keys
+from rrbstats.breakdowns import Explanation
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
 from rrbstats.cohort import Cohort
@@ -42,6 +43,7 @@ comparison_arguments = arguments.together(
     arguments.confidence_option,
     arguments.paired_option,
     click.option("--endpoints", is_flag=True, help="Also compare endpoint by endpoint."),
+    click.option("--explain", is_flag=True, help="Name the pages, queries and methods that account for the change."),
     click.option(
         "--percentiles", metavar="LIST", callback=_percentiles, help="Request percentiles.  [default: 50,90,95,99]"
     ),
@@ -57,7 +59,7 @@ comparison_arguments = arguments.together(
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json", "csv"]), default="text")
 @click.option("--full", is_flag=True, help="Show every table of several candidates, and every endpoint.")
 @arguments.plots_option
-def compare(form: str, full: bool, endpoints: bool, plots: Path | None, **options: Any) -> None:
+def compare(form: str, full: bool, endpoints: bool, explain: bool, plots: Path | None, **options: Any) -> None:
     """Compare candidate B with baseline A, or the cohorts within A.
 
     A and B are files, folders or quoted globs. The exit status is 0 whatever the verdict; `gate` is for CI.
@@ -71,12 +73,16 @@ def compare(form: str, full: bool, endpoints: bool, plots: Path | None, **option
     """
     result = _compare(options)
     by_endpoint = [each.endpoints() for each in result.comparisons] if endpoints else []
-    click.echo(_written(result, by_endpoint, form, full).rstrip("\n"))
+    explained = [each.explain() for each in result.comparisons] if explain else []
+    click.echo(_written(result, by_endpoint, explained, form, full).rstrip("\n"))
     if plots:
-        from rrbstats.plot.gallery import comparison_drawings, endpoint_drawings
+        from rrbstats.plot.gallery import comparison_drawings, endpoint_drawings, explanation_drawings, slugs
         from rrbstats.plot.saving import save
 
-        written = save(endpoint_drawings(by_endpoint) | comparison_drawings(result.comparisons), plots)
+        drawings = explanation_drawings(explained) | endpoint_drawings(by_endpoint)
+        written = save(drawings | comparison_drawings(result.comparisons), plots)
+        for each, name in zip(explained, slugs([each.overall.candidate.label for each in explained]), strict=True):
+            written += each.write_stacks(plots if len(explained) == 1 else plots / name)
         notice(f"Wrote {listing(path.name for path in written)} to {plots}")
 
 
@@ -108,7 +114,7 @@ def gate(max_regression: float, form: str, **options: Any) -> None:
 @click.command()
 @comparison_arguments
 @click.option("--out", type=arguments.FILE, required=True, help="The HTML file to write.")
-def report(out: Path, endpoints: bool, **options: Any) -> None:
+def report(out: Path, endpoints: bool, explain: bool, **options: Any) -> None:
     """Write a comparison as one HTML page that needs no network.
 
     \b
@@ -116,30 +122,39 @@ def report(out: Path, endpoints: bool, **options: Any) -> None:
       rrbstats report before/ after/ --out report.html
       rrbstats report results/ --by RUBY_VERSION --out report.html
     """
-    from rrbstats.plot.gallery import comparison_drawings, endpoint_drawings
+    from rrbstats.plot.gallery import comparison_drawings, endpoint_drawings, explanation_drawings
     from rrbstats.plot.saving import render
 
     selection = " and ".join(f"{key} = {' or '.join(values)}" for key, values in options["where"].items())
     results = _compare(options).comparisons
     arguments.refuse_to_overwrite_input(out, [results[0].baseline, *(result.candidate for result in results)])
     by_endpoint = [result.endpoints() for result in results] if endpoints else []
-    drawings = endpoint_drawings(by_endpoint) | comparison_drawings(results)
+    explained = [result.explain() for result in results] if explain else []
+    drawings = explanation_drawings(explained) | endpoint_drawings(by_endpoint) | comparison_drawings(results)
     pictures = {
         name: Picture(wide=render(drawing, ["svg"])[0], narrow=render(drawing, ["svg"], narrow=True)[0])
         for name, drawing in drawings.items()
     }
-    write_atomically(out, page(results, pictures, selection, rrbstats.__version__, by_endpoint))
+    write_atomically(out, page(results, pictures, selection, rrbstats.__version__, by_endpoint, explained))
     for result in results:
         click.echo(one_line(result.sentence))
     notice(f"Wrote {out}")
 
 
-def _written(result: Comparison | Comparisons, by_endpoint: list[Endpoints], form: str, full: bool) -> str:
+def _written(
+    result: Comparison | Comparisons, by_endpoint: list[Endpoints], explained: list[Explanation], form: str, full: bool
+) -> str:
     if form == "json":
-        return export.to_json(result.comparisons, many=isinstance(result, Comparisons), endpoints=by_endpoint)
+        return export.to_json(
+            result.comparisons, many=isinstance(result, Comparisons), endpoints=by_endpoint, explained=explained
+        )
     if form == "csv":
         return export.endpoints_to_csv(by_endpoint) if by_endpoint else result.to_csv()
     blocks = list((result.full() if full else result.document()).blocks)
+    for each in explained:
+        if len(explained) > 1:
+            blocks.append(Paragraph(f"{each.overall.candidate.label} against {each.overall.baseline.label}:"))
+        blocks += each.document().blocks
     for found in by_endpoint:
         if len(by_endpoint) > 1:
             blocks.append(Paragraph(f"{found.overall.candidate.label} against {found.overall.baseline.label}:"))

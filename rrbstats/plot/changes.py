@@ -1,12 +1,13 @@
 """The change between two sides, with its uncertainty."""
 
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
-from rrbstats.analysis.endpoints import EndpointOutcome
+from rrbstats.analysis.breakdown import CHANGED, BreakdownOutcome
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.rows import percentile_rows
 from rrbstats.errors import InputError, listing
@@ -26,13 +27,15 @@ from rrbstats.plot.canvas import (
 )
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import Colors, ink
-from rrbstats.report.endpoints import shortlist
+from rrbstats.report.breakdowns import short_name, shortlist
 from rrbstats.runs.quantities import REQUEST
 from rrbstats.runs.run import per_request_quantity
-from rrbstats.runs.units import percent
+from rrbstats.runs.units import percent, scale_for
 
 PERCENTS = (1, 2, 5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 85, 90, 93, 95, 97, 98, 99)
 VERDICT_MARKERS = {Verdict.IMPROVED: "^", Verdict.REGRESSED: "v", Verdict.EQUIVALENT: "s", Verdict.INCONCLUSIVE: "o"}
+
+MOST_PARTS = 8
 
 
 def change(results: Results, metric: str | None = None, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
@@ -151,8 +154,8 @@ def change_by_percentile(result: Outcome, *, colors: Colors = None, ax: Axes | N
     return ax
 
 
-def forest(result: Outcome | EndpointOutcome, *, ax: Axes | None = None) -> Axes:
-    """Draw each row's change and interval: metrics, the benchmarks of a suite, or endpoints.
+def forest(result: Outcome | BreakdownOutcome, *, ax: Axes | None = None) -> Axes:
+    """Draw each row's change and interval: metrics, the benchmarks of a suite, endpoints, queries or methods.
 
     A mark is the candidate's change from the baseline, and its line the interval over runs. Shape and colour give
     the verdict; the large mark is the row that decides. The grey band is the margin.
@@ -160,8 +163,9 @@ def forest(result: Outcome | EndpointOutcome, *, ax: Axes | None = None) -> Axes
     Parameters
     ----------
     result
-        What `compare` returns, one item of what `compare_all` returns, or their `endpoints()`. Of many
-        endpoints, those that changed and the worst of the others are drawn.
+        What `compare` returns, one item of what `compare_all` returns, or their `endpoints()`, `queries()` or
+        `methods()`. Of many, those that changed and the worst of the others are drawn. A query or method may be
+        new, so its mark is the difference a request, and not a percentage.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -177,7 +181,9 @@ def forest(result: Outcome | EndpointOutcome, *, ax: Axes | None = None) -> Axes
     >>> rrbstats.plot.forest(result).get_title()
     'yjit against plain'
     """
-    if isinstance(result, EndpointOutcome):
+    if isinstance(result, BreakdownOutcome) and result.kind != "endpoint":
+        return _forest_of_differences(result, ax)
+    if isinstance(result, BreakdownOutcome):
         rows = [row for row in shortlist(result.rows) if np.isfinite(row.change)]
         if not rows:
             raise InputError("nothing to plot: no endpoint has a change to show")
@@ -199,6 +205,30 @@ def _forest(result: Outcome, rows: list[Row], label: str, note: str, ax: Axes | 
     _percent_axis(ax.xaxis, label)
     lines = f"Lines are {percent(result.options.confidence)} intervals over runs"
     describe(ax, _title(result), f"{lines}; the grey band is the margin. {note}".rstrip())
+    return _with_legend(ax, rows)
+
+
+def _forest_of_differences(found: BreakdownOutcome, ax: Axes | None) -> Axes:
+    rows = sorted(found.rows, key=lambda row: (row.verdict not in CHANGED, -abs(row.difference)))[:MOST_PARTS]
+    if not rows:
+        raise InputError(f"nothing to plot: the runs have no {found.kind}")
+    rows.sort(key=lambda row: -row.difference)
+    names = [short_name(found, row.name) for row in rows]
+    unit, size = scale_for(max(abs(row.difference) for row in rows), found.metric.quantity.unit)
+    ax = axes(ax, 0.5 + rows_height(names, each=0.3))
+    ax.axvline(0, color=ink(), linewidth=1)
+    for place, row in enumerate(rows):
+        colour = _verdict_colour(row.verdict)
+        ax.hlines(place, row.difference_low / size, row.difference_high / size, color=colour, linewidth=2)
+        ax.plot(row.difference / size, place, VERDICT_MARKERS[row.verdict], color=colour, markersize=6)
+    label_rows(ax, names)
+    ax.set_xlabel(f"Change in {found.metric.noun} a request{f' ({unit})' if unit else ''}")
+    lines = f"Lines are {percent(found.overall.options.confidence)} intervals over runs"
+    describe(ax, _title(found.overall), f"{lines}. The largest {len(rows)} of {len(found.rows):,} are shown.")
+    return _with_legend(ax, rows)
+
+
+def _with_legend(ax: Axes, rows: list[Row]) -> Axes:
     shown = [verdict for verdict in Verdict if any(row.verdict == verdict for row in rows)]
     keys = [Line2D([], [], color=_verdict_colour(verdict), marker=VERDICT_MARKERS[verdict]) for verdict in shown]
     legend(ax, keys, shown)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from rrbstats.analysis.endpoints import EndpointOutcome
+from rrbstats.analysis.explanation import Explained, standing_out
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.cohort import Cohort
 from rrbstats.plot import changes, distributions, per_run, timelines
@@ -38,6 +39,16 @@ def endpoint_drawings(found: Sequence[EndpointOutcome]) -> dict[str, Drawing]:
     suffixes = _suffixes([each.overall for each in found])
     named = zip(suffixes, found, strict=True)
     return {f"endpoints{suffix}": partial(changes.forest, each) for suffix, each in named if each.rows}
+
+
+def explanation_drawings(explained: Sequence[Explained]) -> dict[str, Drawing]:
+    """Return a plot of each table in which something stands out."""
+    return {
+        f"{name}{suffix}": partial(changes.forest, found)
+        for suffix, each in zip(_suffixes([each.overall for each in explained]), explained, strict=True)
+        for name, found in each.tables.items()
+        if standing_out(found)
+    }
 
 
 def _suffixes(results: Sequence[Outcome]) -> list[str]:

@@ -59,6 +59,7 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     boot: Literal["in turn", "together"] = "in turn"
     login: Login | None = None
     ruby_stats: bool = False
+    profile: bool = False
 
     @property
     def choices(self) -> list[Request]:
@@ -120,6 +121,7 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             names |= {"cpu", "error_rate"}
         if self.requests and self.ruby_stats:
             names |= {"allocations", "gc_count", "gc_time", "slot_fragmentation"}
+            names |= {"queries", "cached_queries", "schema_queries", "db_time", "view_time"}
         if self.requests and has_wall_times:
             names |= {"throughput", "request", "thread"}
         return names
@@ -293,8 +295,9 @@ def _check_requests(variant: Variant, place: str) -> None:
                     f"{place}: headers: {name!r} cannot be sent. A name is a word such as X-Forwarded-Proto, with no "
                     "space or colon; a value is one line of ASCII; and the recorder states a body's length itself"
                 )
-    if not variant.is_server and (login or variant.ruby_stats):
-        raise InputError(f"{place}: {'login' if login else 'ruby_stats'}: it is for a server, which has `paths`")
+    for key in ("login", "ruby_stats", "profile"):
+        if getattr(variant, key) and not variant.is_server:
+            raise InputError(f"{place}: {key}: it is for a server, which has `paths`")
 
 
 def _check_values(variant: Variant, folder: Path, place: str) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from rrbstats.recorder.client import Phase
 from rrbstats.recorder.probe import RubyStats
+from rrbstats.runs.profiles import Stack
 
 # Seconds since launch, and the resident bytes of the process tree at that moment.
 MemoryTrace = list[tuple[float, int]]
@@ -52,4 +53,5 @@ class Measurement:
     cpu: CpuUse | None = None
     ruby_stats: RubyStats | None = None
     pss: int | None = None
+    stacks: list[Stack] = field(default_factory=list)
     databases: set[str] = field(default_factory=set)

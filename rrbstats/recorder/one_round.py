@@ -63,6 +63,7 @@ def _measure_servers(
         for server, ((warmup, _), (requests, cpu)) in zip(servers, served, strict=True):
             server.check_served(requests)
             notices = load_notices(warmup, requests, server.log_tail())
+            stacks = server.profile(draw.mix(server.variant, "profile", server.variant.requests))
             ruby_stats = server.ruby_stats()
             if server.variant.ruby_stats and server.variant.requests and ruby_stats is None:
                 notices.append("a Ruby process ended or began among the timed requests, so this run has no ruby_stats.")
@@ -77,6 +78,7 @@ def _measure_servers(
                 cpu=cpu,
                 ruby_stats=ruby_stats,
                 pss=pss[server],
+                stacks=stacks,
                 databases=server.databases(),
             )
     return found

@@ -75,6 +75,16 @@ def run_document(
         document["ruby_stats"] = {name: [round(each, 9) for each in values] for name, values in stats.counts.items()}
         document["ruby_stats"] |= {"slot_fragmentation": round(stats.slot_fragmentation, 6), "workers": stats.workers}
         document["ruby_stats"]["full_collections"] = stats.full_collections
+        if stats.queries is not None:
+            shapes = EndpointColumn.of(query.shape for query in stats.queries)
+            rows = [(shape, *query[1:]) for shape, query in zip(shapes.indices.tolist(), stats.queries, strict=True)]
+            document["queries"] = {"shapes": shapes.names, "rows": rows}
+    if found.stacks:
+        places = {
+            frame: place for place, frame in enumerate({frame for stack in found.stacks for frame in stack.frames})
+        }
+        stacks = [(samples, [places[frame] for frame in frames]) for frames, samples in found.stacks]
+        document["profile"] = {"frames": list(places), "stacks": stacks}
     if found.cpu:
         document["cpu"] = {
             "seconds": [round(seconds, 8) for seconds in found.cpu.seconds],

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rrbstats.analysis.endpoints import CHANGED
+from rrbstats.analysis.breakdown import CHANGED
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare_all
 from rrbstats.errors import InputError, listing

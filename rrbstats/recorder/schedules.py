@@ -61,7 +61,7 @@ def turns(mixes: Mapping[Server, Mix]) -> list[Served]:
             settled = server.cpu_seconds()
             # Under steady load, the next request would wait for what the server does after an answer.
             phases[server].append(replace(turn, turn_seconds=turn.busy_seconds + settled - at_last_answer))
-            server.note_ruby_stats(turn.outcomes.total(), turn.successes)
+            server.note_ruby_stats(turn.outcomes.total(), turn.successes, batches[server][number][0][0].endpoint)
             in_own_turns[server] += server.cpu_seconds() - starts[server][-1]
     elapsed = time.perf_counter() - begun
 
@@ -103,7 +103,7 @@ def duet(mixes: Mapping[Server, Mix]) -> list[Served]:
             for server in servers:
                 outcome, seconds = sent[server].result()
                 answers[server].append((outcome, seconds))
-                server.note_ruby_stats(1, int(succeeded(outcome)))
+                server.note_ruby_stats(1, int(succeeded(outcome)), requests[server][number].endpoint)
                 server.watch()
                 readings[server].append(server.cpu_seconds())
     finally:

@@ -24,6 +24,7 @@ from rrbstats.recorder.probe import Probe, RubyStats
 from rrbstats.recorder.process import ProcessTree, RunFailed, proportional_bytes, resident_bytes
 from rrbstats.recorder.requests import Request, with_secrets
 from rrbstats.recorder.signals import Interrupted
+from rrbstats.runs.profiles import Stack
 
 POLL_SECONDS = 0.01
 # A last probe with less time than this was cut off by the deadline, and says nothing about the server.
@@ -58,7 +59,7 @@ class Server:
         self._cpu = CpuClock()
         self._folder = folder
         self._probe: Probe | None = None
-        if variant.ruby_stats:
+        if variant.ruby_stats or variant.profile:
             self._probe = Probe(lambda: self._tree.members(), variant.request_timeout)
 
     def __enter__(self) -> Self:
@@ -130,22 +131,32 @@ class Server:
 
     def start_ruby_stats(self) -> None:
         """With `ruby_stats`, count from now on."""
-        if self._probe:
+        if self._probe and self.variant.ruby_stats:
             with self._probing():
                 self._probe.start()
 
-    def note_ruby_stats(self, sent: int, succeeded: int) -> None:
+    def note_ruby_stats(self, sent: int, succeeded: int, endpoint: str = "") -> None:
         """With `ruby_stats`, put what Ruby has counted since the last call down to so many requests."""
-        if self._probe:
+        if self._probe and self.variant.ruby_stats:
             with self._probing():
-                self._probe.note(sent, succeeded)
+                self._probe.note(sent, succeeded, endpoint)
 
     def ruby_stats(self) -> RubyStats | None:
         """Return what was noted. This collects the garbage, so nothing may be measured afterwards."""
-        if not (self._probe and self.variant.requests):
+        if not (self._probe and self.variant.ruby_stats and self.variant.requests):
             return None
         with self._probing():
             return self._probe.finish(one_at_a_time=self.variant.load_threads == 1)
+
+    def profile(self, mix: Mix) -> list[Stack]:
+        """With `profile`, send further requests under stackprof. They add nothing to `memory`."""
+        if not (self._probe and self.variant.profile):
+            return []
+        samples = len(self.memory)
+        with self._probing("profile"):
+            stacks = self._probe.profile(lambda: self.load(mix))
+        del self.memory[samples:]
+        return stacks
 
     def request(self, request: Request) -> tuple[Outcome, float]:
         """Return the outcome of one request, and the seconds that it took."""
@@ -198,11 +209,11 @@ class Server:
         return visitor
 
     @contextlib.contextmanager
-    def _probing(self) -> Iterator[None]:
+    def _probing(self, key: str = "ruby_stats") -> Iterator[None]:
         try:
             yield
         except TimeoutError as error:
-            raise self._failure(f"ruby_stats: {error}") from error
+            raise self._failure(f"{key}: {error}") from error
 
     def _failure(self, message: str) -> ServerFailed:
         return ServerFailed(message, self, self._tree)

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from rrbstats.analysis.endpoints import EndpointOutcome
+from rrbstats.analysis.explanation import Explained
 from rrbstats.analysis.limits import Ruling, failing
 from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.runs_needed import RunsNeeded
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
-from rrbstats.report import comparisons, endpoints, wording
+from rrbstats.report import breakdowns, comparisons, endpoints, wording
 from rrbstats.report.document import Block, Document, Notes, Paragraph
 from rrbstats.runs.findings import Caveat, as_caveats
 from rrbstats.runs.metrics import Metric
@@ -47,7 +48,9 @@ def plan_document(plan: RunsNeeded) -> Document:
     )
 
 
-def gate_document(ruling: Ruling, limit: float, result: Outcome, by_endpoint: EndpointOutcome | None) -> Document:
+def gate_document(
+    ruling: Ruling, limit: float, result: Outcome, by_endpoint: EndpointOutcome | None, explained: Explained | None
+) -> Document:
     finding = f"In these runs {wording.finding(result)}."
     if result.sides.design:
         finding += " The interval allows for stopping early."
@@ -62,6 +65,7 @@ def gate_document(ruling: Ruling, limit: float, result: Outcome, by_endpoint: En
     return Document(
         Paragraph(headline, strong=True),
         Paragraph(finding),
+        *(breakdowns.explanation(explained).blocks if explained else []),
         *(_endpoint_blocks(by_endpoint, limit) if by_endpoint else []),
         comparisons.table(result, notable),
         comparisons.advice(result, ruling.more_runs, "it", limit) if ruling.more_runs else None,
@@ -97,8 +101,8 @@ def _endpoint_blocks(found: EndpointOutcome, limit: float) -> list[Block | None]
         f"shown for {len(failed):,}, ruled out for {len(found.rows) - len(still_open):,}, and open for "
         f"{len(still_open) - len(failed):,}."
     )
-    shown = endpoints.shortlist([row for row in found.rows if row.verdict == Verdict.REGRESSED or row.loss > limit])
-    return [Paragraph(summary), endpoints.table(found, shown) if shown else None, endpoints.untested(found)]
+    shown = breakdowns.shortlist([row for row in found.rows if row.verdict == Verdict.REGRESSED or row.loss > limit])
+    return [Paragraph(summary), breakdowns.table(found, shown) if shown else None, endpoints.untested(found)]
 
 
 def _planned(runs: int) -> str:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from rrbstats.analysis.endpoints import CHANGED, EndpointOutcome
+from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.outcome import Row, Verdict
 from rrbstats.errors import listing
 from rrbstats.report import comparisons, wording
-from rrbstats.report.document import Block, Document, Paragraph, Table
+from rrbstats.report.breakdowns import shortlist, table
+from rrbstats.report.document import Block, Document, Paragraph
 from rrbstats.runs.units import amount, count, percent
 
-MOST_ROWS = 25
 MOST_NAMED = 3
 
 
@@ -22,13 +22,6 @@ def document(found: EndpointOutcome, *, whole: bool = False, alone: bool = True)
         blocks.append(Paragraph(f"Not shown: {hidden}. --full, the exports and to_frame() have them all."))
     blocks += [untested(found), comparisons.caveats([found.overall]) if alone else None]
     return Document(*blocks, Paragraph(method(found)) if found.rows else None)
-
-
-def shortlist(rows: Sequence[Row]) -> list[Row]:
-    """Keep the rows that changed, then the worst of the others, in their order."""
-    by_interest = sorted(rows, key=lambda row: row.verdict not in CHANGED)
-    kept = {row.name for row in by_interest[:MOST_ROWS]}
-    return [row for row in rows if row.name in kept]
 
 
 def answer(found: EndpointOutcome) -> str:
@@ -58,17 +51,6 @@ def _with_its_change(row: Row) -> str:
 def causes(found: EndpointOutcome, name: str) -> str:
     changes = [wording.change_in_words(row) for row in found.other_changes if row.name == name]
     return f"{name} also {wording.in_a_row(changes)}." if changes else ""
-
-
-def table(found: EndpointOutcome, rows: Sequence[Row]) -> Table:
-    header = ["endpoint", *comparisons.side_headings(found.overall), *comparisons.change_header(found.overall)]
-    cells = [[row.name, *comparisons.value_cells(row), *comparisons.change_cells(row)] for row in rows]
-    # Shares of a total that is only noise would be large, and mean nothing.
-    if found.metric.percentile is not None or not any(row.verdict in CHANGED for row in found.rows):
-        return Table(header, cells, "<>>>>><")
-    for row, line in zip(rows, cells, strict=True):
-        line.append(percent(round(found.shares[row.name], 2) + 0))
-    return Table([*header, "share"], cells, "<>>>>><>")
 
 
 def untested(found: EndpointOutcome) -> Paragraph | None:

@@ -6,32 +6,46 @@ from typing import Any
 
 import msgspec
 
+from rrbstats.analysis.breakdown import BreakdownOutcome
 from rrbstats.analysis.endpoints import EndpointOutcome
+from rrbstats.analysis.explanation import Explained, standing_out
 from rrbstats.analysis.limits import Ruling
 from rrbstats.analysis.outcome import Outcome, Row
-from rrbstats.report import wording
+from rrbstats.report import breakdowns, wording
 from rrbstats.report.document import as_csv, one_line
 from rrbstats.runs.findings import Finding
 
 FORMAT = 1
 
 
-def to_json(results: Sequence[Outcome], *, many: bool, endpoints: Sequence[EndpointOutcome] = ()) -> str:
+def to_json(
+    results: Sequence[Outcome],
+    *,
+    many: bool,
+    endpoints: Sequence[EndpointOutcome] = (),
+    explained: Sequence[Explained] = (),
+) -> str:
     records = [_record(result) for result in results]
     for record, found in zip(records, endpoints, strict=False):
         record |= _endpoint_record(found)
+    for record, each in zip(records, explained, strict=False):
+        record |= _explanation_record(each)
     body = {"comparisons": records} if many else records[0]
     return _as_json(body)
 
 
-def gate_to_json(ruling: Ruling, limit: float, result: Outcome, endpoints: EndpointOutcome | None) -> str:
+def gate_to_json(
+    ruling: Ruling, limit: float, result: Outcome, endpoints: EndpointOutcome | None, explained: Explained | None
+) -> str:
     return _as_json(
         {
             "status": ruling.status,
             "max_regression": float(limit),
             "reasons": list(map(_finding_record, ruling.reasons)),
             "more_runs": ruling.more_runs,
-            "comparison": _record(result) | (_endpoint_record(endpoints) if endpoints else {}),
+            "comparison": _record(result)
+            | (_endpoint_record(endpoints) if endpoints else {})
+            | (_explanation_record(explained) if explained else {}),
         }
     )
 
@@ -69,6 +83,18 @@ def endpoints_to_csv(endpoints: Sequence[EndpointOutcome]) -> str:
 def endpoint_columns(found: EndpointOutcome, row: Row) -> dict[str, float | str]:
     ours, theirs = found.requests[row.name]
     return row.columns() | {"share": found.shares[row.name], "baseline_requests": ours, "candidate_requests": theirs}
+
+
+def part_columns(found: BreakdownOutcome, row: Row) -> dict[str, float | str]:
+    return row.columns() | {"share": found.shares[row.name], "source": found.sources.get(row.name, "")}
+
+
+def _explanation_record(explained: Explained) -> dict[str, Any]:
+    record: dict[str, Any] = {"sentence": one_line(breakdowns.answer(explained))}
+    for name, found in explained.tables.items():
+        rows = [{"name": one_line(row.name), **part_columns(found, row)} for row in standing_out(found)]
+        record[name] = [{key: _plain(value) for key, value in row.items()} for row in rows]
+    return {"explanation": record}
 
 
 def _endpoint_numbers(found: EndpointOutcome, row: Row) -> dict[str, Any]:

@@ -8,11 +8,12 @@ from importlib import resources
 from typing import NamedTuple
 
 from rrbstats.analysis.endpoints import EndpointOutcome
+from rrbstats.analysis.explanation import Explained
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.ranking import rank
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
-from rrbstats.report import comparisons, endpoints, ranking, wording
+from rrbstats.report import breakdowns, comparisons, endpoints, ranking, wording
 from rrbstats.report.document import Paragraph, Table, as_html, one_line
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -31,6 +32,7 @@ def page(
     selection: str,
     version: str,
     by_endpoint: Sequence[EndpointOutcome] = (),
+    explained: Sequence[Explained] = (),
 ) -> str:
     """Return the page. `selection` says which of the runs in the folders were chosen, if not all."""
     style = resources.files("rrbstats.report").joinpath("page.css").read_text(encoding="utf-8")
@@ -39,6 +41,8 @@ def page(
     sections = [
         _answer(results[0]) if len(results) == 1 else _ranked_answer(results),
         _runs_shown(results, selection),
+        *(["<h2>What accounts for the change</h2>"] if explained else []),
+        *map(_explanation, explained),
         *(["<h2>Endpoints</h2>"] if by_endpoint else []),
         *map(_endpoints, by_endpoint),
         "<h2>Numbers</h2>",
@@ -117,15 +121,23 @@ def _numbers(result: Outcome, folded: bool) -> str:
 
 def _endpoints(found: EndpointOutcome) -> str:
     parts = [f"<h3>{_against(found.overall)}</h3>", Paragraph(endpoints.answer(found), strong=True).to_html()]
-    shown = endpoints.shortlist(found.rows)
+    shown = breakdowns.shortlist(found.rows)
     if shown:
-        parts.append(f'<div class="numbers">{endpoints.table(found, shown).to_html()}</div>')
+        parts.append(f'<div class="numbers">{breakdowns.table(found, shown).to_html()}</div>')
     if len(shown) < len(found.rows):
-        whole = f'<div class="numbers">{endpoints.table(found, found.rows).to_html()}</div>'
+        whole = f'<div class="numbers">{breakdowns.table(found, found.rows).to_html()}</div>'
         parts.append(f"<details><summary>All {len(found.rows):,} endpoints</summary>{whole}</details>")
     if untested := endpoints.untested(found):
         parts.append(untested.to_html())
     return "".join([*parts, Paragraph(endpoints.method(found)).to_html()])
+
+
+def _explanation(explained: Explained) -> str:
+    parts = [
+        f'<div class="numbers">{block.to_html()}</div>' if isinstance(block, Table) else block.to_html()
+        for block in breakdowns.explanation(explained).blocks
+    ]
+    return f"<h3>{_against(explained.overall)}</h3>{''.join(parts)}"
 
 
 def _against(result: Outcome) -> str:

@@ -163,6 +163,8 @@ QUERIES = Quantity(
     may_be_constant=True,
     is_counted=True,
 )
+CACHED_QUERIES = replace(QUERIES, name="cached_queries", noun="hits of the query cache", phrase=None)
+SCHEMA_QUERIES = replace(QUERIES, name="schema_queries", noun="schema queries", phrase=None)
 ALLOCATIONS = Quantity(
     "allocations",
     "",
@@ -210,7 +212,8 @@ ERROR_RATE = Quantity("error_rate", "fraction", "error rate", counts_failures=Tr
 QUANTITIES = {
     quantity.name: quantity
     for quantity in (
-        *(THROUGHPUT, TIME, REQUEST, THREAD, CPU, DB_TIME, VIEW_TIME, QUERIES, ALLOCATIONS, GC_COUNT, GC_TIME),
+        *(THROUGHPUT, TIME, REQUEST, THREAD, CPU, DB_TIME, VIEW_TIME, QUERIES, CACHED_QUERIES, SCHEMA_QUERIES),
+        *(ALLOCATIONS, GC_COUNT, GC_TIME),
         *(STARTUP, MEMORY, PSS, SLOT_FRAGMENTATION, COUNT, MASTER_MEMORY, ERROR_RATE),
     )
 }

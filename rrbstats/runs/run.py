@@ -22,6 +22,7 @@ from rrbstats.runs.parts import (
     Totals,
     Value,
 )
+from rrbstats.runs.profiles import Profile
 from rrbstats.runs.quantities import QUANTITIES, REQUEST, Quantity, known_quantities
 from rrbstats.runs.requests import Requests
 from rrbstats.runs.shortcuts import Shortcut, taking_shortcuts
@@ -62,6 +63,8 @@ class Run:
         What was run: its `settings`, `environment` and `benchmark`.
     recording
         How it was made: when it `started`, its `round` and its `schedule`.
+    profile
+        Where its time went: its `queries` and `stacks`.
 
     Examples
     --------
@@ -81,6 +84,7 @@ class Run:
     origin: Origin = field(default_factory=Origin)
     configuration: Configuration = field(default_factory=Configuration)
     recording: Recording = field(default_factory=Recording)
+    profile: Profile = field(default_factory=Profile)
 
     thread_sizes = Shortcut[tuple[int, ...]]("requests")
     request_counts = Shortcut[Floats | None]("requests", "counts")

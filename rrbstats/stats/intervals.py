@@ -114,7 +114,7 @@ def contrast(a: Estimate, b: Estimate, *, paired: bool = False, confidence: floa
         return tested
     mean_a, mean_b = a.value / scale, b.value / scale
     covariance = (var_a + var_b - variance) / 2 if paired else 0.0
-    low, high = _fieller(mean_a, mean_b, var_a, var_b, covariance, critical)
+    low, high = fieller(mean_a, mean_b, var_a, var_b, covariance, critical)
     log_error = nan
     if mean_a * mean_b > _NO_SPREAD:
         log_error = math.sqrt(max(0.0, var_a / mean_a**2 + var_b / mean_b**2 - 2 * covariance / (mean_a * mean_b)))
@@ -237,7 +237,7 @@ def _log_test(base: Contrast, log_ratio: float, error: float, df: float, confide
     return replace(base, change_low=low, change_high=high, t=t, df=df, p_value=two_sided_p(t, df), log_error=error)
 
 
-def _fieller(a: float, b: float, var_a: float, var_b: float, covariance: float, t: float) -> tuple[float, float]:
+def fieller(a: float, b: float, var_a: float, var_b: float, covariance: float, t: float) -> tuple[float, float]:
     """Return the ratios r >= 0, around b / a, for which a t-test accepts that b - r a is zero."""
     square, linear = a * a - t * t * var_a, a * b - t * t * covariance
     # linear**2 - square * constant, expanded so that tiny variances are not lost to cancellation

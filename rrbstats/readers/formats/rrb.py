@@ -13,6 +13,7 @@ from rrbstats.readers.file import File
 from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
 from rrbstats.runs import Caveat, EndpointColumn, Requests, Run, Value
 from rrbstats.runs.parts import Configuration, Goal, Load, Origin, Recording, Round, Schedule
+from rrbstats.runs.profiles import Frame, Profile, Query, Stack
 from rrbstats.runs.statuses import redirected, succeeded
 from rrbstats.stats import Floats
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS, SequentialDesign
@@ -26,7 +27,16 @@ BUSY_CLIENT = Caveat(
     "understate a change in the server.",
 )
 NOT_PINNED = Caveat("not_pinned", "This system could not keep the variants to one core, so less noise cancelled.")
-_RUBY_COUNTS = ("allocations", "gc_count", "gc_time")
+_RUBY_COUNTS = (
+    "allocations",
+    "gc_count",
+    "gc_time",
+    "queries",
+    "cached_queries",
+    "schema_queries",
+    "db_time",
+    "view_time",
+)
 _Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
@@ -56,9 +66,24 @@ class _RubyStats(Struct):
     allocations: list[float] = []
     gc_count: list[float] = []
     gc_time: list[float] = []
+    queries: list[float] = []
+    cached_queries: list[float] = []
+    schema_queries: list[float] = []
+    db_time: list[float] = []
+    view_time: list[float] = []
     slot_fragmentation: Annotated[float, Meta(ge=0, le=1)] | None = None
     workers: list[dict[str, Annotated[int, Meta(ge=0)]]] = []
     full_collections: _Count | None = None
+
+
+class _Queries(Struct):
+    shapes: list[str]
+    rows: list[tuple[_Count, str, str, _Count, Annotated[float, Meta(ge=0, le=1e9)]]]
+
+
+class _Profile(Struct):
+    frames: list[Frame] = []
+    stacks: list[tuple[Annotated[int, Meta(ge=1, le=10**12)], list[_Count]]] = []
 
 
 class _Startup(Struct):
@@ -103,6 +128,8 @@ class _File(Struct):
     cpu: _Cpu = field(default_factory=_Cpu)
     endpoints: _Endpoints | None = None
     ruby_stats: _RubyStats = field(default_factory=_RubyStats)
+    queries: _Queries | None = None
+    profile: _Profile = field(default_factory=_Profile)
     recorder: _Recorder | None = None
 
 
@@ -191,6 +218,7 @@ def read(file: File) -> list[Run]:
         origin=Origin(caveats=tuple(_caveats(content, recorder))),
         configuration=Configuration(settings=settings, environment=environment, causes=causes, is_baseline=is_baseline),
         recording=recording,
+        profile=_profile(content.queries if requests.endpoints else None, content.profile),
     )
     return [run]
 
@@ -202,6 +230,16 @@ def _endpoints(stored: _Endpoints | None, successes: int) -> EndpointColumn | No
     if len(stored.indices) != successes or not names_are_sound:
         raise InputError("endpoints: expected distinct `names`, and an index into them for each request that succeeded")
     return EndpointColumn(stored.names, np.array(stored.indices), stored.failures, stored.redirects or {})
+
+
+def _profile(queries: _Queries | None, profile: _Profile) -> Profile:
+    try:
+        stacks = [
+            Stack(tuple(profile.frames[place] for place in places), samples) for samples, places in profile.stacks
+        ]
+        return Profile([Query(queries.shapes[row[0]], *row[1:]) for row in queries.rows] if queries else None, stacks)
+    except IndexError:
+        raise InputError("queries or profile: an index lies beyond the list of shapes or frames") from None
 
 
 def _redirects(content: _File) -> int:

@@ -1,0 +1,108 @@
+"""Queries and methods on simulated profiles, and their explanation on the shipped runs."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import rrbstats
+from rrbstats import InputError, Run, compare
+from rrbstats.runs import Round
+from rrbstats.runs.profiles import Frame, Profile, Stack
+from rrbstats.stats.intervals import Contrast
+from rrbstats.stats.shares import part_contrasts
+from tests.factories import cli
+
+COSTS = 0.02 / np.arange(1, 61)
+
+
+def profiled(rng, costs, speeds, schedule="turns"):
+    """Return a run for each of the machine's speeds, with 1,500 samples."""
+    runs = []
+    for number, speed in enumerate(speeds):
+        own = costs * rng.lognormal(0, 0.03, len(costs))
+        samples = rng.multinomial(1500, own / own.sum())
+        stacks = [Stack((Frame(f"m{place}", f"app/m.rb:{place}"),), int(n)) for place, n in enumerate(samples) if n]
+        details = {"round": Round("r", number), "schedule": schedule, "profile": Profile(stacks=stacks)}
+        runs.append(Run(samples={"cpu": np.array([speed * own.sum()])}, **details))
+    return runs
+
+
+def methods(seed, costs=COSTS, rounds=4, schedule="turns"):
+    rng = np.random.default_rng(seed)
+    speeds = rng.lognormal(0, 0.15, (2, rounds))
+    speeds = speeds[[0, 0]] if schedule == "turns" else speeds
+    return compare(profiled(rng, COSTS, speeds[0], schedule), profiled(rng, costs, speeds[1], schedule)).methods()
+
+
+@pytest.mark.parametrize(("rounds", "schedule"), [(2, "turns"), (4, "turns"), (3, "rounds")])
+def test_identical_programs_seldom_flag_a_method(rounds, schedule):
+    found = [methods(seed, rounds=rounds, schedule=schedule) for seed in range(100)]
+    assert sum(any(row.verdict in ("improved", "regressed") for row in each.rows) for each in found) <= 5
+
+
+def test_a_new_method_of_two_percent_is_the_first_row():
+    cost = 0.02 * COSTS.sum()
+    rows = [methods(seed, np.append(COSTS, cost)).rows[0] for seed in range(40)]
+    assert {(row.name, row.verdict) for row in rows} == {("m60", "regressed")}
+    assert np.mean([row.difference for row in rows]) == pytest.approx(cost, rel=0.1)
+
+
+def test_the_others_do_not_improve_when_one_method_takes_over():
+    found = methods(0, COSTS * np.where(np.arange(60) == 3, 20, 1))
+    assert [row.name for row in found.rows if row.verdict in ("improved", "regressed")] == ["m3"]
+    assert (found.shares["m3"], found.sources["m3"]) == (pytest.approx(1, abs=0.05), "app/m.rb:3")
+
+
+def test_a_lone_part_of_a_steady_whole_gets_students_test_on_square_roots():
+    a, b = np.array([[0.10], [0.12], [0.11]]), np.array([[0.15], [0.13], [0.16]])
+    [found] = part_contrasts(a, b, Contrast(0, 0, no_spread=True), 1, 0, 0.05)
+    assert found.p_value == pytest.approx(stats.ttest_ind(np.sqrt(b), np.sqrt(a)).pvalue[0], rel=0.02)
+
+
+def test_runs_without_them_say_how_to_record_them():
+    result = compare([1, 2], [3, 4], metric="time")
+    for breakdown, key in ((result.queries, "ruby_stats = true"), (result.methods, "profile = true")):
+        with pytest.raises(InputError, match=key):
+            breakdown()
+
+
+def explained(command, branch, *arguments):
+    sides = ("--where", "variant=main", "--where", f"variant={branch}")
+    return cli(command, rrbstats.studies.recorded("find-the-cause"), *sides, "--explain", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("branch", "table", "cause"),
+    [
+        ("n-plus-one", "queries", "_list.html.erb:35"),
+        ("helper", "methods", "page_checksum"),
+        ("slow-query", "query_times", "journals"),
+    ],
+)
+def test_each_planted_fault_is_named(branch, table, cause):
+    found = json.loads(explained("compare", branch, "--format", "json").stdout)["explanation"]
+    assert cause in found["sentence"]
+    assert cause in str(found[table][0])
+    assert found["sentence"] in explained("gate", branch, "--format", "text").stdout
+
+
+def test_nothing_stands_out_between_halves_of_one_cohort():
+    runs = rrbstats.load(rrbstats.studies.recorded("find-the-cause")).where(variant="main").runs
+    assert compare(runs[:2], runs[2:]).explain().sentence == "No page, query or method stands out."
+
+
+@pytest.mark.slow
+def test_the_tables_are_drawn_and_the_stacks_written(tmp_path):
+    explained("compare", "n-plus-one", "--plots", tmp_path)
+    assert {"queries.png", "baseline.folded", "candidate.folded"} <= {path.name for path in tmp_path.iterdir()}
+    explained("report", "n-plus-one", "--out", tmp_path / "report.html")
+    assert "_list.html.erb:35" in (tmp_path / "report.html").read_text()
+
+
+def test_the_plot_shows_the_tables_differences():
+    found = methods(0, np.append(COSTS, 0.01))
+    ax = rrbstats.plot.forest(found)
+    assert ax.get_yticklabels()[0].get_text() == "m60"
+    assert ax.lines[1].get_xdata()[0] == pytest.approx(1000 * found.rows[0].difference)
