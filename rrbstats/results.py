@@ -246,8 +246,8 @@ class Comparison(Outcome, _Exportable):
         'These runs cannot be broken down.'
         """
         parts = vars(explain(self))
-        printable = {name: _printable(each) for name, each in parts.items() if isinstance(each, BreakdownOutcome)}
-        return Explanation(**parts | printable)
+        parts |= {name: _printable(each) for name, each in parts.items() if isinstance(each, BreakdownOutcome)}
+        return Explanation(**parts)
 
     def by_percentile(self, percents: Sequence[float], quantity: str = "request") -> list[Row]:
         """Return the change at further percentiles.

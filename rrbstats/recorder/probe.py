@@ -147,7 +147,8 @@ class Probe:
 
     def _queries(self, one_at_a_time: bool) -> list[Query]:
         by_endpoint = one_at_a_time and all(stretch.sent == 1 for stretch in self._stretches)
-        endpoints, before = {}, self._first
+        endpoints: dict[tuple[int, int], str] = {}
+        before = self._first
         for stretch in self._stretches:
             # A process that was asked twice has written twice.
             for pid, report in stretch.reports.items():

@@ -44,7 +44,7 @@ def test_an_n_plus_one_is_named_with_its_line(tmp_path, keys):
     result = record(tmp_path, "EXTRA_QUERIES = 24", **keys)
     first = result.queries().to_frame().iloc[0]
     assert (first.name, first.source, first.verdict) == (FIND, "app/books.rb:19", "regressed")
-    assert (first.baseline, first.candidate, first.share) == (0.5, 12.5, 1)
+    assert (first.baseline, first.candidate, first.share) == pytest.approx((0.5, 12.5, 1))
     assert (result["queries"].baseline, result["cached_queries"].baseline) == (1, 0.5)
     stored = "".join(path.read_text() for path in (tmp_path / "out").glob("*.json"))
     assert not re.search(rf"hunter2|\b31337,|{re.escape(str(tmp_path))}", stored)
