@@ -11,7 +11,7 @@ sed -i '/<tr id="issue-/a\    <% Journal.where(journalized_id: issue.id).count %
   "$LAB/redmine-n_plus_one/app/views/issues/_list.html.erb"
 
 # Every page calls a new helper, which costs about 2% of the CPU time.
-sed -i '/def page_header_title/i\  def page_checksum\n    (1..30_000).sum { |number| number * number % 7 }\n  end\n' \
+sed -i '/def page_header_title/i\  def page_checksum\n    (1..18_000).sum { |number| number * number % 7 }\n  end\n' \
   "$LAB/redmine-helper/app/helpers/application_helper.rb"
 sed -i '/<%= page_header_title %>/a\    <% page_checksum %>' "$LAB/redmine-helper/app/views/layouts/base.html.erb"
 
