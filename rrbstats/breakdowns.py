@@ -99,10 +99,12 @@ class Explanation(Explained, Printable):
     ----------
     overall
         The comparison of the whole runs.
+    verdict
+        Whether its sentence is about what regressed, or about what improved.
     pages, query_counts, query_times, methods
         Each breakdown in full, or None where the runs do not allow it.
-    of_the_page
-        The counts of queries at the first page that changed.
+    page, of_the_page
+        The first page that changed, in its time or else in its queries; and the counts of its queries.
 
     Examples
     --------

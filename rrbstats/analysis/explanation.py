@@ -8,18 +8,21 @@ from functools import partial
 from rrbstats.analysis.breakdown import CHANGED, BreakdownOutcome
 from rrbstats.analysis.causes import by_method, by_query
 from rrbstats.analysis.endpoints import by_endpoint
-from rrbstats.analysis.outcome import Outcome, Row
+from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.errors import InputError
+from rrbstats.runs.quantities import DB_TIME, QUERIES
 
 MOST_ROWS = 3
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Explained:
-    """The breakdowns that the runs allow. `of_the_page` has the queries of the first page that changed."""
+    """The breakdowns that the runs allow. `of_the_page` has the queries of `page`, the first that changed."""
 
     overall: Outcome
+    verdict: Verdict
     pages: BreakdownOutcome | None
+    page: str | None
     of_the_page: BreakdownOutcome | None
     query_counts: BreakdownOutcome | None
     query_times: BreakdownOutcome | None
@@ -38,22 +41,35 @@ class Explained:
 
 def explain(overall: Outcome) -> Explained:
     pages = _if_recorded(partial(by_endpoint, overall, None))
-    first = standing_out(pages)[:1]
+    query_counts, query_times = (
+        _if_recorded(partial(by_query, overall, name)) for name in (QUERIES.name, DB_TIME.name)
+    )
+    methods = _if_recorded(partial(by_method, overall))
+    # The answer tells one story: of what got worse, unless nothing did or the whole clearly got better.
+    has_losses = any(standing_out(each, Verdict.REGRESSED) for each in (pages, query_counts, query_times, methods))
+    verdict = Verdict.REGRESSED if has_losses and overall.verdict != Verdict.IMPROVED else Verdict.IMPROVED
+    # Counts are exact, so they can name the page where its times are too noisy to.
+    changed = standing_out(pages, verdict) or standing_out(
+        _if_recorded(partial(by_endpoint, overall, QUERIES.name)), verdict
+    )
+    page = changed[0].name if changed else None
     return Explained(
         overall=overall,
+        verdict=verdict,
         pages=pages,
-        of_the_page=_if_recorded(partial(by_query, overall, endpoint=first[0].name)) if first else None,
-        query_counts=_if_recorded(partial(by_query, overall)),
-        query_times=_if_recorded(partial(by_query, overall, "db_time")),
-        methods=_if_recorded(partial(by_method, overall)),
+        page=page,
+        of_the_page=_if_recorded(partial(by_query, overall, endpoint=page)) if page else None,
+        query_counts=query_counts,
+        query_times=query_times,
+        methods=methods,
     )
 
 
-def standing_out(found: BreakdownOutcome | None) -> list[Row]:
+def standing_out(found: BreakdownOutcome | None, only: Verdict | None = None) -> list[Row]:
     """Return the rows that changed and account for most: those that regressed, then those that improved."""
     if found is None:
         return []
-    changed = [row for row in found.rows if row.verdict in CHANGED]
+    changed = [row for row in found.rows if row.verdict in CHANGED and only in (None, row.verdict)]
     return sorted(changed, key=lambda row: (CHANGED.index(row.verdict), -abs(row.difference)))[:MOST_ROWS]
 
 

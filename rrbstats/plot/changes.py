@@ -1,6 +1,5 @@
 """The change between two sides, with its uncertainty."""
 
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis

@@ -80,16 +80,21 @@ def explanation(explained: Explained) -> Document:
     blocks: list[Block | None] = [Paragraph(answer(explained), strong=True)]
     for found in explained.tables.values():
         if rows := standing_out(found):
-            blocks += [Paragraph(f"By {found.kind}, in {found.metric.noun} a request:"), table(found, rows)]
+            blocks += [
+                Paragraph(f"{found.metric.noun[0].upper()}{found.metric.noun[1:]} a request, by {found.kind}:"),
+                table(found, rows),
+            ]
     return Document(*blocks, Paragraph(f"Not looked at: {'; '.join(lacking)}.") if lacking else None)
 
 
 def answer(explained: Explained) -> str:
     """Name the page, then its query or else the slowest query or method."""
-    sentences = [_page_sentence(row) for row in standing_out(explained.pages)[:1]]
+    sentences = [_page_sentence(row) for row in standing_out(explained.pages, explained.verdict)[:1]]
     for found in (explained.of_the_page, explained.query_counts, explained.query_times, explained.methods):
-        if found and (rows := standing_out(found)):
-            subject = "It" if found is explained.of_the_page else explained.overall.candidate.label
+        if found and (rows := standing_out(found, explained.verdict)):
+            subject = explained.overall.candidate.label
+            if found is explained.of_the_page:
+                subject = "It" if sentences else str(explained.page)
             return " ".join([*sentences, _sentence(found, rows[0], subject)])
     looked_at = [found.kind for found in explained.tables.values() if not standing_out(found)]
     if not looked_at:

@@ -2,7 +2,10 @@ module RrbstatsProbe
   # Tells the app's own files from those of Ruby and the gems, which may be installed inside its folder.
   module AppFiles
     NOT_OURS = %r{\A(vendor|node_modules|bin|\.bundle)/|/gems/}
+    # ERB drops the line break after such a tag, so Rails numbers all later lines one too low.
+    JOINS_THE_NEXT_LINE = /<%=(?:(?!%>).)*-%>[ \t]*$/
     @relative = {}
+    @sources = {}
 
     class << self
       # Returns the path relative to the app's root, which is the same in every checkout; or nil for other code.
@@ -10,7 +13,17 @@ module RrbstatsProbe
         @relative.fetch(path) { @relative[path] = find(path) }
       end
 
+      # Returns "file:line" for a line of the app as Ruby numbers it.
+      def source(path, line)
+        (@sources[path] ||= {})[line] ||= "#{relative(path)}:#{path.end_with?(".erb") ? line_in_template(path, line) : line}"
+      end
+
       private
+
+      def line_in_template(path, line)
+        File.read(path).scrub.each_line.with_index(1) { |text, number| line += 1 if number < line && text =~ JOINS_THE_NEXT_LINE }
+        line
+      end
 
       def find(path)
         return unless path && File.file?(path)

@@ -72,7 +72,7 @@ module RrbstatsProbe
         depth = 1
         while (frames = caller_locations(depth, FRAMES_AT_A_TIME)) && !frames.empty?
           frame = frames.find { |each| AppFiles.relative(each.path) }
-          return "#{AppFiles.relative(frame.path)}:#{frame.lineno}" if frame
+          return AppFiles.source(frame.path, frame.lineno) if frame
 
           depth += FRAMES_AT_A_TIME
         end
