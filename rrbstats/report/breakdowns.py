@@ -13,6 +13,7 @@ from rrbstats.runs import Run
 from rrbstats.runs.units import amount, percent
 
 MOST_ROWS = 25
+LARGEST_SHARE = 2.5
 LONGEST_NAME = 90
 _PLURALS = {"endpoint": "endpoints", "query": "queries", "method": "methods"}
 _NOT_RECORDED = {
@@ -48,7 +49,8 @@ def table(found: BreakdownOutcome, rows: Sequence[Row]) -> Table:
     ]
     align = "<>>>>><"
     # Shares of a total that is only noise would be large, and mean nothing.
-    if found.metric.percentile is None and any(row.verdict in CHANGED for row in found.rows):
+    of_the_changed = sum(found.shares[row.name] for row in found.rows if row.verdict in CHANGED)
+    if 0 < of_the_changed <= LARGEST_SHARE:
         header, align = [*header, "share"], align + ">"
         for row, line in zip(rows, cells, strict=True):
             line.append(percent(round(found.shares[row.name], 2) + 0))
