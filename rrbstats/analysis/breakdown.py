@@ -81,4 +81,5 @@ def judged(
 def shares_of(differences: Mapping[str, float]) -> dict[str, float]:
     """If the app got 10 ms slower and 8 ms of that comes from one part, its share is 80%."""
     total = math.fsum(differences.values())
-    return {name: each / total if total else math.nan for name, each in differences.items()}
+    is_none = abs(total) <= 1e-9 * math.fsum(map(abs, differences.values()))
+    return {name: math.nan if is_none else each / total for name, each in differences.items()}

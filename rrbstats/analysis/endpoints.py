@@ -66,14 +66,20 @@ def requests_differ(endpoints: EndpointOutcome, name: str) -> bool:
 
     This takes each request as evidence, so it can clear an endpoint but never convict one.
     """
-    quantity = endpoints.metric.quantity
-    sides = _with_endpoints(endpoints.overall.sides, quantity)
-    a, b = (np.concatenate([_split(run, quantity).get(name, []) for run in side]) for side in (sides.a, sides.b))
+    a, b = values_at(endpoints, name)
     if min(a.min(), b.min()) > 0:
         a, b = np.log(a), np.log(b)
     lowest = min(a.min(), b.min())
     found = contrast(Estimate.mean_of(a - lowest), Estimate.mean_of(b - lowest))
     return found.no_spread or found.p_value < SUSPECT_LEVEL / len(endpoints.rows)
+
+
+def values_at(endpoints: EndpointOutcome, name: str) -> tuple[Floats, Floats]:
+    """Return the value of each request to one endpoint, for the baseline and for the candidate."""
+    quantity = endpoints.metric.quantity
+    sides = _with_endpoints(endpoints.overall.sides, quantity)
+    a, b = (np.concatenate([_split(run, quantity).get(name, []) for run in side]) for side in (sides.a, sides.b))
+    return a, b
 
 
 def _split(run: Run, quantity: Quantity) -> dict[str, Floats]:

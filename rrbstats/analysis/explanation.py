@@ -38,20 +38,41 @@ class Explained:
         }
         return {name: each for name, each in named.items() if each}
 
+    @property
+    def causes(self) -> list[tuple[BreakdownOutcome, Row]]:
+        """The query whose count changed, and the query or method whose time changed most, if in another file."""
+        counts = self._first_rows(self.of_the_page, self.query_counts)
+        # An edited query is a new shape in place of an old one, which is no change in their number.
+        counts = [(found, row) for found, row in counts if _total_change(found) * row.difference > 0][:1]
+        times = sorted(self._first_rows(self.query_times, self.methods), key=lambda each: -abs(each[1].difference))[:1]
+        if counts and times and _file(*counts[0]) == _file(*times[0]):
+            return counts
+        return counts + times
+
+    def _first_rows(self, *tables: BreakdownOutcome | None) -> list[tuple[BreakdownOutcome, Row]]:
+        return [(found, row) for found in tables if found for row in standing_out(found, self.verdict)[:1]]
+
+
+def _total_change(found: BreakdownOutcome) -> float:
+    return round(sum(row.difference for row in found.rows), 6)
+
+
+def _file(found: BreakdownOutcome, row: Row) -> str:
+    return found.sources[row.name].rpartition(":")[0]
+
 
 def explain(overall: Outcome) -> Explained:
     pages = _if_recorded(partial(by_endpoint, overall, None))
-    query_counts, query_times = (
-        _if_recorded(partial(by_query, overall, name)) for name in (QUERIES.name, DB_TIME.name)
-    )
+    query_counts = _if_recorded(partial(by_query, overall, QUERIES.name))
+    query_times = _if_recorded(partial(by_query, overall, DB_TIME.name))
     methods = _if_recorded(partial(by_method, overall))
-    # The answer tells one story: of what got worse, unless nothing did or the whole clearly got better.
-    has_losses = any(standing_out(each, Verdict.REGRESSED) for each in (pages, query_counts, query_times, methods))
-    verdict = Verdict.REGRESSED if has_losses and overall.verdict != Verdict.IMPROVED else Verdict.IMPROVED
-    # Counts are exact, so they can name the page where its times are too noisy to.
-    changed = standing_out(pages, verdict) or standing_out(
-        _if_recorded(partial(by_endpoint, overall, QUERIES.name)), verdict
-    )
+    # The answer tells one story. It is of what got worse, unless the whole got better and no page is the worse for it.
+    parts = [pages] if overall.verdict == Verdict.IMPROVED else [pages, query_counts, query_times, methods]
+    verdict = Verdict.REGRESSED if any(standing_out(each, Verdict.REGRESSED) for each in parts) else Verdict.IMPROVED
+    changed = standing_out(pages, verdict)
+    if not changed:
+        # Counts are exact, so they can name the page where its times are too noisy to.
+        changed = standing_out(_if_recorded(partial(by_endpoint, overall, QUERIES.name)), verdict)
     page = changed[0].name if changed else None
     return Explained(
         overall=overall,

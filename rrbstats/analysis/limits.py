@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rrbstats.analysis.checks.schedules import seconds_waited
-from rrbstats.analysis.endpoints import EndpointOutcome, requests_differ
+from rrbstats.analysis.endpoints import EndpointOutcome, requests_differ, values_at
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.runs_needed import more_runs_to_clear
 from rrbstats.runs.estimates import own_values
@@ -106,7 +106,8 @@ def _of_endpoints(endpoints: EndpointOutcome, limit: float) -> Iterator[Finding]
     failed = {row.name for row in failing(endpoints, limit)}
     for row in endpoints.rows:
         scope = f"endpoint:{row.name}"
-        is_suspect = row.least_loss > limit or row.loss > (limit if row.no_spread else limit + SUSPECT_LOSS)
+        is_steady = row.no_spread or row.metric.quantity.is_counted
+        is_suspect = row.least_loss > limit or row.loss > (limit if is_steady else limit + SUSPECT_LOSS)
         if row.name in failed:
             message = f"{row.name} regressed in {row.metric.noun}, by an estimate beyond the limit of {percent(limit)}."
             yield finding("regression", message, scope=scope, fails_gate=True)
@@ -115,6 +116,13 @@ def _of_endpoints(endpoints: EndpointOutcome, limit: float) -> Iterator[Finding]
             reason = row.obstacle or "among so many endpoints that could be chance"
             message = f"{row.name} seems to have regressed beyond the limit, but {reason}."
             yield finding("suspect_endpoint", message, scope=scope)
+    # Paired runs make the same requests, so even one of them can show that a count has risen.
+    if endpoints.metric.quantity.is_counted and endpoints.overall.sides.paired:
+        for name in endpoints.rare:
+            before, after = values_at(endpoints, name)
+            if before.size and after.size and after.min() > before.max() * (1 + limit):
+                message = f"{name} seems to have regressed beyond the limit, but has too few requests to test."
+                yield finding("suspect_endpoint", message, scope=f"endpoint:{name}")
 
 
 def _gap(row: Row, limit: float) -> float:

@@ -71,6 +71,8 @@ def compare(form: str, full: bool, endpoints: bool, explain: bool, plots: Path |
       rrbstats compare results/ --by RUBY_VERSION --where warmup_iterations=100
       rrbstats compare results/ --by variant --baseline plain --format markdown --plots plots/
     """
+    if explain and form == "csv":
+        raise click.UsageError("An explanation is several tables, which CSV cannot hold. Use --format json.")
     result = _compare(options)
     by_endpoint = [each.endpoints() for each in result.comparisons] if endpoints else []
     explained = [each.explain() for each in result.comparisons] if explain else []

@@ -31,10 +31,17 @@ def shortlist(rows: Sequence[Row]) -> list[Row]:
 
 
 def short_name(found: BreakdownOutcome, name: str) -> str:
+    """A name stays whole if another row that changed would read the same."""
+    short = _shortened(found.kind, name)
+    others = (row.name for row in found.rows if row.verdict in CHANGED and row.name != name)
+    return name if any(_shortened(found.kind, other) == short for other in others) else short
+
+
+def _shortened(kind: str, name: str) -> str:
     """A query is known by its table and its conditions, so its list of columns and its quotes can go."""
-    if found.kind == "method":
+    if kind == "method":
         return name.partition(" (")[0] or name
-    if found.kind == "query":
+    if kind == "query":
         name = re.sub(r"^SELECT (?!COUNT|1 ).+? FROM", "SELECT … FROM", re.sub(r'["`]', "", name), count=1)
         if (table := re.search(r" FROM (\w+)", name)) and " JOIN " not in name:
             name = name.replace(f"{table[1]}.", "")
@@ -90,14 +97,15 @@ def explanation(explained: Explained) -> Document:
 
 
 def answer(explained: Explained) -> str:
-    """Name the page, then its query or else the slowest query or method."""
+    """Name the page, then its causes."""
     sentences = [_page_sentence(row) for row in standing_out(explained.pages, explained.verdict)[:1]]
-    for found in (explained.of_the_page, explained.query_counts, explained.query_times, explained.methods):
-        if found and (rows := standing_out(found, explained.verdict)):
-            subject = explained.overall.candidate.label
-            if found is explained.of_the_page:
-                subject = "It" if sentences else str(explained.page)
-            return " ".join([*sentences, _sentence(found, rows[0], subject)])
+    for found, row in explained.causes:
+        subject = explained.overall.candidate.label
+        if found is explained.of_the_page:
+            subject = "It" if sentences else str(explained.page)
+        sentences.append(_sentence(found, row, subject))
+    if explained.causes:
+        return " ".join(sentences)
     looked_at = [found.kind for found in explained.tables.values() if not standing_out(found)]
     if not looked_at:
         return " ".join(sentences) or "These runs cannot be broken down."
@@ -124,7 +132,8 @@ def _sentence(found: BreakdownOutcome, row: Row, subject: str) -> str:
     name, source = short_name(found, row.name), found.sources[row.name]
     way = "up" if row.difference > 0 else "down"
     if row.metric.quantity.is_counted:
-        seen = f"runs `{name}` {row.candidate:.3g} times a request, {way} from {row.baseline:.3g}"
+        often = "once" if round(row.candidate, 2) == 1 else f"{row.candidate:,.4g} times"
+        seen = f"runs `{name}` {often} a request, {way} from {row.baseline:.3g}"
     else:
         before, after = (
             amount(value, "s", max(row.baseline, row.candidate)) for value in (row.baseline, row.candidate)

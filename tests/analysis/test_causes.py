@@ -1,6 +1,7 @@
 """Queries and methods on simulated profiles, and their explanation on the shipped runs."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from scipy import stats
 import rrbstats
 from rrbstats import InputError, Run, compare
 from rrbstats.runs import Round
-from rrbstats.runs.profiles import Frame, Profile, Stack
+from rrbstats.runs.profiles import Frame, Profile, Query, Stack
+from rrbstats.runs.requests import EndpointColumn, Requests
 from rrbstats.stats.intervals import Contrast
 from rrbstats.stats.shares import part_contrasts
 from tests.factories import cli
@@ -106,3 +108,38 @@ def test_the_plot_shows_the_tables_differences():
     ax = rrbstats.plot.forest(found)
     assert ax.get_yticklabels()[0].get_text() == "m60"
     assert ax.lines[1].get_xdata()[0] == pytest.approx(1000 * found.rows[0].difference)
+
+
+def counted(*rounds):
+    """Each round gives the queries of each request, by page."""
+    runs = []
+    for number, pages in enumerate(rounds):
+        column = EndpointColumn.of(page for page, counts in pages.items() for _ in counts)
+        queries = np.concatenate(list(pages.values())).astype(float)
+        requests = Requests(np.full(len(queries), 0.1), endpoints=column)
+        runs.append(Run(samples={"queries": queries}, requests=requests, round=Round("r", number), schedule="turns"))
+    return runs
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ([[20] * 5, [20] * 5], [[28] * 5, [30] * 5], "inconclusive"),
+        ([[5], []], [[30], []], "inconclusive"),
+        ([[5], []], [[5], []], "passed"),
+    ],
+)
+def test_a_busy_page_hides_no_rise_in_the_count_of_another(before, after, status):
+    a, b = (counted(*({"/big": [2000] * 9, "/small": each} for each in side)) for side in (before, after))
+    assert rrbstats.gate(a, b, 0.02, metric="queries", endpoints=True).status == status
+
+
+def test_an_edited_query_is_not_blamed_for_a_slower_method():
+    cohorts = rrbstats.load(rrbstats.studies.recorded("find-the-cause")).split("variant")
+
+    def edited(run):
+        queries = [Query(each.shape.replace("SELECT", "SELECT 1,"), *each[1:]) for each in run.profile.queries]
+        return replace(run, profile=Profile(queries=queries, stacks=run.profile.stacks))
+
+    sentence = compare(cohorts["main"], [edited(run) for run in cohorts["helper"]]).explain().sentence
+    assert "page_checksum" in sentence and "SELECT" not in sentence

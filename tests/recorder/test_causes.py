@@ -90,6 +90,13 @@ def test_a_slower_method_is_the_first_row(tmp_path):
         ),
         ("INSERT INTO t (a, b) VALUES (1, x'ff'), (0x1F, NULL)", False, "INSERT INTO t (a, b) VALUES (?, ?)"),
         ('a = "secret" AND "t"."b" = "u"."c" AND d IN ("s", "e")', False, 'a = ? AND "t"."b" = "u"."c" AND d IN (?)'),
+        (
+            "a = 1_000 AND b = 0b1011 AND c = ANY(ARRAY[1, 2]) /* a /* b */ secret */",
+            False,
+            "a = ? AND b = ? AND c = ANY(ARRAY[?])",
+        ),
+        (r"a = 'C:\' AND b = 'secret'", True, "a = ?"),
+        ("VALUES (1, STRFTIME('%Y')), (2, STRFTIME('%Y'))", False, "VALUES (?, STRFTIME(?))"),
         ("a = 'never\nclosed secret", False, "a = ?"),
     ],
 )
