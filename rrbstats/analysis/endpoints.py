@@ -13,12 +13,12 @@ from rrbstats.analysis.pairing import Sides
 from rrbstats.errors import InputError, listing
 from rrbstats.runs import Run
 from rrbstats.runs.metrics import Metric, metric_named
-from rrbstats.runs.quantities import Quantity
+from rrbstats.runs.quantities import QUERIES, Quantity
 from rrbstats.runs.run import answers, has_endpoints, own_quantities, per_request_quantity, quantities_of
 from rrbstats.stats import Floats
 from rrbstats.stats.intervals import Estimate, contrast
 
-# An endpoint with fewer requests on a side is rare, and is not tested. Counts hardly vary, and need fewer.
+# An endpoint with fewer requests on a side is rare, and is not tested. Queries hardly vary, and need fewer.
 FEWEST_REQUESTS, FEWEST_COUNTED = 5, 2
 MOST_EXPLAINED = 5
 # The share of healthy comparisons in which the requests of some endpoint seem to differ.
@@ -42,7 +42,7 @@ def by_endpoint(overall: Outcome, metric_name: str | None) -> EndpointOutcome:
     sides = _with_endpoints(overall.sides, metric.quantity)
     a, b = requests_by_endpoint(sides.a), requests_by_endpoint(sides.b)
     common = [name for name in a if name in b]
-    fewest = FEWEST_COUNTED if metric.quantity.is_counted else FEWEST_REQUESTS
+    fewest = FEWEST_COUNTED if metric.quantity == QUERIES else FEWEST_REQUESTS
     frequent = {name for name in common if min(a[name], b[name]) >= fewest}
     rows = _rows(overall, metric, frequent)
     tested = {row.name for row in rows}

@@ -30,6 +30,7 @@ class Explained:
 
     @property
     def tables(self) -> dict[str, BreakdownOutcome]:
+        """The breakdowns that the runs allow, by their names in JSON."""
         named = {
             "pages": self.pages,
             "queries": self.query_counts,
