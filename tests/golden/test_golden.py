@@ -57,7 +57,7 @@ CASES = {
     "gate-unequal-work.md": (3, "gate rubies/old untidy"),
     "gate-errors-rose.md": (1, f"gate {JMETER}"),
     "gate-missing-benchmark.md": (3, f"gate {SUITES}"),
-    "gate-sequential.md": (0, "gate sequential"),
+    "gate-sequential.md": (3, "gate sequential"),
     "gate-no-baseline.txt": (2, "gate rubies"),
     "plan-unpaired.txt": (0, "plan rubies"),
     "plan-paired.txt": (0, "plan jit --detect 5% --metric request_p99 --power 90%"),

@@ -110,7 +110,7 @@ def test_closed_connections_are_no_failures():
 
 @pytest.mark.parametrize(
     ("errors", "failures", "timeouts"),
-    [("read 2500, write 0, timeout 0", 500, 0), ("read 0, write 1999, timeout 0", 0, 0), ("timeout 2400", 0, 2400)],
+    [("read 2500, write 0, timeout 0", 0, 0), ("read 0, write 1999, timeout 0", 0, 0), ("timeout 2400", 0, 2400)],
 )
 def test_wrks_errors_are_not_always_requests(read, errors, failures, timeouts):
     [run] = read(WRK.replace(ERRORS, f"  Socket errors: connect 0, {errors}\n"))
