@@ -1,12 +1,11 @@
 """Did the change make the app faster, by how much, and how sure can you be?
 
-Start with `load` and `compare`. `rrbstats.plot`, `rrbstats.studies` and `rrbstats.speedups` load on first use.
+Start with `load` and `compare`. `rrbstats.record`, `rrbstats.plot`, `rrbstats.studies` and `rrbstats.speedups` load on first use.
 """
 
 import importlib
 import sys
-from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rrbstats.analysis import pairing
 from rrbstats.breakdowns import Breakdown, Explanation
@@ -23,6 +22,7 @@ from rrbstats.runs.findings import Finding
 
 if TYPE_CHECKING:
     from rrbstats import plot, speedups, studies
+    from rrbstats.commits.recording import record
 
 __version__ = "0.1.0"
 __all__ = [
@@ -49,6 +49,7 @@ __all__ = [
     "ls",
     "plan",
     "plot",
+    "record",
     "speedups",
     "stopping_levels",
     "studies",
@@ -58,7 +59,9 @@ __all__ = [
 sys.modules.update({"rrbstats.metrics": metrics, "rrbstats.options": options, "rrbstats.pairing": pairing})
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> Any:
     if name in ("plot", "speedups", "studies"):
         return importlib.import_module(f"rrbstats.{name}")
+    if name == "record":
+        return importlib.import_module("rrbstats.commits.recording").record
     raise AttributeError(f"module 'rrbstats' has no attribute {name!r}")

@@ -17,11 +17,12 @@ from rrbstats.readers.loading import BrokenFile
 from rrbstats.report.document import one_line
 
 BAD_INPUT, BUG = 2, 70
-INTERRUPTED, CLOSED_PIPE = 128 + signal.SIGINT, 141
+CLOSED_PIPE = 141
 # Each command's module is imported only when it runs, so `compare` never pays for matplotlib.
 _MODULES = {
     **dict.fromkeys(["compare", "gate", "report"], "comparing"),
     **dict.fromkeys(["ls", "check", "plan"], "inspecting"),
+    **dict.fromkeys(["init", "pr", "bisect"], "commits"),
     "record": "record",
     "gc-settings": "gc_settings",
     "process": "process",
@@ -60,9 +61,10 @@ def _exit_statuses(ctx: click.Context) -> Iterator[None]:
         hint = ["To go on without broken files, add --skip-broken."] if isinstance(error, BrokenFile) else []
         _complain(f"Error: {one_line(str(error))}", *getattr(error, "__notes__", hint))
         ctx.exit(BAD_INPUT)
-    except KeyboardInterrupt:
-        _complain("Interrupted.")
-        ctx.exit(INTERRUPTED)
+    except KeyboardInterrupt as stop:
+        # The recorder turns other signals into this too, and adds what it has kept.
+        _complain(str(stop) or "Interrupted.", *getattr(stop, "__notes__", []))
+        ctx.exit(128 + getattr(stop, "signal", signal.SIGINT))
     except BrokenPipeError:
         _drop_output()
         ctx.exit(CLOSED_PIPE)
@@ -98,6 +100,7 @@ def main() -> None:
 
     \b
     Examples:
+      rrbstats init && rrbstats pr
       rrbstats ls results/
       rrbstats compare results/ --by RUBY_VERSION --plots plots/
       rrbstats record experiment.toml --runs 10 --out results/

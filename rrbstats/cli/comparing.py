@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import click
 
@@ -76,7 +76,7 @@ def compare(form: str, full: bool, endpoints: bool, explain: bool, plots: Path |
     result = _compare(options)
     by_endpoint = [each.endpoints() for each in result.comparisons] if endpoints else []
     explained = [each.explain() for each in result.comparisons] if explain else []
-    click.echo(_written(result, by_endpoint, explained, form, full).rstrip("\n"))
+    click.echo(_whole_output(result, by_endpoint, explained, form, full).rstrip("\n"))
     if plots:
         from rrbstats.plot.gallery import comparison_drawings, endpoint_drawings, explanation_drawings, slugs
         from rrbstats.plot.saving import save
@@ -108,8 +108,7 @@ def gate(max_regression: float, form: str, **options: Any) -> None:
     direction_given = _direction_is_given(options)
     baseline, candidate = two_sides(_cohorts(options), direction_given)
     outcome = rrbstats.gate(baseline, candidate, max_regression, **options)
-    write = {"markdown": outcome.to_markdown, "text": outcome.__str__, "json": outcome.to_json}[form]
-    click.echo(write())
+    click.echo(written(outcome, form))
     click.get_current_context().exit(EXIT_STATUS[outcome.status])
 
 
@@ -143,7 +142,18 @@ def report(out: Path, endpoints: bool, explain: bool, **options: Any) -> None:
     notice(f"Wrote {out}")
 
 
-def _written(
+class Exportable(Protocol):
+    def to_markdown(self) -> str: ...
+    def to_json(self) -> str: ...
+
+
+def written(outcome: Exportable, form: str) -> str:
+    if form == "text":
+        return str(outcome)
+    return outcome.to_json() if form == "json" else outcome.to_markdown()
+
+
+def _whole_output(
     result: Comparison | Comparisons, by_endpoint: list[Endpoints], explained: list[Explanation], form: str, full: bool
 ) -> str:
     if form == "json":

@@ -32,12 +32,12 @@ def measure_commands(variants: Mapping[str, Variant], folder: Path, cores: set[i
     return found
 
 
-def prepare(variant: Variant, folder: Path) -> None:
-    with ProcessTree(variant.prepare, folder / variant.directory, variant.environment(), variant.secrets()) as tree:
+def run_untimed(command: str, key: str, variant: Variant, directory: Path) -> None:
+    with ProcessTree(command, directory, variant.environment(), variant.secrets()) as tree:
         try:
-            _finish(tree, variant.prepare, variant)
+            _finish(tree, command, variant)
         except RunFailed as error:
-            error.happened_in("prepare")
+            error.happened_in(key)
             raise
 
 

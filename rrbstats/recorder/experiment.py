@@ -60,6 +60,9 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     login: Login | None = None
     ruby_stats: bool = False
     profile: bool = False
+    ref: str = ""
+    setup: str = ""
+    copy: list[str] = []
 
     @property
     def choices(self) -> list[Request]:
@@ -164,18 +167,20 @@ class Experiment(msgspec.Struct, frozen=True):
     def schedule(self) -> str:
         return next(iter(self.variants.values())).schedule
 
-    def digest(self) -> str:
-        """Return a fingerprint that changes with anything that could change a measurement."""
+    def digest(self, also: object = None) -> str:
+        """Return a fingerprint that changes with anything that could change a measurement, and with `also`."""
         measured = []
         for name, variant in self.variants.items():
             keys = msgspec.to_builtins(variant)
             measured.append((name, {key: keys[key] for key in keys.keys() - _OUTSIDE_DIGEST}))
-        content = msgspec.json.encode(measured, order="sorted")
+        content = msgspec.json.encode([measured, also] if also else measured, order="sorted")
         return hashlib.sha256(content).hexdigest()[:16]
 
 
-def read_experiment(path: Path) -> Experiment:
-    """Read and check an experiment file."""
+def read_experiment(
+    path: Path, own_variants: dict[str, dict[str, Any]] | None = None, defaults: dict[str, Any] | None = None
+) -> Experiment:
+    """Read and check an experiment file. `own_variants` take the place of the file's, and `defaults` fill in its keys."""
     try:
         shared = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -184,7 +189,9 @@ def read_experiment(path: Path) -> Experiment:
         raise InputError(f"{path}: not valid TOML: {error}") from error
 
     _check_keys(shared, [*Variant.__struct_fields__, "variants"], str(path))
-    overrides = shared.pop("variants", None) or {SOLE_VARIANT: {}}
+    in_the_file = shared.pop("variants", None)
+    overrides = own_variants or in_the_file or {SOLE_VARIANT: {}}
+    shared = (defaults or {}) | shared
     if not isinstance(overrides, dict) or not all(isinstance(keys, dict) for keys in overrides.values()):
         raise InputError(f"{path}: variants: write each variant as a table, such as [variants.plain]")
 

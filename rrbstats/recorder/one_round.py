@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from rrbstats.recorder.command import measure_commands, prepare
+from rrbstats.recorder.command import measure_commands, run_untimed
 from rrbstats.recorder.cpu import divide_cores, running_on
 from rrbstats.recorder.draws import Draw
 from rrbstats.recorder.experiment import Variant
@@ -42,7 +42,7 @@ def _measure_once(variants: Mapping[str, Variant], folder: Path, draw: Draw) -> 
         for name, variant in group.items():
             if variant.prepare:
                 with blaming(name):
-                    prepare(variant, folder)
+                    run_untimed(variant.prepare, "prepare", variant, folder / variant.directory)
         with running_on(client_cores):
             if first.is_server:
                 found |= _measure_servers(group, folder, subject_cores, draw)

@@ -7,7 +7,7 @@ import random
 import time
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -69,19 +69,30 @@ class _Made(NamedTuple):
 
 
 class Session:
-    """The recording of one experiment into one folder, which may hold its earlier runs."""
+    """The recording of one experiment into one folder, which may hold its earlier runs.
+
+    `is_decided` takes the place of the rule's goal, for a question of the caller's own.
+    """
 
     def __init__(
-        self, experiment: Experiment, folder: Path, rule: StoppingRule | None, compress: bool, jobs: int = 1
+        self,
+        experiment: Experiment,
+        folder: Path,
+        rule: StoppingRule | None,
+        compress: bool,
+        jobs: int = 1,
+        is_decided: Callable[[dict[str, Cohort]], bool] | None = None,
     ) -> None:
         check_jobs(jobs)
         if jobs > 1 and any(variant.port for variant in experiment.variants.values()):
             raise InputError("jobs: servers side by side cannot share a fixed `port`; write {port} in the command")
         self._jobs = jobs
-        self._experiment = experiment
-        self._folder = folder
-        self._rule = rule
+        self.experiment = experiment
+        self.folder = folder
+        self.rule = rule
         self._compress = compress
+        self._is_decided = is_decided
+        self.has_recorded = False
         self._recorder: dict[str, Any] = {
             "recording": uuid.uuid4().hex[:12],
             "experiment": experiment.digest(),
@@ -121,18 +132,18 @@ class Session:
         ]
         if shared:
             text = f"{rrb.shared_databases(shared).message} {codes()['shared_database'].remedy}"
-            notices.append((batches[0].number, next(iter(self._experiment.variants)), text))
+            notices.append((batches[0].number, next(iter(self.experiment.variants)), text))
         return notices
 
     def draw(self, number: int) -> Draw:
         """Without a `seed` each recording has its own luck, or those that are pooled would repeat each other's."""
         if not self._recorder["draw"]:
             return Draw(None)
-        return Draw(str(number) if self._experiment.has_seed else f"{self._recorder['recording']} {number}")
+        return Draw(str(number) if self.experiment.has_seed else f"{self._recorder['recording']} {number}")
 
     def cohorts(self) -> dict[str, Cohort]:
         """Return the runs so far, by variant in the experiment's order."""
-        return {name: replace(load(self._files_of(name)), label=name) for name in self._experiment.variants}
+        return {name: replace(load(self._files_of(name)), label=name) for name in self.experiment.variants}
 
     def compare(self, **options: Any) -> Comparisons:
         return compare_all(self.cohorts(), **options)
@@ -158,7 +169,7 @@ class Session:
             return []
         # Rounds that were begun come first, so that the next look is at whole rounds.
         numbers = [number for number in missing if number <= last_begun] or list(missing)
-        one_by_one = self._experiment.schedule == "rounds"
+        one_by_one = self.experiment.schedule == "rounds"
         return [
             Batch(number, missing[number][:1] if one_by_one else missing[number]) for number in numbers[: self._jobs]
         ]
@@ -169,16 +180,16 @@ class Session:
         for name, found in (run for each in made for run in each.found.items()):
             users.update(found.databases)
             for path in found.databases:
-                if "cache" in Path(path).name and not self._experiment.variants[name].prepare:
+                if "cache" in Path(path).name and not self.experiment.variants[name].prepare:
                     self._users_of_caches.setdefault(path, set()).add(name)
         shared = [path for path in users if users[path] > 1 or len(self._users_of_caches.get(path, ())) > 1]
         return sorted({Path(path).name for path in shared})
 
     def _make(self, batch: Batch, job: int) -> _Made:
-        variants = {name: self._experiment.variants[name].with_placeholder("job", str(job)) for name in batch.names}
+        variants = {name: self.experiment.variants[name].with_placeholder("job", str(job)) for name in batch.names}
         started, clock = datetime.now(UTC), time.perf_counter()
         try:
-            found = measure(variants, self._experiment.folder, self.draw(batch.number))
+            found = measure(variants, self.experiment.folder, self.draw(batch.number))
         except RunFailed as error:
             error.happened_in(f"{error.variant or listing(batch.names)}, round {batch.number}")
             raise
@@ -189,45 +200,58 @@ class Session:
         if shared_databases:
             recorder["shared_databases"] = shared_databases
         for name, found in made.found.items():
-            variant = self._experiment.variants[name]
+            variant = self.experiment.variants[name]
             left_out = self.draw(number).never_requested(variant)
             document = run_document(name, variant, found, number, made.started, recorder, left_out)
             position = self._order(number).index(name) + 1
-            self.finished[number, name] = write_run(document, self._folder, position, self._compress)
+            self.finished[number, name] = write_run(document, self.folder, position, self._compress)
+            self.has_recorded = True
 
     def _files_of(self, name: str) -> list[Path]:
         return [path for (_, variant), path in sorted(self.finished.items()) if variant == name]
 
     def _order(self, number: int) -> list[str]:
-        names = list(self._experiment.variants)
+        names = list(self.experiment.variants)
         random.Random(f"{self._recorder['recording']} {number}").shuffle(names)
         return names
 
     def _decided(self, rounds: int) -> bool:
-        if self._rule is None or rounds < FIRST_LOOK:
+        if self.rule is None or rounds < FIRST_LOOK:
             return False
-        goal = self._rule.goal
+        if self._is_decided:
+            return self._is_decided(self.cohorts())
+        goal = self.rule.goal
         if goal.max_regression is not None:
-            return all(_gate_is_decided(each) for each in self.gates(goal.max_regression, self._rule))
+            return all(_gate_is_decided(each) for each in self.gates(goal.max_regression, self.rule))
         results = self.compare(metric=goal.metric, margin=goal.margin)
-        return all(_is_decided(result, self._rule.endpoints) for result in results.values())
+        return all(_is_decided(result, self.rule.endpoints) for result in results.values())
 
     def _set_broken_rounds_aside(self) -> None:
         """A round is made again whole if its runs shared the machine, or if the rest would now get other cores."""
         runs_in = Counter(number for number, _ in self.finished)
         for number, name in list(self.finished):
-            must_be_whole = self._experiment.schedule != "rounds" or number in self._had_other_cores
-            if must_be_whole and runs_in[number] < len(self._experiment.variants):
+            must_be_whole = self.experiment.schedule != "rounds" or number in self._had_other_cores
+            if must_be_whole and runs_in[number] < len(self.experiment.variants):
                 path = self.finished.pop((number, name))
-                (self._folder / SET_ASIDE).mkdir(exist_ok=True)
-                self.set_aside.append(path.rename(self._folder / SET_ASIDE / path.name))
+                (self.folder / SET_ASIDE).mkdir(exist_ok=True)
+                self.set_aside.append(path.rename(self.folder / SET_ASIDE / path.name))
 
     def _resume_with(self, path: Path) -> None:
         [run, *_] = load(path)
         stored = parse_json(read_content(path)).get("recorder") or {}
+        variant = self.experiment.variants.get(str(run.settings.get("variant")))
+        if (
+            variant
+            and "dirty" in variant.tags
+            and run.settings.get("commit", variant.tags["commit"]) != variant.tags["commit"]
+        ):
+            raise InputError(
+                f"{path} is of commit {str(run.settings['commit'])[:10]}, and {variant.ref or 'HEAD'!r} has moved "
+                "since. Choose a new --out."
+            )
         if run.round is None or stored.get("experiment") != self._recorder["experiment"]:
             raise InputError(
-                f"{path} is from another experiment, or from before the experiment file changed. Choose a new --out."
+                f"{path} is from another experiment, or from before the experiment file or the working tree changed. Choose a new --out."
             )
         if stored.get("sequential") != self._recorder["sequential"]:
             rule = _describe_rule(stored.get("sequential") or {})
@@ -236,7 +260,7 @@ class Session:
                 "its error rate. Repeat the first command, or choose a new --out."
             )
         if self.finished and run.round.recording != self._recorder["recording"]:
-            raise InputError(f"{self._folder} holds runs of two recordings. Choose a new --out.")
+            raise InputError(f"{self.folder} holds runs of two recordings. Choose a new --out.")
         if stored.get("jobs", 1) != self._jobs:
             self._had_other_cores.add(run.round.number)
         self._recorder |= {"recording": run.round.recording, "draw": stored.get("draw")}

@@ -13,6 +13,7 @@ class Interrupted(KeyboardInterrupt):
 
     def __init__(self, number: int) -> None:
         self.signal = signal.Signals(number)
+        super().__init__(f"Interrupted by {self.signal.name}; all that it started has been stopped.")
 
 
 @contextlib.contextmanager

@@ -65,7 +65,7 @@ def to_csv(results: Sequence[Outcome]) -> str:
     for result in results:
         shared = _labels_and_caveats(result)
         for row in result.rows:
-            records.append({first_column: row.name, **_numbers(row), "deciding": row is result.deciding, **shared})
+            records.append({first_column: row.name, **numbers(row), "deciding": row is result.deciding, **shared})
     header = list(records[0])
     return as_csv([header, *(list(record.values()) for record in records)])
 
@@ -130,7 +130,7 @@ def _record(result: Outcome) -> dict[str, Any]:
         "paired": result.paired,
         "method": wording.method(result),
         "more_runs": result.more_runs,
-        "benchmarks" if result.is_suite else "metrics": {row.name: _numbers(row) for row in result.rows},
+        "benchmarks" if result.is_suite else "metrics": {row.name: numbers(row) for row in result.rows},
         "unmatched": result.unmatched,
         "differences": [difference._asdict() for difference in result.differences],
         "caveats": [{"code": code, "message": one_line(message)} for code, message in result.caveats],
@@ -138,7 +138,7 @@ def _record(result: Outcome) -> dict[str, Any]:
     }
 
 
-def _numbers(row: Row) -> dict[str, Any]:
+def numbers(row: Row) -> dict[str, Any]:
     return {name: _plain(value) for name, value in row.columns().items()}
 
 

@@ -1,0 +1,1 @@
+"""Driving the recorder over git: `record`, `init`, `pr` and `bisect`."""

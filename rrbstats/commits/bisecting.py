@@ -1,0 +1,161 @@
+"""`rrbstats bisect`: the search, asked of the recorder, and its answer."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rrbstats.analysis.endpoints import by_endpoint
+from rrbstats.analysis.outcome import Row
+from rrbstats.cohort import Cohort
+from rrbstats.commits.checkouts import checked_out
+from rrbstats.commits.pull_request import in_turns, repository_of
+from rrbstats.commits.recording import check_before_starting, recorded, usual_jobs
+from rrbstats.commits.search import Culprit, Question, Search
+from rrbstats.comparison import compare
+from rrbstats.errors import InputError, listing, suggest
+from rrbstats.recorder.experiment import Experiment
+from rrbstats.recorder.process import RunFailed
+from rrbstats.recorder.progress import notice
+from rrbstats.recorder.recording import StoppingRule
+from rrbstats.report import export, wording
+from rrbstats.report.document import Document, Paragraph, Printable, one_line
+from rrbstats.runs import Goal
+from rrbstats.runs.metrics import metric_named
+from rrbstats.runs.units import count, percent
+from rrbstats.stats.sequential import SequentialDesign
+
+SHORT = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Bisection(Printable):
+    """`subjects` is by hash, from the good commit to the bad. `whole` is their change, if that was confirmed."""
+
+    subjects: dict[str, str]
+    whole: Row | None
+    culprits: list[Culprit]
+    skipped: list[int]
+    unconfirmed: str = ""
+
+    @property
+    def hashes(self) -> list[str]:
+        return list(self.subjects)
+
+    @property
+    def commit(self) -> str | None:
+        """The one commit that made the change."""
+        is_one = len(self.culprits) == 1 and self.culprits[0].after - self.culprits[0].before == 1
+        return self.hashes[self.culprits[0].after] if is_one else None
+
+    def document(self) -> Document:
+        ends = f"{self.hashes[0][:SHORT]} and {self.hashes[-1][:SHORT]}"
+        if self.whole is None:
+            return Document(Paragraph(f"No change between {ends} could be confirmed{self.unconfirmed}.", strong=True))
+        lines = [self._line(culprit) for culprit in self.culprits]
+        headline = lines.pop() if len(lines) == 1 else f"{len(lines)} commits share the change."
+        skipped = listing(self.hashes[place][:SHORT] for place in self.skipped)
+        return Document(
+            Paragraph(headline, strong=True),
+            *map(Paragraph, lines),
+            Paragraph(f"Between {ends} the whole change is {_change(self.whole)}."),
+            Paragraph(f"Skipped, since they do not build or boot: {skipped}.") if skipped else None,
+        )
+
+    def to_json(self) -> str:
+        span = [self.hashes[self.culprits[0].before], self.hashes[self.culprits[-1].after]] if self.culprits else None
+        record = {
+            "format": export.FORMAT,
+            "commit": self.commit,
+            "range": None if self.commit else span,
+            "changes": [
+                {
+                    "last_good": self.hashes[before],
+                    "first_bad": self.hashes[after],
+                    "is_one_commit": after - before == 1,
+                }
+                | {"subject": one_line(self.subjects[self.hashes[after]]), **export.numbers(row)}
+                for before, after, row in self.culprits
+            ],
+            "whole": export.numbers(self.whole) if self.whole else None,
+            "skipped": [self.hashes[place] for place in self.skipped],
+        }
+        return json.dumps(record, indent=2)
+
+    def _line(self, culprit: Culprit) -> str:
+        before, after = self.hashes[culprit.before], self.hashes[culprit.after]
+        if culprit.after - culprit.before == 1:
+            return f'{after[:SHORT]} "{self.subjects[after]}" {wording.change_in_words(culprit.row)} than its parent ({_change(culprit.row)}).'
+        among = count(culprit.after - culprit.before, "commit")
+        return f"A change of {_change(culprit.row)} is among the {among} of {before[:SHORT]}..{after[:SHORT]}; the runs cannot tell which."
+
+
+def _change(row: Row) -> str:
+    return f"{percent(row.change, signed=True)}, interval {wording.interval(row)}, over {row.baseline_runs} rounds"
+
+
+class Bisector:
+    """Answers the search's questions with recordings. Each has its own folder, so a search that is repeated resumes."""
+
+    def __init__(
+        self, file: Path, good: str, bad: str, metric: str | None, endpoint: str | None, rounds: int, jobs: int | None
+    ) -> None:
+        self._file, self._metric, self._endpoint, self._rounds = file, metric, endpoint, rounds
+        self._repository = repository_of(file)
+        self._hashes = self._repository.first_parents(good, bad)
+        self._last_row: Row | None = None
+        ends = self._experiment(0, len(self._hashes) - 1)
+        self._jobs = jobs or usual_jobs(ends)
+        check_before_starting(ends, Goal(metric), endpoint is not None, self._jobs)
+        known = [request.endpoint for request in ends.variants["before"].choices]
+        if endpoint is not None and endpoint not in known:
+            raise InputError(f"--endpoint: the experiment has no {endpoint!r}. {suggest(endpoint, known)}")
+
+    def bisect(self, out: Path | None) -> Bisection:
+        self._out = out or self._repository.cache / "runs"
+        search, last = Search(self._ask), len(self._hashes) - 1
+        subjects = {each: self._repository.subject_of(each) for each in self._hashes}
+        whole = search.confirm(0, last)
+        if whole is None:
+            seen = self._last_row
+            return Bisection(subjects, None, [], [], f": {wording.why_withheld(seen) or _change(seen)}" if seen else "")
+        culprits = search.culprits(0, last, whole)
+        return Bisection(subjects, whole, culprits, sorted(search.skipped))
+
+    def _ask(self, question: Question) -> Row | None:
+        before, after = (self._hashes[place][:SHORT] for place in (question.before, question.after))
+        notice(f"{'Confirming' if question.purpose == 'confirm' else 'Trying'} {after} against {before}.")
+        rule = StoppingRule(SequentialDesign(self._rounds), Goal(self._metric))
+
+        def is_decided(cohorts: dict[str, Cohort]) -> bool:
+            row = self._row(cohorts, question)
+            return row is not None and (question.is_settled(row) or bool(row.findings))
+
+        try:
+            experiment = checked_out(self._experiment(question.before, question.after))
+            folder = self._out / f"{question.purpose}-{before}-{after}-{experiment.digest(rule.stored())[:8]}"
+            session = recorded(experiment, folder, self._rounds, rule, self._jobs, is_decided=is_decided)
+        except RunFailed as error:
+            # The two ends must work, and the good one has done so before.
+            if question.purpose == "confirm" or error.variant != "after":
+                raise
+            notice(f"Skipping {after}: {error}")
+            return None
+        self._last_row = self._row(session.cohorts(), question)
+        if self._last_row:
+            notice(f"{after}: {wording.why_withheld(self._last_row) or _change(self._last_row)}.")
+        return self._last_row
+
+    def _row(self, cohorts: dict[str, Cohort], question: Question) -> Row | None:
+        result = compare(*cohorts.values(), metric=self._metric, confidence=1 - question.level, percentiles=[])
+        if self._endpoint is None:
+            return result.deciding
+        return next((row for row in by_endpoint(result, None).rows if row.name == self._endpoint), None)
+
+    def _experiment(self, before: int, after: int) -> Experiment:
+        # A search needs one number, so the profile would only take time.
+        keys: dict[str, Any] = {"profile": False}
+        if self._metric is None or metric_named(self._metric).quantity.is_speed:
+            keys["ruby_stats"] = False
+        refs = {"before": self._hashes[before], "after": self._hashes[after]}
+        return in_turns(self._file, {name: keys | {"ref": ref} for name, ref in refs.items()})

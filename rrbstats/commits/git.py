@@ -1,0 +1,127 @@
+"""Reading the user's repository. Nothing here writes to it: new objects go to a store of our own."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+import platformdirs
+
+from rrbstats.errors import InputError
+
+USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
+# Inside a hook these point at the user's repository, whatever folder git is run in.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+# With one author and date, the same files always make the same commit, and its checkout is used again.
+_SNAPSHOT = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "rrbstats"), ("EMAIL", "rrbstats"), ("DATE", "2000-01-01T00:00:00Z"))
+}
+
+
+class GitFailed(InputError):
+    """git refused."""
+
+
+def git(folder: Path, *arguments: str, **variables: str) -> str:
+    environment = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK} | variables
+    command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+    try:
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
+    except FileNotFoundError:
+        raise InputError("git is not installed") from None
+    if done.returncode:
+        raise GitFailed(f"{folder}: git: {done.stderr.strip().removeprefix('fatal: ')}")
+    return done.stdout.removesuffix("\n")
+
+
+class Repository:
+    """The repository that holds `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            self.top = Path(git(folder, "rev-parse", "--show-toplevel"))
+        except GitFailed as error:
+            raise InputError(f"{error}. Comparing commits needs a git repository") from None
+
+    @cached_property
+    def cache(self) -> Path:
+        """Our own folder for this repository's checkouts and runs."""
+        digest = hashlib.sha256(os.fsencode(self.top)).hexdigest()[:12]
+        return platformdirs.user_cache_path("rrbstats") / "repositories" / digest
+
+    @property
+    def object_stores(self) -> list[Path]:
+        (self.cache / "objects").mkdir(parents=True, exist_ok=True)
+        return [self._git_path("objects"), self.cache / "objects"]
+
+    @property
+    def is_shallow(self) -> bool:
+        return git(self.top, "rev-parse", "--is-shallow-repository") == "true"
+
+    def commit_of(self, ref: str) -> str:
+        try:
+            return git(self.top, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        except (GitFailed, ValueError):
+            raise InputError(f"{self.top}: {ref!r} names no commit{self._why_missing()}") from None
+
+    def usual_base(self) -> str:
+        """Return the branch that a pull request would go into."""
+        target = os.environ.get("GITHUB_BASE_REF")
+        for ref in (f"origin/{target}", target) if target else USUAL_BASES:
+            if git(self.top, "rev-list", "--ignore-missing", "-1", "--end-of-options", ref, "--"):
+                return ref
+        raise InputError(
+            f"{self.top}: name the branch to compare with, as in `rrbstats pr develop`{self._why_missing()}"
+        )
+
+    def merge_base(self, ref: str) -> str:
+        try:
+            return git(self.top, "merge-base", self.commit_of(ref), self.commit_of("HEAD"))
+        except GitFailed:
+            raise InputError(f"{self.top}: {ref!r} and HEAD have no commit in common{self._why_missing()}") from None
+
+    def first_parents(self, good: str, bad: str) -> list[str]:
+        """Return the commits from `good` to `bad`, both included, as the history of bad's own branch has them."""
+        first, last = self.commit_of(good), self.commit_of(bad)
+        later = git(self.top, "rev-list", "--first-parent", "--reverse", "--parents", last, f"^{first}").splitlines()
+        if not later or later[0].split()[1:2] != [first]:
+            raise InputError(
+                f"{good!r} is not an earlier commit among the first parents of {bad!r}{self._why_missing()}"
+            )
+        return [first, *(line.split()[0] for line in later)]
+
+    def subject_of(self, commit: str) -> str:
+        return git(self.top, "log", "-1", "--no-show-signature", "--format=%s", commit)
+
+    def snapshot(self) -> str:
+        """Return HEAD, or else a commit of our own that adds the uncommitted changes and the untracked files."""
+        head = self.commit_of("HEAD")
+        theirs, ours = self.object_stores
+        with tempfile.TemporaryDirectory() as scratch:
+            index = Path(scratch, "index")
+            if self._git_path("index").exists():
+                # Git trusts a file's time only if it is older than the index, so the copy must keep that.
+                shutil.copy2(self._git_path("index"), index)
+            places = {
+                "GIT_INDEX_FILE": index,
+                "GIT_OBJECT_DIRECTORY": ours,
+                "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{theirs}"',
+            }
+            variables = {name: str(place) for name, place in places.items()} | _SNAPSHOT
+            git(self.top, "-c", "core.splitIndex=false", "add", "--all", **variables)
+            tree = git(self.top, "-c", "core.splitIndex=false", "write-tree", **variables)
+            if tree == git(self.top, "rev-parse", f"{head}^{{tree}}"):
+                return head
+            return git(self.top, "commit-tree", "--no-gpg-sign", "-m", "Uncommitted changes", tree, **variables)
+
+    def _git_path(self, name: str) -> Path:
+        return self.top / git(self.top, "rev-parse", "--git-path", name)
+
+    def _why_missing(self) -> str:
+        return f". {DEEPEN}" if self.is_shallow else ""

@@ -1,0 +1,62 @@
+import json
+
+import numpy as np
+import pytest
+
+from benchmarks.bisection import asking, outcome
+from rrbstats.commits.search import Search
+from tests.factories import cli
+
+
+def found(times, noise=0.003, broken=(), seed=0):
+    search = Search(asking(np.random.default_rng(seed), np.array(times), noise, broken))
+    whole = search.confirm(0, len(times) - 1)
+    return [(each.before, each.after) for each in search.culprits(0, len(times) - 1, whole)] if whole else None
+
+
+@pytest.mark.parametrize("place", range(1, 9))
+@pytest.mark.parametrize("time", [1.1, 0.9])
+def test_the_commit_is_found_wherever_it_is(place, time):
+    assert found([1.0] * place + [time] * (9 - place)) == [(place - 1, place)]
+
+
+def test_two_commits_that_share_the_change_are_both_named():
+    assert found([1, 1, 1.05, 1.05, 1.05, 1.05, 1.1, 1.1, 1.1]) == [(1, 2), (5, 6)]
+
+
+def test_a_commit_beside_a_broken_one_gives_a_range():
+    assert found([1, 1, 1, 1, 1.1, 1.1, 1.1], broken={3}) == [(2, 4)]
+
+
+def test_without_a_change_nothing_is_searched():
+    assert found([1.0] * 9) is None
+
+
+def test_a_commit_that_fresh_runs_do_not_confirm_is_not_named():
+    rng = np.random.default_rng(0)
+    misleading, truthful = (asking(rng, np.array(times), 0.003) for times in ([1, 1.1, 1.1, 1.1], [1, 1, 1, 1.1]))
+    search = Search(lambda question: (truthful if question.purpose == "confirm" else misleading)(question))
+    assert [each[:2] for each in search.culprits(0, 3, search.confirm(0, 3))] == [(0, 3)]
+
+
+@pytest.mark.slow
+def test_noisy_searches_seldom_name_a_wrong_commit():
+    assert [outcome(seed, [0.05], 0.04)[0] for seed in range(40)].count("wrong") <= 2
+
+
+@pytest.mark.slow
+def test_a_timed_command_is_bisected_over_a_real_history(repo):
+    repo.commit("Nothing")
+    broken = repo.commit("Broken", seconds="none")
+    repo.commit("Mended", seconds="0.01")
+    slow = repo.commit("Wait *longer* for @someone", seconds="0.12")
+    last = repo.commit("Nothing again")
+    answer = json.loads(cli("bisect", repo.first, "main", "--format", "json").stdout)
+    assert (answer["commit"], answer["range"], answer["skipped"]) == (slow, None, [broken])
+    again = cli("bisect", repo.first, last, "--format", "markdown")
+    assert (again.exit_code, r"Wait \*longer\* for \@someone" in again.stdout, " left" in again.stderr) == (
+        0,
+        True,
+        False,
+    )
+    assert "not an earlier commit" in cli("bisect", last, repo.first).stderr
