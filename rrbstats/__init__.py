@@ -1,6 +1,6 @@
 """Did the change make the app faster, by how much, and how sure can you be?
 
-Start with `load` and `compare`. `rrbstats.record`, `rrbstats.plot`, `rrbstats.studies` and `rrbstats.speedups` load on first use.
+Start with `load` and `compare`. `record`, `plot`, `studies` and `speedups` load on first use.
 """
 
 import importlib

@@ -85,9 +85,10 @@ class Bisection(Printable):
     def _line(self, culprit: Culprit) -> str:
         before, after = self.hashes[culprit.before], self.hashes[culprit.after]
         if culprit.after - culprit.before == 1:
-            return f'{after[:SHORT]} "{self.subjects[after]}" {wording.change_in_words(culprit.row)} than its parent ({_change(culprit.row)}).'
-        among = count(culprit.after - culprit.before, "commit")
-        return f"A change of {_change(culprit.row)} is among the {among} of {before[:SHORT]}..{after[:SHORT]}; the runs cannot tell which."
+            commit = f'{after[:SHORT]} "{self.subjects[after]}"'
+            return f"{commit} {wording.change_in_words(culprit.row)} than its parent ({_change(culprit.row)})."
+        among = f"{count(culprit.after - culprit.before, 'commit')} of {before[:SHORT]}..{after[:SHORT]}"
+        return f"The change lies among the {among} ({_change(culprit.row)}). The runs cannot tell which."
 
 
 def _change(row: Row) -> str:

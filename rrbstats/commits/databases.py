@@ -93,7 +93,7 @@ def _copy_postgresql(
     )
     if server is None:
         raise InputError(
-            "database.yml: no development database answers on this machine's PostgreSQL. Start it, and run `bin/rails db:prepare`"
+            "database.yml: no development database answers on this machine. Start PostgreSQL, and create it"
         )
     keys = _connection(server)
     options = " ".join(f"--{key}={shlex.quote(value)}" for key, value in keys.items())

@@ -15,7 +15,7 @@ MOST_UNCLEAR = 2
 
 
 class Question(NamedTuple):
-    """Compare two commits, in a recording of its own, at `level`. Add rounds until the row `is_settled`, or to the cap."""
+    """Compare two commits at `level`, on runs of its own. Add rounds until the row `is_settled`, or to the cap."""
 
     purpose: str
     before: int

@@ -180,7 +180,7 @@ class Experiment(msgspec.Struct, frozen=True):
 def read_experiment(
     path: Path, own_variants: dict[str, dict[str, Any]] | None = None, defaults: dict[str, Any] | None = None
 ) -> Experiment:
-    """Read and check an experiment file. `own_variants` take the place of the file's, and `defaults` fill in its keys."""
+    """Read and check an experiment file. `own_variants` replace the file's, and `defaults` fill in its keys."""
     try:
         shared = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

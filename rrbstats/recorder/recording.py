@@ -251,7 +251,8 @@ class Session:
             )
         if run.round is None or stored.get("experiment") != self._recorder["experiment"]:
             raise InputError(
-                f"{path} is from another experiment, or from before the experiment file or the working tree changed. Choose a new --out."
+                f"{path} is from another experiment, or from before the experiment file or the working tree changed. "
+                "Choose a new --out."
             )
         if stored.get("sequential") != self._recorder["sequential"]:
             rule = _describe_rule(stored.get("sequential") or {})

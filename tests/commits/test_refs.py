@@ -44,10 +44,8 @@ def test_pr_passes_a_change_that_helps(repo):
 
 def test_setup_runs_once_a_commit_and_copy_brings_ignored_files(repo, tmp_path):
     write(repo.folder / "ignored.key", "key")
-    experiment(
-        repo,
-        f'command = "test -e built -a -e ignored.key"\ncopy = ["ignored.key"]\nsetup = "touch built; echo >> {tmp_path}/setups"',
-    )
+    setup = f'setup = "touch built; echo >> {tmp_path}/setups"'
+    experiment(repo, f'command = "test -e built -a -e ignored.key"\ncopy = ["ignored.key"]\n{setup}')
     for out in ("one", "two"):
         cohorts = rrbstats.record(runs=2, out=tmp_path / out)
     assert len((tmp_path / "setups").read_text()) == 2
