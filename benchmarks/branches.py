@@ -56,7 +56,7 @@ def timed(app, what, *arguments):
 
 def pr(app):
     name = "app/views/issues/_list.html.erb"
-    shutil.copy(LAB / "redmine-n-plus-one" / name, app / name)
+    shutil.copy(LAB / "redmine-n_plus_one" / name, app / name)
     yield timed(app, "`pr`, an N+1", "pr")
     git(app, "checkout", "--quiet", name)
     append(app, CONTROLLER, "# Harmless.\n")
