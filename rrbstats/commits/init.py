@@ -189,6 +189,6 @@ def _literal(value: Any) -> str:
             if len("".join(items)) < 90
             else "[\n" + "".join(f"  {each},\n" for each in items) + "]"
         )
-    if isinstance(value, str) and "\n" in value and not re.search(r"'''|[^\n -~]", value):
-        return f"'''\n{value}\n'''"
+    if isinstance(value, str) and "\n" in value and not re.search(r"''|'\Z|[^\n -~]", value):
+        return f"'''\n{value}'''"
     return json.dumps(value, ensure_ascii=False)

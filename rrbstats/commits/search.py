@@ -12,6 +12,7 @@ CONFIRMING_LEVEL, STEPS_LEVEL = 0.02, 0.1
 # Less of the whole change than this, left over by a commit, is not worth another search.
 LEAST_REST = 0.3
 MOST_UNCLEAR = 2
+DIVIDE = 1 / 3
 
 
 class Question(NamedTuple):
@@ -99,6 +100,7 @@ def _has_change(row: Row, whole: Row) -> bool | None:
     low, estimate, high = sorted(each / (whole.change if whole.baseline else whole.difference) for each in ends)
     if math.isnan(low + estimate + high):
         return None
-    if estimate >= 0.5:
+    # The line is drawn at a third, not a half, so that it does not cut through one of two equal changes.
+    if estimate >= DIVIDE:
         return True if low > 0 else None
-    return False if high < 1 else None
+    return False if high < 2 * DIVIDE else None
