@@ -103,4 +103,4 @@ def _has_change(row: Row, whole: Row) -> bool | None:
     # The line is drawn at a third, not a half, so that it does not cut through one of two equal changes.
     if estimate >= DIVIDE:
         return True if low > 0 else None
-    return False if high < 2 * DIVIDE else None
+    return False if high < 1 else None
