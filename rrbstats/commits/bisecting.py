@@ -26,6 +26,8 @@ from rrbstats.runs.units import count, percent
 from rrbstats.stats.sequential import SequentialDesign
 
 SHORT = 10
+# A duet does not see waiting. It is used only for a change that is clearly computing, and at least this large.
+LEAST_IN_A_DUET = 0.02
 
 
 @dataclass(frozen=True, repr=False)
@@ -105,6 +107,7 @@ class Bisector:
         self._repository = repository_of(file)
         self._hashes = self._repository.first_parents(good, bad)
         self._last_row: Row | None = None
+        self._schedule, self._waits_differ = "turns", False
         ends = self._experiment(0, len(self._hashes) - 1)
         self._jobs = jobs or usual_jobs(ends)
         check_before_starting(ends, Goal(metric), endpoint is not None, self._jobs)
@@ -116,12 +119,25 @@ class Bisector:
         self._out = out or self._repository.cache / "runs"
         search, last = Search(self._ask), len(self._hashes) - 1
         subjects = {each: self._repository.subject_of(each) for each in self._hashes}
-        whole = search.confirm(0, last)
+        whole = self._confirmed_in_a_duet(search, last) or search.confirm(0, last)
         if whole is None:
             seen = self._last_row
             return Bisection(subjects, None, [], [], f": {wording.why_withheld(seen) or _change(seen)}" if seen else "")
         culprits = search.culprits(0, last, whole)
         return Bisection(subjects, whole, culprits, sorted(search.skipped))
+
+    def _confirmed_in_a_duet(self, search: Search, last: int) -> Row | None:
+        """A duet is several times as precise as turns, so the search takes far fewer rounds in it."""
+        first = self._experiment(0, last).variants["before"]
+        if self._metric or self._endpoint or not first.is_server or first.load_threads > 1 or first.turn:
+            return None
+        self._schedule = "duet"
+        whole = search.confirm(0, last)
+        if whole and abs(whole.change) >= LEAST_IN_A_DUET and not self._waits_differ:
+            return whole
+        notice("That is not clearly a change in CPU time, so the search goes by request times.")
+        self._schedule = "turns"
+        return None
 
     def _ask(self, question: Question) -> Row | None:
         before, after = (self._hashes[place][:SHORT] for place in (question.before, question.after))
@@ -130,7 +146,10 @@ class Bisector:
 
         def is_decided(cohorts: dict[str, Cohort]) -> bool:
             row = self._row(cohorts, question)
-            return row is not None and (question.is_settled(row) or bool(row.findings))
+            if row is None:
+                return False
+            is_small = self._schedule == "duet" and max(abs(row.change_low), abs(row.change_high)) < LEAST_IN_A_DUET
+            return question.is_settled(row) or bool(row.findings) or is_small
 
         try:
             experiment = checked_out(self._experiment(question.before, question.after))
@@ -149,13 +168,14 @@ class Bisector:
 
     def _row(self, cohorts: dict[str, Cohort], question: Question) -> Row | None:
         result = compare(*cohorts.values(), metric=self._metric, confidence=1 - question.level, percentiles=[])
+        self._waits_differ = any(each.code == "waiting" for each in result.findings)
         if self._endpoint is None:
             return result.deciding
         return next((row for row in by_endpoint(result, None).rows if row.name == self._endpoint), None)
 
     def _experiment(self, before: int, after: int) -> Experiment:
         # A search needs one number, so the profile would only take time.
-        keys: dict[str, Any] = {"profile": False}
+        keys: dict[str, Any] = {"profile": False, "schedule": self._schedule}
         if self._metric is None or metric_named(self._metric).quantity.is_speed:
             keys["ruby_stats"] = False
         refs = {"before": self._hashes[before], "after": self._hashes[after]}

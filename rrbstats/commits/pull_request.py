@@ -40,5 +40,5 @@ def repository_of(file: Path) -> Repository:
 
 def in_turns(file: Path, variants: dict[str, dict[str, Any]]) -> Experiment:
     """Read an experiment with these variants in place of its own. Turns see waiting, and cancel the machine's noise."""
-    own_keys = {name: keys | {"schedule": "turns"} for name, keys in variants.items()}
+    own_keys = {name: {"schedule": "turns"} | keys for name, keys in variants.items()}
     return read_experiment(file, own_keys, defaults={"load_threads": 1})
