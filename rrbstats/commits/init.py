@@ -82,14 +82,16 @@ def init(app: Path, log: Path | None) -> Document:
     facts = facts_of(variant, boot=True)
     keys["headers"] = _headers(facts)
     tried = logged or paths.from_routes(facts.routes)
-    answers = _answers(msgspec.structs.replace(variant, headers=keys["headers"]), tried)
+    answers, log_tail = _answers(msgspec.structs.replace(variant, headers=keys["headers"]), tried)
     good = [request for request in tried if answers[request.path][0] == 200][:MOST_PATHS]
     others = Counter(describe(outcome) for outcome, _ in answers.values() if outcome != 200)
     left_out = listing(f"{number} gave {outcome}" for outcome, number in others.most_common())
     if not good:
-        raise InputError(
+        failure = InputError(
             f"no page answered with 200 ({left_out or 'the app has no routes'}). docs/sessions.md says how to log in"
         )
+        failure.add_note(log_tail)
+        raise failure
     write_atomically(app / FILE_NAME, _as_toml(keys | _load_keys(good, bool(log), variant)))
     return Document(
         Paragraph(f"Wrote {FILE_NAME} with {count(len(good), 'page')}. Next: rrbstats pr", strong=True),
@@ -132,11 +134,12 @@ def _headers(facts: Facts) -> dict[str, str]:
     return headers | ({"Host": facts.hosts[0].lstrip(".")} if facts.hosts else {})
 
 
-def _answers(variant: Variant, requests: list[Request]) -> dict[str, tuple[int | str, float]]:
+def _answers(variant: Variant, requests: list[Request]) -> tuple[dict[str, tuple[int | str, float]], str]:
+    """Return each path's outcome and time, and the server's last output."""
     # Any answer to a path that cannot exist shows that the server is up.
     probing = msgspec.structs.replace(variant, paths=[Request(path="/rrbstats-is-it-up", name="up")], load_threads=1)
     with Server(probing, Path(variant.directory), "the app") as server:
-        return {request.path: server.request(request) for request in requests}
+        return {request.path: server.request(request) for request in requests}, server.log_tail()
 
 
 def _load_keys(requests: list[Request], is_weighted: bool, variant: Variant) -> dict[str, Any]:

@@ -4,8 +4,9 @@ require "./config/application"
 require "json"
 
 def databases
-  return [] unless defined?(ActiveRecord::DatabaseConfigurations) && File.exist?("config/database.yml")
+  return [] unless defined?(ActiveRecord::Railtie)
 
+  require "active_record/database_configurations"
   all = ActiveRecord::DatabaseConfigurations.new(Rails.application.config.database_configuration)
   all.configurations.map do |each|
     name = each.respond_to?(:name) ? each.name : each.spec_name
