@@ -5,17 +5,18 @@ A checkout is a repository of its own that borrows the user's objects, so none i
 
 import contextlib
 import fcntl
-import glob
 import hashlib
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
+from rrbstats.commits.copying import copy_ignored
 from rrbstats.commits.git import GitFailed, Repository, git
-from rrbstats.commits.rubies import own_ruby
+from rrbstats.commits.rubies import own_ruby, wanted_version
 from rrbstats.errors import InputError
 from rrbstats.recorder.command import run_untimed
 from rrbstats.recorder.experiment import Experiment, Variant
@@ -25,20 +26,29 @@ from rrbstats.recorder.progress import notice
 SUBMODULE_MODE = "160000"
 
 
-def checked_out(experiment: Experiment) -> Experiment:
-    """Give each variant a checkout, if any has a `ref`. Those without get a copy of the working tree."""
+def checked_out(experiment: Experiment, out: Path | None = None) -> Experiment:
+    """Give each variant a checkout, if any has a `ref`. Those without get a copy of the working tree, less `out`."""
     if not any(variant.ref for variant in experiment.variants.values()):
         return experiment
-    variants = {name: in_checkout(variant, experiment.folder) for name, variant in experiment.variants.items()}
+    taken: Counter[str] = Counter()
+    variants = {name: in_checkout(each, experiment.folder, taken, out) for name, each in experiment.variants.items()}
+    apps = [experiment.folder / each.directory for each in experiment.variants.values()]
+    # Where all ask for the user's own Ruby, the shell's is the right one, whatever its exact version.
+    has_one_ruby = len({wanted_version(Path(each)) for each in (*apps, *(v.directory for v in variants.values()))}) == 1
+    for name, variant in variants.items():
+        ruby = {} if has_one_ruby else own_ruby(Path(variant.directory))
+        variants[name] = msgspec.structs.replace(variant, env=ruby | variant.env)
     return msgspec.structs.replace(experiment, variants=variants)
 
 
-def in_checkout(variant: Variant, folder: Path) -> Variant:
+def in_checkout(variant: Variant, folder: Path, taken: Counter[str], out: Path | None = None) -> Variant:
+    """`taken` counts the experiment's checkouts of each commit: two variants may build the same one differently."""
     app = (folder / variant.directory).resolve()
     repository = Repository(app)
     commit = repository.commit_of(variant.ref or "HEAD")
-    content = commit if variant.ref else repository.snapshot()
-    checkout = repository.cache / "checkouts" / content
+    content = commit if variant.ref else repository.snapshot(without=out)
+    taken[content] += 1
+    checkout = repository.cache / "checkouts" / f"{content}-{taken[content]}"
     with _lock(checkout):
         if not (checkout / ".git/rrbstats").is_dir():
             shutil.rmtree(checkout, ignore_errors=True)  # An earlier attempt was interrupted.
@@ -47,17 +57,21 @@ def in_checkout(variant: Variant, folder: Path) -> Variant:
     directory = checkout / app.relative_to(repository.top)
     if not directory.is_dir():
         raise InputError(f"{variant.ref or 'the working tree'}: git has no folder {app.relative_to(repository.top)}")
-    _copy_files(variant.copy, app, directory)
-    return msgspec.structs.replace(
-        variant,
-        directory=str(directory),
-        env=own_ruby(directory, app) | variant.env,
-        tags=variant.tags | {"commit": commit, "dirty": content != commit},
-    )
+    copied = copy_ignored(variant.copy, app, directory, checkout)
+    # Data needs no new `setup`, but a new lock file or key may.
+    for_setup = [each for each in copied if ".sqlite" not in each[0]]
+    (checkout / ".git/rrbstats/wanted").write_text(_digest(variant.setup, variant.env, directory, for_setup))
+    env = dict(variant.env)
+    if "BUNDLE_GEMFILE" in os.environ:  # It names the working tree's.
+        env.setdefault("BUNDLE_GEMFILE", str(directory / Path(os.environ["BUNDLE_GEMFILE"]).name))
+    # This puts the copied files into the experiment's fingerprint, so runs of older ones are not used again.
+    env["RRBSTATS_COPIED"] = _digest(copied)
+    tags = variant.tags | {"commit": commit, "dirty": content != commit}
+    return msgspec.structs.replace(variant, directory=str(directory), env=env, tags=tags)
 
 
 def set_up(experiment: Experiment) -> None:
-    """Run each variant's `setup`, unless it has already succeeded in that checkout."""
+    """Run each variant's `setup`, unless the same one was the last to succeed in that checkout."""
     for name, variant in experiment.variants.items():
         if not variant.setup:
             continue
@@ -67,13 +81,17 @@ def set_up(experiment: Experiment) -> None:
                 run_untimed(variant.setup, "setup", variant, directory)
                 continue
             checkout = Path(git(directory, "rev-parse", "--show-toplevel"))
-            digest = hashlib.sha256(repr((variant.setup, str(directory))).encode()).hexdigest()[:16]
-            done = checkout / ".git/rrbstats" / digest
+            wanted, done = (checkout / ".git/rrbstats/wanted").read_text(), checkout / ".git/rrbstats/done"
             with _lock(checkout):
-                if not done.exists():
+                if not done.exists() or done.read_text() != wanted:
                     notice(f"Setting up {name}.")
+                    done.unlink(missing_ok=True)
                     run_untimed(variant.setup, "setup", variant, directory)
-                    done.touch()
+                    done.write_text(wanted)
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
 
 
 def _check_out(repository: Repository, commit: str, folder: Path) -> None:
@@ -96,36 +114,10 @@ def _check_out_submodule(original: Path, commit: str, folder: Path) -> None:
     if not (original / ".git").exists():
         raise InputError(problem)
     repository = Repository(original)
-    if commit == repository.commit_of("HEAD") and git(original, "status", "--porcelain", "--untracked-files=no"):
-        raise InputError(f"{original}: the submodule has uncommitted changes, which would not be measured. Commit them")
     try:
         _check_out(repository, commit, folder)
     except GitFailed:
         raise InputError(problem) from None
-
-
-def _copy_files(patterns: list[str], app: Path, directory: Path) -> None:
-    """Copy them anew each time, so that no side keeps yesterday's data or keys."""
-    for pattern in patterns:
-        if Path(pattern).is_absolute() or ".." in Path(pattern).parts:
-            raise InputError(f"copy: {pattern!r} must lie inside the app's folder")
-        names = glob.glob(pattern, root_dir=app, include_hidden=True)
-        if not names and not glob.has_magic(pattern):
-            raise InputError(f"copy: {app / pattern} does not exist")
-        for stale in glob.glob(pattern, root_dir=directory, include_hidden=True):
-            # Through a link that git keeps, this could be the user's own file.
-            is_ours = (directory / stale).parent.resolve().is_relative_to(directory.resolve())
-            if is_ours and not (directory / stale).is_dir():
-                (directory / stale).unlink()
-        for name in names:
-            source, target = app / name, directory / name
-            if target.exists() and target.samefile(source):
-                continue
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if source.is_dir():
-                shutil.copytree(source, target, dirs_exist_ok=True)
-            else:
-                shutil.copy2(source, target)
 
 
 @contextlib.contextmanager

@@ -48,7 +48,7 @@ def copies_of(databases: list[Database], app: Path) -> Copies:
             )
         copies.env[f"{wanted.name.upper()}_DATABASE_URL"] = url
         if wanted.name == "primary":
-            copies.env["DATABASE_URL"] = copies.env.pop("PRIMARY_DATABASE_URL")
+            copies.env["DATABASE_URL"] = url
     return copies
 
 

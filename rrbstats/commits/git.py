@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import platformdirs
@@ -99,9 +100,10 @@ class Repository:
     def subject_of(self, commit: str) -> str:
         return git(self.top, "log", "-1", "--no-show-signature", "--format=%s", commit)
 
-    def snapshot(self) -> str:
+    def snapshot(self, without: Path | None = None) -> str:
         """Return HEAD, or else a commit of our own that adds the uncommitted changes and the untracked files."""
         head = self.commit_of("HEAD")
+        self._check_submodules()
         theirs, ours = self.object_stores
         with tempfile.TemporaryDirectory() as scratch:
             index = Path(scratch, "index")
@@ -114,11 +116,27 @@ class Repository:
                 "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{theirs}"',
             }
             variables = {name: str(place) for name, place in places.items()} | _SNAPSHOT
-            git(self.top, "-c", "core.splitIndex=false", "add", "--all", **variables)
-            tree = git(self.top, "-c", "core.splitIndex=false", "write-tree", **variables)
+            in_scratch = partial(git, self.top, "-c", "core.splitIndex=false", "--literal-pathspecs", **variables)
+            in_scratch("add", "--all")
+            if without and self.top in without.resolve().parents:
+                in_scratch("reset", "--quiet", "--", str(without.resolve()))
+            tree = in_scratch("write-tree")
             if tree == git(self.top, "rev-parse", f"{head}^{{tree}}"):
                 return head
-            return git(self.top, "commit-tree", "--no-gpg-sign", "-m", "Uncommitted changes", tree, **variables)
+            return in_scratch("commit-tree", "--no-gpg-sign", "-m", "Uncommitted changes", tree)
+
+    def is_same_tree(self, commit: str) -> bool:
+        """Whether the working tree holds just what `commit` does."""
+        head = self.commit_of("HEAD")
+        return self.snapshot() == head and not git(self.top, "diff-tree", "--name-only", commit, head)
+
+    def _check_submodules(self) -> None:
+        for line in git(self.top, "status", "--porcelain=v2", "--ignore-submodules=none").splitlines():
+            # The third field of a submodule is S, then C for another commit, M for changes, and U for new files.
+            if match := re.match(r"1 .. S.(?:M.|.U)(?: \S+){5} (.*)", line):
+                raise InputError(
+                    f"{self.top / match[1]}: the submodule has uncommitted changes. Commit them to measure them"
+                )
 
     def _git_path(self, name: str) -> Path:
         return self.top / git(self.top, "rev-parse", "--git-path", name)

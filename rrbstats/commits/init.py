@@ -44,6 +44,12 @@ _USUAL_ENV = {
     "SECRET_KEY_BASE": "only-for-benchmarks",  # Before Rails 7.1 there is no dummy.
     "WEB_CONCURRENCY": "0",
 }
+# Any commit may have another database.yml, so each is asked before it is migrated.
+_MIGRATE = """bundle exec ruby -e "
+  require './config/application'; Rails.application.load_tasks; Rake::Task['db:load_config'].invoke
+  databases = ActiveRecord::Base.configurations.configs_for(env_name: Rails.env).map(&:database)
+  abort 'database.yml names a database that is no copy' unless databases.all?(%r{(^|/)rrbstats[_/]})
+  Rake::Task['db:migrate'].invoke\""""
 _COMMENTS = {
     "setup": "Once for each commit, in its own checkout.",
     "copy": "Files that git ignores, and that a checkout needs.",
@@ -103,7 +109,7 @@ def init(app: Path, log: Path | None) -> Document:
 def _ready(keys: dict[str, Any], app: Path) -> Variant:
     """Return a variant of the working tree, checked out and set up."""
     variant = Variant(**keys).with_placeholder("variant", _SLUG).with_placeholder("job", "1")
-    variant = in_checkout(variant, app)
+    variant = in_checkout(variant, app, Counter())
     set_up(Experiment({"the app": variant}, app))
     return variant
 
@@ -117,7 +123,7 @@ def _ignored(app: Path) -> list[str]:
 def _server_keys(keys: dict[str, Any], facts: Facts, copies: Copies) -> dict[str, Any]:
     if not facts.has_puma and not shutil.which("puma"):
         raise InputError("Puma is neither in the Gemfile nor on the PATH. Install it, or write rrbstats.toml by hand")
-    migrate = ["bundle exec ruby bin/rails db:migrate"] if copies.prepare else []
+    migrate = [_MIGRATE] if copies.prepare else []
     return {
         "command": f"mkdir -p tmp/pids && exec {'bundle exec ' * facts.has_puma}puma -b tcp://127.0.0.1:{{port}}",
         "setup": f"({keys['setup']}) && bundle exec ruby bin/rails assets:precompile"

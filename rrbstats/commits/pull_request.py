@@ -6,6 +6,7 @@ from typing import Any
 from rrbstats.commits.checkouts import checked_out
 from rrbstats.commits.git import Repository
 from rrbstats.commits.recording import check_before_starting, recorded, usual_jobs
+from rrbstats.errors import InputError
 from rrbstats.gating import Gate, gate
 from rrbstats.recorder.experiment import Experiment, read_experiment
 from rrbstats.recorder.progress import notice
@@ -19,13 +20,15 @@ def pull_request(file: Path, base: str | None, goal: Goal, rounds: int, jobs: in
     repository = repository_of(file)
     base = base or repository.usual_base()
     start = repository.merge_base(base)
+    if repository.is_same_tree(start):
+        raise InputError(f"nothing differs from {base}. To measure the last commit, run `rrbstats pr HEAD~1`")
     experiment = in_turns(file, {"base": {"ref": start}, "branch": {"ref": ""}})
     first = experiment.variants["base"]
     by_endpoint, jobs = bool(first.is_server and first.requests), jobs or usual_jobs(experiment)
     check_before_starting(experiment, goal, by_endpoint, jobs)
     notice(f"Comparing the working tree with {start[:10]}, where it left {base}: {repository.subject_of(start)}")
 
-    experiment, rule = checked_out(experiment), StoppingRule(SequentialDesign(rounds), goal, by_endpoint)
+    experiment, rule = checked_out(experiment, out), StoppingRule(SequentialDesign(rounds), goal, by_endpoint)
     out = out or repository.cache / "runs" / f"pr-{experiment.digest(rule.stored())}"
     baseline, candidate = recorded(experiment, out, rounds, rule, jobs).cohorts().values()
     notice(f"The runs are in {out}")

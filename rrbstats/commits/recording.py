@@ -89,7 +89,7 @@ def record_file(
         raise InputError(f"--until-decided needs two variants, and --runs of {FIRST_LOOK} or more.")
     check_before_starting(experiment, goal, endpoints, jobs)
     rule = StoppingRule(SequentialDesign(runs), goal, endpoints) if until_decided else None
-    session = recorded(checked_out(experiment), out, runs, rule, jobs, gzip)
+    session = recorded(checked_out(experiment, out), out, runs, rule, jobs, gzip)
     rounds = max(number for number, _ in session.finished)
     if not session.has_recorded:
         notice(f"Nothing was recorded: {out} is complete. If the application has changed since, choose a new --out.")

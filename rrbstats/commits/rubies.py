@@ -17,13 +17,11 @@ _PLACES = (
 _OF_THE_SHELLS_RUBY = ("GEM_HOME", "GEM_PATH")
 
 
-def own_ruby(checkout: Path, working_tree: Path) -> dict[str, str | int | float]:
-    """Return the variables that give `checkout` its Ruby. It needs none unless that is another than the user's."""
+def own_ruby(checkout: Path) -> dict[str, str | int | float]:
+    """Return the variables that give `checkout` its Ruby. It needs none if the shell already has that one."""
     variables: dict[str, str | int | float] = {}
-    if "BUNDLE_GEMFILE" in os.environ:  # It names the working tree's.
-        variables["BUNDLE_GEMFILE"] = str(checkout / Path(os.environ["BUNDLE_GEMFILE"]).name)
-    wanted = _wanted_version(checkout)
-    if not wanted or wanted == _wanted_version(working_tree) or _version_on_path(checkout).startswith(wanted):
+    wanted = wanted_version(checkout)
+    if not wanted or f"{_version_on_path(checkout)}.".startswith(f"{wanted}."):
         return variables
     for place in _PLACES:
         programs = Path(os.path.expandvars(os.path.expanduser(place.format(wanted))), "bin")
@@ -36,7 +34,7 @@ def own_ruby(checkout: Path, working_tree: Path) -> dict[str, str | int | float]
     )
 
 
-def _wanted_version(folder: Path) -> str:
+def wanted_version(folder: Path) -> str:
     for name, pattern in ((".ruby-version", r"(?:ruby-)?(\d[\w.-]*)"), (".tool-versions", r"(?m)^ruby +(\d[\w.-]*)")):
         if (folder / name).is_file() and (match := re.search(pattern, (folder / name).read_text(errors="replace"))):
             return match[1]

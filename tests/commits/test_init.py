@@ -53,7 +53,7 @@ def test_every_sqlite_database_is_copied_and_no_original_is_touched(tmp_path):
         ("primary", "development", "dev db.sqlite3"),
     ]
     copies = databases.copies_of([Database(name, kind, "sqlite3", file) for name, kind, file in entries], tmp_path)
-    assert sorted(copies.env) == ["CACHE_DATABASE_URL", "DATABASE_URL"]
+    assert sorted(copies.env) == ["CACHE_DATABASE_URL", "DATABASE_URL", "PRIMARY_DATABASE_URL"]
     subprocess.run(" && ".join(copies.prepare), shell=True, cwd=tmp_path, check=True)
     copy = copies.env["DATABASE_URL"].removeprefix("sqlite3:")
     assert [(tmp_path / name).read_text() for name in (copy, f"{copy}-wal", "dev db.sqlite3")] == [

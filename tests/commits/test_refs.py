@@ -76,6 +76,9 @@ def test_an_app_in_a_subfolder_with_a_submodule(repo, tmp_path):
     path = experiment(repo, 'command = "test -e lib/work.sh"', folder="app")
     repo.commit("With a submodule")
     assert len(rrbstats.record(path, runs=1, out=tmp_path / "out")["old"]) == 1
+    write(repo.folder / "app/lib/work.sh", "edited")
+    with pytest.raises(InputError, match="app/lib: the submodule has uncommitted changes"):
+        rrbstats.record(path, runs=1, out=tmp_path / "out")
 
 
 def test_a_shallow_clone_and_no_repository_are_named(repo, tmp_path, monkeypatch):
@@ -94,8 +97,49 @@ def test_each_side_runs_on_its_own_ruby(repo, tmp_path, monkeypatch):
     repo.commit("An old Ruby", **{".ruby-version": "ruby-1.2.3\n"})
     write(repo.folder / ".ruby-version", "9.9.9\n")
     experiment(repo, f'command = "command -v ruby >> {tmp_path}/rubies; true"')
-    with pytest.raises(InputError, match=r"Ruby 1\.2\.3"):
-        rrbstats.record(runs=1, out=tmp_path / "out")
-    os.chmod(write(tmp_path / "rbenv/versions/1.2.3/bin/ruby", "#!/bin/sh\n"), 0o755)
+    for version in ("1.2.3", "9.9.9"):
+        with pytest.raises(InputError, match=f"Ruby {version}"):
+            rrbstats.record(runs=1, out=tmp_path / "out")
+        os.chmod(write(tmp_path / f"rbenv/versions/{version}/bin/ruby", "#!/bin/sh\n"), 0o755)
     rrbstats.record(runs=1, out=tmp_path / "out")
     assert (tmp_path / "rubies").read_text().count("1.2.3") == 1
+
+
+def test_copy_leaves_a_commits_own_files_alone(repo, tmp_path):
+    write(repo.folder / "seconds", "0.2")
+    experiment(repo, f'command = "cat seconds >> {tmp_path}/seen"\ncopy = ["sec*"]')
+    rrbstats.record(runs=1, out=tmp_path / "out")
+    assert (tmp_path / "seen").read_text().count("0.2") == 1
+
+
+def test_copy_never_writes_through_a_link(repo, tmp_path):
+    precious = write(tmp_path / "shared/ignored.key", "precious")
+    (repo.folder / "storage").symlink_to(precious.parent)
+    repo.commit("A link")
+    (repo.folder / "storage").unlink()
+    write(repo.folder / "storage/ignored.key", "scratch")
+    experiment(repo, 'command = "true"\ncopy = ["storage/ignored.key*"]')
+    with pytest.raises(InputError, match="leads out of the checkout"):
+        rrbstats.record(runs=1, out=tmp_path / "out")
+    assert precious.read_text() == "precious"
+
+
+def test_runs_in_the_repository_resume_until_a_copied_file_changes(repo):
+    write(repo.folder / "ignored.key", "one")
+    experiment(repo, 'command = "true"\ncopy = ["ignored.key"]')
+    assert [len(rrbstats.record(runs=runs, out="runs")["new"]) for runs in (1, 2)] == [1, 2]
+    write(repo.folder / "ignored.key", "another")
+    with pytest.raises(InputError, match="new --out"):
+        rrbstats.record(runs=2, out="runs")
+
+
+def test_two_variants_of_one_commit_have_their_own_builds(repo, tmp_path):
+    variants = "".join(f'[variants.{name}]\nref = "main"\nenv = {{ FLAG = "{name}" }}\n' for name in "ab")
+    keys = f'setup = "echo $FLAG > built"\ncommand = "cat built >> {tmp_path}/seen"\n'
+    rrbstats.record(write(repo.folder / "rrbstats.toml", keys + variants), runs=1, out=tmp_path / "out")
+    assert sorted((tmp_path / "seen").read_text().split()) == ["a", "b"]
+
+
+def test_pr_does_not_pass_a_commit_against_itself(repo):
+    outcome = cli("pr")
+    assert (outcome.exit_code, "nothing differs from main" in outcome.stderr) == (2, True)
