@@ -32,9 +32,9 @@ def checked_out(experiment: Experiment, out: Path | None = None) -> Experiment:
         return experiment
     taken: Counter[str] = Counter()
     variants = {name: in_checkout(each, experiment.folder, taken, out) for name, each in experiment.variants.items()}
-    apps = [experiment.folder / each.directory for each in experiment.variants.values()]
+    folders = [experiment.folder / each.directory for each in (*experiment.variants.values(), *variants.values())]
     # Where all ask for the user's own Ruby, the shell's is the right one, whatever its exact version.
-    has_one_ruby = len({wanted_version(Path(each)) for each in (*apps, *(v.directory for v in variants.values()))}) == 1
+    has_one_ruby = len(set(map(wanted_version, folders))) == 1
     for name, variant in variants.items():
         ruby = {} if has_one_ruby else own_ruby(Path(variant.directory))
         variants[name] = msgspec.structs.replace(variant, env=ruby | variant.env)
