@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import statistics
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -89,7 +90,9 @@ def init(app: Path, log: Path | None) -> Document:
     keys["headers"] = _headers(facts)
     tried = logged or paths.from_routes(facts.routes)
     answers, log_tail = _answers(msgspec.structs.replace(variant, headers=keys["headers"]), tried)
-    good = [request for request in tried if answers[request.path][0] == 200][:MOST_PATHS]
+    good = [request for request in tried if answers[request.path][0] == 200]
+    slow = [] if logged else _far_slower({request.path: answers[request.path][1] for request in good})
+    good = [request for request in good if request.path not in slow][:MOST_PATHS]
     others = Counter(describe(outcome) for outcome, _ in answers.values() if outcome != 200)
     left_out = listing(f"{number} gave {outcome}" for outcome, number in others.most_common())
     if not good:
@@ -98,12 +101,22 @@ def init(app: Path, log: Path | None) -> Document:
         )
         failure.add_note(log_tail)
         raise failure
+    remarks = list(copies.remarks)
+    if others:
+        remarks.append(f"Of the paths left out, {left_out}.")
+    if slow:
+        remarks.append(f"Left out as so slow that they would hide the others: {listing(slow)}.")
     write_atomically(app / FILE_NAME, _as_toml(keys | _load_keys(good, bool(log), variant)))
     return Document(
         Paragraph(f"Wrote {FILE_NAME} with {count(len(good), 'page')}. Next: rrbstats pr", strong=True),
         Table(["page", "time"], [[each.path, amount(answers[each.path][1], "s")] for each in good]),
-        Paragraph(" ".join([*copies.remarks, *([f"Of the paths left out, {left_out}."] if others else [])])),
+        Paragraph(" ".join(remarks)),
     )
+
+
+def _far_slower(seconds: dict[str, float]) -> list[str]:
+    """Return the pages that take over a second, and over ten times as long as the median page."""
+    return [path for path, each in seconds.items() if each > max(1, 10 * statistics.median(seconds.values()))]
 
 
 def _ready(keys: dict[str, Any], app: Path) -> Variant:

@@ -97,3 +97,8 @@ def test_init_overwrites_nothing_and_needs_rails(repo):
     assert "exists" in cli("init").stderr
     (repo.folder / "rrbstats.toml").unlink()
     assert "no Rails app" in cli("init").stderr
+
+
+def test_a_page_is_too_slow_only_beside_the_others():
+    assert init._far_slower({"/a": 0.01, "/b": 0.02, "/c": 0.03, "/d": 0.9, "/e": 3}) == ["/e"]
+    assert init._far_slower({"/a": 2, "/b": 3}) == []
