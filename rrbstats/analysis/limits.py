@@ -7,12 +7,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from rrbstats.analysis.causes import by_query
 from rrbstats.analysis.checks.schedules import seconds_waited
-from rrbstats.analysis.endpoints import EndpointOutcome, requests_differ, values_at
+from rrbstats.analysis.endpoints import EndpointOutcome, by_endpoint, requests_differ, values_at
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.runs_needed import more_runs_to_clear
 from rrbstats.runs.estimates import own_values
 from rrbstats.runs.findings import Effect, Finding, finding
+from rrbstats.runs.quantities import QUERIES
+from rrbstats.runs.run import has_endpoints
 from rrbstats.runs.units import percent
 from rrbstats.stats.intervals import Estimate, contrast
 from rrbstats.stats.sequential import FIRST_PASS
@@ -20,6 +23,8 @@ from rrbstats.stats.sequential import FIRST_PASS
 Status = Literal["passed", "failed", "inconclusive"]
 # An endpoint whose estimate is this far beyond the limit is suspect, however much its runs vary.
 SUSPECT_LOSS = 0.5
+# A page that makes one query this many more times a request has a new N+1.
+N_PLUS_ONE = 10
 MORE_RUNS_HELP = ("not_ruled_out", "too_early")
 
 
@@ -36,6 +41,8 @@ def rule(outcome: Outcome, limit: float, endpoints: EndpointOutcome | None = Non
     reasons = [each for each in outcome.findings if each.effect != Effect.INFORMS and each.bears_on(row.metric)]
     if endpoints:
         reasons += _of_endpoints(endpoints, limit)
+        if outcome.options.metric is None:
+            reasons += _new_n_plus_ones(outcome, limit)
     subject, scope = f"{row.metric.noun} beyond {percent(limit)}", f"metric:{row.metric.name}"
     never_fails = row.metric.is_failure_rate and row.no_spread and row.candidate == 0
     if is_clearly_beyond(row, limit, alpha):
@@ -123,6 +130,16 @@ def _of_endpoints(endpoints: EndpointOutcome, limit: float) -> Iterator[Finding]
             if before.size and after.size and after.min() > before.max() * (1 + limit):
                 message = f"{name} seems to have regressed beyond the limit, but has too few requests to test."
                 yield finding("suspect_endpoint", message, scope=f"endpoint:{name}")
+
+
+def _new_n_plus_ones(outcome: Outcome, limit: float) -> Iterator[Finding]:
+    """An N+1 costs little on a benchmark's small, local database, and much in production."""
+    if not all(run.profile.queries and has_endpoints(run, QUERIES) for run in outcome.sides.runs):
+        return
+    for page in failing(by_endpoint(outcome, QUERIES.name), limit):
+        if page.difference >= N_PLUS_ONE and by_query(outcome, endpoint=page.name).rows[0].difference >= N_PLUS_ONE:
+            seen = f"{page.name} has a new N+1, with {page.difference:,.0f} more queries a request"
+            yield finding("n_plus_one", f"{seen}.", summary=seen, scope=f"endpoint:{page.name}", fails_gate=True)
 
 
 def _gap(row: Row, limit: float) -> float:

@@ -143,3 +143,19 @@ def test_an_edited_query_is_not_blamed_for_a_slower_method():
 
     sentence = compare(cohorts["main"], [edited(run) for run in cohorts["helper"]]).explain().sentence
     assert "page_checksum" in sentence and "SELECT" not in sentence
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "metric", "is_found"),
+    [
+        ("main", "n-plus-one", None, True),
+        ("main", "n-plus-one", "cpu", False),
+        ("n-plus-one", "main", None, False),
+        ("main", "slow-query", None, False),
+    ],
+)
+def test_a_new_n_plus_one_fails_the_gate_however_cheap_it_is(before, after, metric, is_found):
+    cohorts = rrbstats.load(rrbstats.studies.recorded("find-the-cause")).split("variant")
+    ruling = rrbstats.gate(cohorts[before], cohorts[after], 0.3, metric=metric, endpoints=True)
+    assert (ruling.status == "failed") == is_found
+    assert str(ruling).startswith("Failed: /projects/p0/issues has a new N+1, with 25 more queries") == is_found
