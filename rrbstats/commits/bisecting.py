@@ -1,6 +1,7 @@
 """`rrbstats bisect`: the search, asked of the recorder, and its answer."""
 
 import json
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -159,7 +160,7 @@ class Bisector:
             # The two ends must work, and the good one has done so before.
             if question.purpose == "confirm" or error.variant != "after":
                 raise
-            notice(f"Skipping {after}: {error}")
+            notice(f"Skipping {after}: {textwrap.shorten(str(error), 200)}")
             return None
         self._last_row = self._row(session.cohorts(), question)
         if self._last_row:
