@@ -1,6 +1,7 @@
 """`rrbstats init`: writing an experiment for the Rails app in a folder. All that it runs, it runs in a checkout."""
 
 import json
+import math
 import re
 import shutil
 import statistics
@@ -30,6 +31,8 @@ from rrbstats.runs.units import amount, count
 
 MOST_PATHS = 16
 FEWEST_REQUESTS, MOST_REQUESTS = 24, 200
+# In a much shorter run, one garbage collection moves the result by more than the usual limit.
+SECONDS_A_RUN = 8
 _SLUG = "init"
 _SECRETS = (
     "config/master.key",
@@ -106,7 +109,8 @@ def init(app: Path, log: Path | None) -> Document:
         remarks.append(f"Of the paths left out, {left_out}.")
     if slow:
         remarks.append(f"Left out as so slow that they would hide the others: {listing(slow)}.")
-    write_atomically(app / FILE_NAME, _as_toml(keys | _load_keys(good, bool(log), variant)))
+    seconds = statistics.mean(answers[each.path][1] for each in good)
+    write_atomically(app / FILE_NAME, _as_toml(keys | _load_keys(good, seconds, bool(log), variant)))
     return Document(
         Paragraph(f"Wrote {FILE_NAME} with {count(len(good), 'page')}. Next: rrbstats pr", strong=True),
         Table(["page", "time"], [[each.path, amount(answers[each.path][1], "s")] for each in good]),
@@ -161,14 +165,11 @@ def _answers(variant: Variant, requests: list[Request]) -> tuple[dict[str, tuple
         return {request.path: server.request(request) for request in requests}, server.log_tail()
 
 
-def _load_keys(requests: list[Request], is_weighted: bool, variant: Variant) -> dict[str, Any]:
-    # The rarest page should get a request in every round.
-    enough = sum(each.weight for each in requests) / min(each.weight for each in requests)
-    total = (
-        round(enough * max(2, -(-FEWEST_REQUESTS // enough)))
-        if not is_weighted
-        else max(FEWEST_REQUESTS, round(enough))
-    )
+def _load_keys(requests: list[Request], seconds: float, is_weighted: bool, variant: Variant) -> dict[str, Any]:
+    """`seconds` is what a page takes on average."""
+    # In this many requests even the rarest page gets one.
+    enough = round(sum(each.weight for each in requests) / min(each.weight for each in requests))
+    total = enough * math.ceil(max(FEWEST_REQUESTS, SECONDS_A_RUN / seconds) / enough)
     has_stackprof = (
         subprocess.run(["ruby", "-rstackprof", "-e", ""], cwd=variant.directory, capture_output=True).returncode == 0
     )
@@ -177,7 +178,7 @@ def _load_keys(requests: list[Request], is_weighted: bool, variant: Variant) -> 
     return {
         "paths": [{"path": each.path, "weight": each.weight} if is_weighted else each.path for each in requests],
         "requests": min(MOST_REQUESTS, total),
-        "warmup": min(MOST_REQUESTS, max(FEWEST_REQUESTS // 2, round(enough))),
+        "warmup": min(MOST_REQUESTS, max(FEWEST_REQUESTS // 2, enough)),
         "schedule": "turns",
         "boot": "together",
         "load_threads": 1,
