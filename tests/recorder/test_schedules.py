@@ -118,7 +118,7 @@ def test_unlike_schedules_get_no_verdict(record, tmp_path):
     for schedule in ("rounds", "turns"):
         record(schedule, runs=2, requests=2)
         (tmp_path / "out").rename(tmp_path / schedule)
-    outcome = cli("gate", tmp_path / "rounds", tmp_path / "turns", "--max-regression", "99%")
+    outcome = cli("gate", tmp_path / "rounds", tmp_path / "turns", "--where", "variant=a", "--max-regression", "99%")
     assert (outcome.exit_code, "different schedules" in outcome.stdout) == (3, True)
 
 
