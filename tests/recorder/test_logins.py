@@ -27,8 +27,8 @@ NEW_ISSUE = (
 def record(tmp_path, monkeypatch):
     monkeypatch.setenv("SECRET", PASSWORD)
 
-    def run(*lines):
-        text = "\n".join([f"command = '''{SERVER} {{port}}'''", "requests = 12", "warmup = 2", *lines])
+    def run(*lines, warmup=2):
+        text = "\n".join([f"command = '''{SERVER} {{port}}'''", "requests = 12", f"warmup = {warmup}", *lines])
         return cli("record", write(tmp_path / "e.toml", text), "--runs", 1, "--out", tmp_path / "out")
 
     return run
@@ -61,8 +61,9 @@ def test_a_wrong_password_stops_the_recording(record, monkeypatch):
 
 
 def test_a_write_needs_no_login_to_get_its_token(record, tmp_path):
-    assert record('paths = [{ path = "/notes", method = "POST", body = { text = "a b" } }]').exit_code == 0
-    assert (tmp_path / "writes").read_text().count("text=a+b") == 14
+    # A warmup's length is drawn at random, so only a run without one has an exact count.
+    assert record('paths = [{ path = "/notes", method = "POST", body = { text = "a b" } }]', warmup=0).exit_code == 0
+    assert (tmp_path / "writes").read_text().count("text=a+b") == 12
 
 
 @pytest.mark.parametrize(
