@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from rrbstats.errors import InputError, suggest
+from rrbstats.recorder.grid import with_grid
 from rrbstats.recorder.http_request import can_send
 from rrbstats.recorder.requests import Login, Request, with_secrets
 from rrbstats.recorder.secrets import SECRET_NAME, SHORTEST_UNSENT, URL_PASSWORD
@@ -188,12 +189,10 @@ def read_experiment(
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
 
-    _check_keys(shared, [*Variant.__struct_fields__, "variants"], str(path))
-    in_the_file = shared.pop("variants", None)
+    _check_keys(shared, [*Variant.__struct_fields__, "variants", "grid"], str(path))
+    in_the_file = _variants_of(shared.pop("variants", {}), shared.pop("grid", None), path)
     overrides = own_variants or in_the_file or {SOLE_VARIANT: {}}
     shared = (defaults or {}) | shared
-    if not isinstance(overrides, dict) or not all(isinstance(keys, dict) for keys in overrides.values()):
-        raise InputError(f"{path}: variants: write each variant as a table, such as [variants.plain]")
 
     folder = path.resolve().parent
     variants = {}
@@ -207,6 +206,15 @@ def read_experiment(
         _check_values(variants[name], folder, place)
     _check_schedule(list(variants.values()), str(path))
     return Experiment(variants, folder, has_seed=any("seed" in keys for keys in (shared, *overrides.values())))
+
+
+def _variants_of(tables: object, grid: object, path: Path) -> dict[str, dict[str, Any]]:
+    if not isinstance(tables, dict) or not all(isinstance(keys, dict) for keys in tables.values()):
+        raise InputError(f"{path}: variants: write each variant as a table, such as [variants.plain]")
+    try:
+        return tables if grid is None else with_grid(tables, grid)
+    except InputError as error:
+        raise InputError(f"{path}: grid: {error}") from None
 
 
 def _slug(name: str, names: list[str]) -> str:
