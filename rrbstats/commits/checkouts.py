@@ -66,7 +66,7 @@ def in_checkout(variant: Variant, folder: Path, taken: Counter[str], out: Path |
         env.setdefault("BUNDLE_GEMFILE", str(directory / Path(os.environ["BUNDLE_GEMFILE"]).name))
     # This puts the copied files into the experiment's fingerprint, so runs of older ones are not used again.
     env["RRBSTATS_COPIED"] = _digest(copied)
-    tags = variant.tags | {"commit": commit, "dirty": content != commit}
+    tags = variant.tags | {"commit": commit, "dirty": content != commit} | repository.place_of(commit)
     return msgspec.structs.replace(variant, directory=str(directory), env=env, tags=tags)
 
 

@@ -100,6 +100,11 @@ class Repository:
     def subject_of(self, commit: str) -> str:
         return git(self.top, "log", "-1", "--no-show-signature", "--format=%s", commit)
 
+    def place_of(self, commit: str) -> dict[str, str | int]:
+        """Return what orders commits: their time and, since a rebase gives many the same, their ancestors' number."""
+        committed_at = git(self.top, "log", "-1", "--no-show-signature", "--format=%cI", commit)
+        return {"committed_at": committed_at, "commit_number": int(git(self.top, "rev-list", "--count", commit))}
+
     def snapshot(self, without: Path | None = None) -> str:
         """Return HEAD, or else a commit of our own that adds the uncommitted changes and the untracked files."""
         head = self.commit_of("HEAD")

@@ -12,7 +12,7 @@ _RULES: list[tuple[str, tuple[str, ...]]] = [
     (r".*status|.*\bpid|port(_num)?|out_(dir|file)|round|started_at|.*timestamp|date|dir|verbose", ()),
     # Rounds from several machines pool, and sides from different ones have their own finding.
     (r"processor|cores", ()),
-    (r"dirty", ()),
+    (r"dirty|committed_at|commit_number", ()),
     (r"random_seed|total_restart_iterations|startup_iters|no_warm_start|worker_iterations", ()),
     (r"env-BUNDLER_ORIG_.*|.*RSB_RUN_INDEX|json_filename|url|.*_cmd|server_kill_.*|.*_path", ()),
     (r"variant", (ANY_CAUSE,)),
