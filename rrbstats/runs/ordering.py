@@ -1,8 +1,11 @@
 """The order in which labels are shown. The first cohort is the default baseline, so it matters."""
 
+import contextlib
 import math
 import re
 from collections.abc import Mapping
+
+from rrbstats.runs.dates import AmbiguousDates, differ_only_in_date, moments_of
 
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _COMMIT = re.compile(r"[0-9a-f]{7,40}(-dirty)?")
@@ -19,12 +22,15 @@ def natural_order(text: str) -> list[tuple[str, int, str]]:
 
 
 def in_order(key: str, first_seen: Mapping[str, float | None]) -> list[str]:
-    """Sort the values of `key`, each given with the time of its first run: as numbers, commits or versions."""
+    """Sort the values of `key`, each given with the time of its first run: as dates, numbers, commits or versions."""
     labels = sorted(first_seen, key=natural_order)
     placeholders = [label for label in labels if label.startswith("(")]
     values = [label for label in labels if label not in placeholders]
     if _are_numbers(key, values):
         return placeholders + sorted(values, key=float)
+    with contextlib.suppress(AmbiguousDates):
+        if len(values) > 1 and differ_only_in_date(values) and (moments := moments_of(values)):
+            return placeholders + sorted(values, key=dict(zip(values, moments, strict=True)).__getitem__)
     if _are_commits(values):
         return placeholders + sorted(values, key=lambda label: first_seen[label] or math.inf)
     return labels
