@@ -8,6 +8,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from rrbstats.analysis import pairing
+from rrbstats.analysis.history.changes import Drift, Step
 from rrbstats.breakdowns import Breakdown, Explanation
 from rrbstats.checking import Check, check, ls
 from rrbstats.cohort import Cohort
@@ -19,6 +20,7 @@ from rrbstats.readers.loading import load
 from rrbstats.results import Comparison, Comparisons, Endpoints, Row, Verdict
 from rrbstats.runs import Caveat, Run, metrics, options
 from rrbstats.runs.findings import Finding
+from rrbstats.trending import Trend, trend
 
 if TYPE_CHECKING:
     from rrbstats import plot, speedups, studies
@@ -32,6 +34,7 @@ __all__ = [
     "Cohort",
     "Comparison",
     "Comparisons",
+    "Drift",
     "Endpoints",
     "Explanation",
     "Finding",
@@ -40,6 +43,8 @@ __all__ = [
     "Plan",
     "Row",
     "Run",
+    "Step",
+    "Trend",
     "Verdict",
     "check",
     "compare",
@@ -53,6 +58,7 @@ __all__ = [
     "speedups",
     "stopping_levels",
     "studies",
+    "trend",
 ]
 
 # Release 0.1 had Metric, Options and Sides, which results hold, in modules of these names.

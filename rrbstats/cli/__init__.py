@@ -24,6 +24,7 @@ _MODULES = {
     **dict.fromkeys(["ls", "check", "plan"], "inspecting"),
     **dict.fromkeys(["init", "pr", "bisect"], "commits"),
     "record": "record",
+    "trend": "trend",
     "gc-settings": "gc_settings",
     "process": "process",
     **dict.fromkeys(["figures", "notebooks", "fetch", "verify"], "studies"),

@@ -15,9 +15,10 @@ from pathlib import Path
 import msgspec
 
 from rrbstats.commits.copying import copy_ignored
-from rrbstats.commits.git import GitFailed, Repository, git
+from rrbstats.commits.git import Repository
 from rrbstats.commits.rubies import own_ruby, wanted_version
 from rrbstats.errors import InputError
+from rrbstats.git_command import GitFailed, git
 from rrbstats.recorder.command import run_untimed
 from rrbstats.recorder.experiment import Experiment, Variant
 from rrbstats.recorder.process import blaming

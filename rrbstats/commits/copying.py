@@ -4,8 +4,8 @@ import glob
 import shutil
 from pathlib import Path
 
-from rrbstats.commits.git import git
 from rrbstats.errors import InputError
+from rrbstats.git_command import git
 
 
 def copy_ignored(patterns: list[str], app: Path, directory: Path, checkout: Path) -> list[tuple[str, int, int]]:

@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,33 +11,16 @@ from pathlib import Path
 import platformdirs
 
 from rrbstats.errors import InputError
+from rrbstats.git_command import GitFailed, git
 
 USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
-# Inside a hook these point at the user's repository, whatever folder git is run in.
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 # With one author and date, the same files always make the same commit, and its checkout is used again.
 _SNAPSHOT = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "rrbstats"), ("EMAIL", "rrbstats"), ("DATE", "2000-01-01T00:00:00Z"))
 }
-
-
-class GitFailed(InputError):
-    """git refused."""
-
-
-def git(folder: Path, *arguments: str, **variables: str) -> str:
-    environment = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK} | variables
-    command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
-    try:
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
-    except FileNotFoundError:
-        raise InputError("git is not installed") from None
-    if done.returncode:
-        raise GitFailed(f"{folder}: git: {done.stderr.strip().removeprefix('fatal: ')}")
-    return done.stdout.removesuffix("\n")
 
 
 class Repository:

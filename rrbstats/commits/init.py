@@ -15,10 +15,11 @@ import msgspec
 from rrbstats.commits import paths
 from rrbstats.commits.checkouts import in_checkout, set_up
 from rrbstats.commits.databases import Copies, check_redirected, copies_of
-from rrbstats.commits.git import Repository, git
+from rrbstats.commits.git import Repository
 from rrbstats.commits.rails import Facts, facts_of
 from rrbstats.commits.recording import FILE_NAME
 from rrbstats.errors import InputError, listing
+from rrbstats.git_command import git
 from rrbstats.recorder.command import run_untimed
 from rrbstats.recorder.experiment import Experiment, Variant
 from rrbstats.recorder.http_request import describe

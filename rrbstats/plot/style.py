@@ -8,10 +8,14 @@ from matplotlib.colors import is_color_like, to_hex, to_rgba
 from matplotlib.font_manager import FontProperties
 from matplotlib.typing import ColorType
 
+from rrbstats.analysis.outcome import Verdict
 from rrbstats.errors import InputError, listing
 
 # Petroff's ten colours, chosen to stay apart under colour blindness (arXiv:2107.02270).
 PALETTE = ("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6", "#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd")
+
+# A grey that shows on light and dark backgrounds alike.
+FAINT = "#7d828c"
 
 Colors: TypeAlias = Sequence[ColorType] | Mapping[Any, ColorType] | None
 
@@ -19,6 +23,12 @@ Colors: TypeAlias = Sequence[ColorType] | Mapping[Any, ColorType] | None
 def ink(opacity: float = 1.0) -> str:
     """Return the colour of text, which every style keeps visible on its background."""
     return _hex(to_rgba(matplotlib.rcParams["text.color"], opacity))
+
+
+def verdict_colour(verdict: Verdict) -> str:
+    """These carry a meaning, so they do not follow the colour cycle."""
+    meanings = {Verdict.IMPROVED: "#3f90da", Verdict.REGRESSED: "#d6391a", Verdict.INCONCLUSIVE: FAINT}
+    return meanings.get(verdict, ink())
 
 
 def points(size: str | float) -> float:

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 WIDTH = 100
+# The most rows of a table that is printed by default.
+MOST_ROWS = 8
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # An underscore inside a word means nothing to Markdown. "@" and "#" would mention people and issues.
 _MARKDOWN = re.compile(
@@ -128,7 +130,23 @@ class Notes:
         return "<ul>" + "\n".join(items) + "</ul>"
 
 
-Block = Paragraph | Table | Notes
+@dataclass(frozen=True)
+class Code:
+    """A line to paste into a shell."""
+
+    text: str
+
+    def to_text(self) -> str:
+        return f"    {one_line(self.text)}"
+
+    def to_markdown(self) -> str:
+        return self.to_text()  # Nothing in a line can end a block that is made by indenting.
+
+    def to_html(self) -> str:
+        return f"<pre>{as_html(self.text)}</pre>"
+
+
+Block = Paragraph | Table | Notes | Code
 
 
 class Printable:

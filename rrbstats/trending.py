@@ -1,0 +1,178 @@
+"""`trend`: where did a history change?"""
+
+from __future__ import annotations
+
+import numbers
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from rrbstats.analysis.history.changes import Changes, find_changes
+from rrbstats.analysis.history.checks import Limit, Ruling, findings_of, rule
+from rrbstats.analysis.history.sources import as_history
+from rrbstats.analysis.limits import Status
+from rrbstats.errors import InputError
+from rrbstats.report import trends
+from rrbstats.report.document import Document, Printable, as_csv
+from rrbstats.runs.options import Options, check_fraction
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+RECENT = 10
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Trend(Changes, Printable):
+    """What `trend` returns. It prints as a sentence, its largest events, and any findings.
+
+    Attributes
+    ----------
+    steps, drifts
+        Every `Step`, in order, and every `Drift`.
+    events
+        The steps by where they lie: each has its `point`, an index, and the `steps` that series share there.
+    findings
+        What was seen that bears on trust, such as gaps and changes of machine: see `Finding`.
+    points, order
+        Each point's `label`, `commit` and `moment`; and what put them in that order.
+    series, levels
+        By name, each series with its `values`, and the level that was fitted at each point. A gap is NaN.
+    confidence, margin
+        As they were given.
+
+    Examples
+    --------
+    >>> history = rrbstats.trend(rrbstats.studies.recorded("history"), metric="queries")
+    >>> [step.index for step in history.steps]
+    [36]
+    """
+
+    _ruling: Ruling | None = None
+
+    @property
+    def status(self) -> Status | None:
+        """With `max_regression`, "passed", "failed" or "inconclusive"; otherwise None."""
+        return self._ruling.status if self._ruling else None
+
+    def document(self) -> Document:
+        return trends.document(self, self._ruling)
+
+    def full(self) -> Document:
+        """Return every step and every drift.
+
+        Returns
+        -------
+        Document
+            To print, to show in a notebook, or for `to_markdown`.
+
+        Examples
+        --------
+        >>> "+100.0%" in str(rrbstats.trend([1] * 10 + [2] * 10).full())
+        True
+        """
+        return trends.document(self, self._ruling, full=True)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the steps.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each. `Step` explains the columns.
+
+        Examples
+        --------
+        >>> rrbstats.trend([1] * 10 + [2] * 10).to_frame()[["index", "change"]]
+           index  change
+        0     10     1.0
+        """
+        import pandas as pd
+
+        return pd.DataFrame(map(trends.step_columns, self.steps), columns=list(trends.STEP_COLUMNS))
+
+    def to_json(self) -> str:
+        """Export the points' labels, the steps, events, drifts and findings, and any ruling.
+
+        Returns
+        -------
+        str
+            JSON, in which what is undefined or unbounded is null.
+
+        Examples
+        --------
+        >>> '"direction": "up"' in rrbstats.trend([1] * 10 + [2] * 10).to_json()
+        True
+        """
+        return trends.to_json(self, self._ruling)
+
+    def to_csv(self) -> str:
+        """Export the steps at full precision.
+
+        Returns
+        -------
+        str
+            CSV with the columns of `to_frame`.
+
+        Examples
+        --------
+        >>> rrbstats.trend([1] * 10 + [2] * 10).to_csv().splitlines()[1][:13]
+        'value,10,9,10'
+        """
+        return as_csv([trends.STEP_COLUMNS, *(list(trends.step_columns(step).values()) for step in self.steps)])
+
+
+def trend(
+    source: Any,
+    *,
+    metric: str | None = None,
+    by: str | None = None,
+    better: str | None = None,
+    max_regression: float | None = None,
+    recent: int = RECENT,
+    margin: float = 0.005,
+    confidence: float = 0.95,
+) -> Trend:
+    """Find the steps and the slow drift in a history of one benchmark or many.
+
+    Parameters
+    ----------
+    source
+        A folder or cohort of runs, a table with a row a commit (a file or a DataFrame), the data.js of
+        github-action-benchmark, a Series, or one number a point. None and NaN are gaps.
+    metric
+        Of runs, the metric to follow; by default throughput, or the foremost. Of a table, the one column to keep.
+    by
+        The key or column whose values are the points. By default the commit, or else the date or the subfolder.
+    better
+        "lower" or "higher", where neither the runs nor the columns' names say which way is better.
+    max_regression
+        Give the result a `status`, which is "failed" if a series lost more than this fraction recently.
+    recent
+        How many of the latest points count as recent.
+    margin
+        Smaller changes than this fraction are left out.
+    confidence
+        The coverage of each interval. One minus this bounds the false alarms of all series together.
+
+    Returns
+    -------
+    Trend
+        Its `steps`, `drifts` and `findings`. Print it, or draw it with `rrbstats.plot.trend`.
+
+    Examples
+    --------
+    >>> history = rrbstats.trend([10, 11, 10, 9, 10, 11, 10, 9, 20, 21, 19, 20])
+    >>> [(step.index, round(step.change, 1)) for step in history.steps]
+    [(8, 1.0)]
+    """
+    Options(margin=margin, confidence=confidence)
+    if not isinstance(recent, numbers.Integral) or recent < 1:
+        raise InputError(f"recent: {recent!r} is not a whole number of points, from 1 up")
+    limit = None
+    if max_regression is not None:
+        check_fraction("max_regression", max_regression, example=0.05, least=0)
+        # A change that is left out could not fail.
+        limit, margin = Limit(float(max_regression), int(recent)), min(margin, max_regression)
+    found = find_changes(as_history(source, metric, by, better), confidence, margin)
+    found = replace(found, findings=findings_of(found, limit))
+    return Trend(**vars(found), _ruling=rule(found, limit) if limit else None)
