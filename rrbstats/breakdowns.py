@@ -165,7 +165,7 @@ class Endpoints(EndpointOutcome, Breakdown):
         >>> '"endpoints"' in rrbstats.compare(cohorts["main"], cohorts["branch"]).endpoints().to_json()
         True
         """
-        return export.to_json([self.overall], many=False, endpoints=[self])
+        return export.to_json([self.overall], endpoints=[self])
 
     def to_csv(self) -> str:
         """Export the table at full precision.

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rrbstats.analysis import checks, suites
+from rrbstats.analysis.budgets import parse_budgets
 from rrbstats.analysis.checks import files, settings
 from rrbstats.analysis.checks.verdicts import mixed_result, outlier_run
 from rrbstats.analysis.inputs import Side, as_cohort, as_cohorts, deciding_metric, default_baseline
@@ -107,6 +108,7 @@ def compare_all(
     rng: int | np.random.Generator | None = 0,
     interval: str = "fieller",
     paired: bool | None = None,
+    within: str | Sequence[str] = (),
 ) -> Comparisons:
     """Compare every other cohort with one baseline, correcting for their number.
 
@@ -120,6 +122,8 @@ def compare_all(
         The metric that decides each verdict; by default throughput, or the foremost that the runs have.
     margin, confidence, percentiles, resamples, rng, interval, paired
         As in `compare`.
+    within
+        A budget such as "pss<600MiB", or a list of them. Only the cohorts that surely meet them can be the best.
 
     Returns
     -------
@@ -149,9 +153,10 @@ def compare_all(
     label = default_baseline(candidates) if baseline is None else str(baseline)
     if label not in candidates:
         raise InputError(f"baseline: no cohort is called {label!r}. {suggest(label, candidates)}")
+    budgets = parse_budgets(within, candidates.values())
     first = candidates.pop(label)
     results = _compare(first, list(candidates.values()), options)
-    return Comparisons(dict(zip(candidates, results, strict=True)))
+    return Comparisons(dict(zip(candidates, results, strict=True)), budgets)
 
 
 def _labelled(baseline: Cohort, candidate: Cohort, labels: tuple[str, str] | None) -> tuple[Cohort, Cohort]:

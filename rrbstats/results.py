@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rrbstats.analysis.breakdown import BreakdownOutcome
+from rrbstats.analysis.budgets import Budget
 from rrbstats.analysis.causes import by_method, by_query
 from rrbstats.analysis.endpoints import EndpointOutcome, by_endpoint
 from rrbstats.analysis.explanation import explain
 from rrbstats.analysis.outcome import Difference, Outcome, Row, Verdict
-from rrbstats.analysis.ranking import rank
+from rrbstats.analysis.ranking import Ranking, rank
 from rrbstats.analysis.rows import percentile_rows
 from rrbstats.breakdowns import Breakdown, Endpoints, Explanation
 from rrbstats.errors import InputError, suggest
@@ -30,9 +32,11 @@ class _Exportable(Printable):
         """Every comparison in this result, as a list."""
         raise NotImplementedError
 
+    @property
+    def _ranking(self) -> Ranking | None:
+        return None
+
     def document(self) -> Document:
-        if len(self.comparisons) > 1:
-            return ranking.document(self.comparisons, rank(self.comparisons))
         return self.full()
 
     def full(self) -> Document:
@@ -66,7 +70,7 @@ class _Exportable(Printable):
         >>> json.loads(result.to_json())["verdict"]
         'improved'
         """
-        return export.to_json(self.comparisons, many=isinstance(self, Comparisons))
+        return export.to_json(self.comparisons, ranking=self._ranking)
 
     def to_csv(self) -> str:
         """Export the table at full precision. What is undefined or unbounded is empty.
@@ -81,7 +85,7 @@ class _Exportable(Printable):
         >>> rrbstats.compare([9, 10, 11], [7, 8, 9], metric="time").to_csv().splitlines()[1][:13]
         'time,10.0,8.0'
         """
-        return export.to_csv(self.comparisons)
+        return export.to_csv(self.comparisons, self._ranking)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -277,6 +281,11 @@ class Comparison(Outcome, _Exportable):
 class Comparisons(_Exportable, Mapping[str, Comparison]):
     """Several candidates against one baseline: a mapping from each candidate's label to its `Comparison`.
 
+    Attributes
+    ----------
+    budgets
+        What `within` asked of the cohorts that are ranked.
+
     Examples
     --------
     >>> cohorts = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).split("variant")
@@ -288,6 +297,19 @@ class Comparisons(_Exportable, Mapping[str, Comparison]):
     """
 
     _by_label: dict[str, Comparison]
+    budgets: Sequence[Budget] = ()
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return rank(self.comparisons, self.budgets)
+
+    @property
+    def best(self) -> list[str]:
+        """The labels of the best cohort within the budgets, and then of those that cannot be told from it."""
+        return self._ranking.tied
+
+    def document(self) -> Document:
+        return self.overview() if len(self) > 1 or self.budgets else self.comparisons[0].document()
 
     @property
     def comparisons(self) -> Sequence[Comparison]:
@@ -337,7 +359,7 @@ class Comparisons(_Exportable, Mapping[str, Comparison]):
         >>> "-50.0%" in str(results.overview())
         True
         """
-        return ranking.document(self.comparisons, rank(self.comparisons))
+        return ranking.document(self._ranking)
 
 
 class _NoSuchCandidate(InputError, KeyError):

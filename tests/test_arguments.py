@@ -2,7 +2,7 @@
 
 import pytest
 
-from rrbstats import InputError, check, compare, compare_all, gate, load, plan, plot, speedups, studies
+from rrbstats import InputError, check, compare, compare_all, gate, load, plan, plot, speedups, studies, trend
 
 RUNS = load(studies.recorded("ruby-2-6-jit"))
 COHORTS = RUNS.split("variant")
@@ -51,6 +51,7 @@ MISTAKES = [
     (lambda: FINDING.verdicts("nope"), "nope"),
     (lambda: FINDING.growth(), "no setting"),
 ]
+SUBJECTS = {"trend": lambda: trend([1, 2])}
 MORE_ARGUMENTS = {"runs": ["throughput"], "by_setting": ["round", "throughput"]}
 
 
@@ -64,7 +65,7 @@ def test_mistakes(call, words):
 def test_plots_refuse_wrong_types(name):
     draw, more = getattr(plot, name), MORE_ARGUMENTS.get(name, [])
     with pytest.raises(InputError, match="ax: expected"):
-        draw(RESULT, *more, ax=3)
+        draw(SUBJECTS.get(name, lambda: RESULT)(), *more, ax=3)
     with pytest.raises(InputError):
         draw(None, *more)
 

@@ -1,9 +1,12 @@
 """Ranking a baseline and its candidates, and finding those that cannot be told from the best."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rrbstats.analysis import suites
+from rrbstats.analysis.budgets import Budget, Fit, fit_of
+from rrbstats.analysis.cohort_estimates import cohort_estimates, cohorts_of
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.pairing import face
 from rrbstats.analysis.rows import Tester
@@ -11,6 +14,7 @@ from rrbstats.analysis.verdicts import verdict_of
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.runs.metrics import Metric
+from rrbstats.stats.intervals import Estimate
 
 
 class Place(NamedTuple):
@@ -18,48 +22,105 @@ class Place(NamedTuple):
 
     cohort: Cohort
     outcome: Outcome | None
+    # Its values of the budgets' metrics.
+    costs: Mapping[Metric, Estimate]
+    fit: Fit
+    is_ranked: bool
     tied_for_best: bool = False
-    is_ranked: bool = True
+
+    @property
+    def competes(self) -> bool:
+        return self.is_ranked and self.fit == Fit.WITHIN
 
 
-def rank(outcomes: Sequence[Outcome]) -> list[Place]:
-    """Return every cohort, the best estimate first. Those that cannot be ranked come last, and are never tied."""
+@dataclass(frozen=True)
+class Ranking:
+    """Every cohort: those that compete, the best estimate first, and then the others.
+
+    `winner` is the comparison of the best with the baseline, in which the interval allows for its being picked.
+    It is None if the baseline is the best, or nothing competes.
+    """
+
+    outcomes: Sequence[Outcome]
+    budgets: Sequence[Budget]
+    places: list[Place]
+    winner: Outcome | None
+
+    @property
+    def tied(self) -> list[str]:
+        """The labels of the best, and of those that cannot be told from it."""
+        return [place.cohort.label for place in self.places if place.tied_for_best]
+
+    def labels_that(self, fit: Fit) -> list[str]:
+        return [place.cohort.label for place in self.places if place.fit == fit]
+
+
+def rank(outcomes: Sequence[Outcome], budgets: Sequence[Budget] = ()) -> Ranking:
     first = outcomes[0]
-    metric = first.deciding.metric
-    ranked = [Place(first.baseline, None)]
-    unranked = []
-    for outcome in outcomes:
-        row = outcome.deciding
-        # A candidate that fails more, or does other work, must not come out on top.
-        if row.metric != metric or any(each.code != "no_spread" for each in row.findings):
-            unranked.append(Place(outcome.candidate, outcome, is_ranked=False))
-        else:
-            ranked.append(Place(outcome.candidate, outcome))
-    ranked.sort(key=_rise, reverse=metric.quantity.higher_is_better)
+    costs = cohort_estimates(cohorts_of(outcomes), [budget.metric for budget in budgets], outcomes)
+    places = []
+    for cohort, outcome in [(first.baseline, None), *((each.candidate, each) for each in outcomes)]:
+        fit = fit_of(budgets, costs[cohort.label], first.options.confidence)
+        is_ranked = outcome is None or _can_be_ranked(outcome.deciding, first.deciding.metric)
+        places.append(Place(cohort, outcome, costs[cohort.label], fit, is_ranked))
+    places.sort(key=lambda place: (not place.is_ranked, list(Fit).index(place.fit), _loss(place)))
 
-    best, *rivals = ranked
-    tester = Tester(first.options)
-    places = [best._replace(tied_for_best=bool(rivals))]
-    for rival in rivals:
-        is_worse = _is_worse(rival.cohort, best.cohort, metric, tester, len(rivals))
-        places.append(rival._replace(tied_for_best=not is_worse))
-    return places + unranked
+    competing = [place for place in places if place.competes]
+    # A baseline that is left alone, since no candidate can be ranked, has beaten nothing.
+    if not competing or sum(place.is_ranked for place in places) == 1:
+        return Ranking(outcomes, budgets, places, None)
+    best, tester = competing[0], Tester(first.options)
+    for index, place in enumerate(competing):
+        is_beaten = place is not best and (
+            _lost_against_the_baseline(place, competing)
+            or _is_worse(place.cohort, best.cohort, first.deciding.metric, tester, len(competing) - 1)
+        )
+        places[index] = place._replace(tied_for_best=not is_beaten)
+    return Ranking(outcomes, budgets, places, best.outcome and _allowing_for_the_choice(best.outcome))
 
 
-def _rise(place: Place) -> float:
-    if place.outcome is None:
+def _can_be_ranked(row: Row, metric: Metric) -> bool:
+    """A candidate that fails more, or does other work, must not come out on top."""
+    return row.metric == metric and all(each.code == "no_spread" for each in row.findings)
+
+
+def _loss(place: Place) -> float:
+    if place.outcome is None or not place.is_ranked:
         return 0
     row = place.outcome.deciding
-    return row.change if row.baseline else row.difference
+    rise = row.change if row.baseline else row.difference
+    return -rise if row.metric.quantity.higher_is_better else rise
+
+
+def _lost_against_the_baseline(place: Place, competing: Sequence[Place]) -> bool:
+    """Whoever lost a comparison with another that competes is not the best, however noisy the best is."""
+    if place.outcome is None:
+        return any(each.outcome and each.outcome.verdict == Verdict.IMPROVED for each in competing)
+    return place.outcome.verdict == Verdict.REGRESSED and any(each.outcome is None for each in competing)
 
 
 def _is_worse(rival: Cohort, best: Cohort, metric: Metric, tester: Tester, rivals: int) -> bool:
     """Each rival gets an equal share of alpha, so the truly best is left out at most half that often in all."""
-    sides = face(best.runs, rival.runs, tester.options.paired)
+    row = _row_between(best, rival, metric, tester)
+    level = face(best.runs, rival.runs, tester.options.paired).level((1 - tester.options.confidence) / rivals)
+    return row is not None and verdict_of(row, row.p_value < level, tester.options.margin) == Verdict.REGRESSED
+
+
+def _allowing_for_the_choice(outcome: Outcome) -> Outcome:
+    """The best of many was probably lucky too. Intervals that hold for all at once hold for whichever is picked."""
+    options = outcome.options
+    strict = replace(options, confidence=1 - (1 - options.confidence) / outcome.candidates)
+    wider = _row_between(outcome.baseline, outcome.candidate, outcome.deciding.metric, Tester(strict))
+    if wider is None:
+        return outcome
+    row = replace(outcome.deciding, change_low=wider.change_low, change_high=wider.change_high)
+    return replace(outcome, deciding=row)
+
+
+def _row_between(a: Cohort, b: Cohort, metric: Metric, tester: Tester) -> Row | None:
     try:
-        suite = suites.match(best, rival, metric, tester)
+        if suite := suites.match(a, b, metric, tester):
+            return suite.overall
     except InputError:  # Two candidates need not share a benchmark.
-        return False
-    rows: list[Row] = [suite.overall] if suite else tester.rows(sides, [metric])
-    level = sides.level((1 - tester.options.confidence) / rivals)
-    return any(verdict_of(row, row.p_value < level, tester.options.margin) == Verdict.REGRESSED for row in rows)
+        return None
+    return next(iter(tester.rows(face(a.runs, b.runs, tester.options.paired), [metric])), None)

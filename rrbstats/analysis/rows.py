@@ -1,6 +1,6 @@
 """Testing each metric: rows that have their numbers, and no verdict yet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rrbstats.analysis import rounding
 from rrbstats.analysis.outcome import Outcome, Row
@@ -19,7 +19,6 @@ from rrbstats.stats.intervals import (
     confirmed,
     contrast,
     exact,
-    geometric_mean,
     ratio_contrast,
 )
 
@@ -34,25 +33,23 @@ class Tester:
     def rows(self, sides: Sides, metrics: Sequence[Metric], level_of: Sides | None = None) -> list[Row]:
         """Return a row for each metric that both sides have. Parts of runs take the `level_of` the whole ones."""
         confidence = 1 - (level_of or sides).level(1 - self.options.confidence)
-        rows = []
-        for quantity, wanted in by_quantity(metrics).items():
-            held = (sides.at_one_mix if quantity.per_request else sides).having(quantity.name)
-            if not (held.a and held.b):
-                continue
-            tested = {}
-            if interpolated := rounding.can_be_interpolated(wanted, held):
-                tested = self._test(rounding.unrounded(held), interpolated, confidence)
-            tested |= self._test(held, [metric for metric in wanted if metric not in tested], confidence)
-            rows += [tested[metric] for metric in wanted]
-        return rows
+        rows = {metric: _row(metric, a, b, held, confidence) for metric, a, b, held in self._estimated(sides, metrics)}
+        return [rows[metric] for wanted in by_quantity(metrics).values() for metric in wanted if metric in rows]
 
-    def _test(self, sides: Sides, metrics: Sequence[Metric], confidence: float) -> dict[Metric, Row]:
-        rows = _rows_of_ratios(metrics, sides, confidence) if sides.shared_the_machine else []
-        if not rows:
-            baselines = self._estimate_baseline(sides.a, metrics)
-            candidates = estimate(sides.b, metrics, self.options)
-            rows = [_row(metric, baselines[metric], candidates[metric], sides, confidence) for metric in metrics]
-        return {row.metric: row for row in rows}
+    def estimates(self, sides: Sides, metrics: Sequence[Metric]) -> dict[Metric, tuple[Estimate, Estimate]]:
+        """Return the two estimates behind each of those rows."""
+        return {metric: (a, b) for metric, a, b, _ in self._estimated(sides, metrics)}
+
+    def _estimated(self, sides: Sides, metrics: Sequence[Metric]) -> Iterator[tuple[Metric, Estimate, Estimate, Sides]]:
+        for held, wanted in _as_measured(sides, metrics):
+            if _go_by_ratios(held, wanted):
+                ours, theirs = (
+                    {metric: Estimate.geometric_mean_of(own_values(runs, metric)) for metric in wanted}
+                    for runs in (held.a, held.b)
+                )
+            else:
+                ours, theirs = self._estimate_baseline(held.a, wanted), estimate(held.b, wanted, self.options)
+            yield from ((metric, ours[metric], theirs[metric], held) for metric in wanted)
 
     def _estimate_baseline(self, runs: Sequence[Run], metrics: Sequence[Metric]) -> dict[Metric, Estimate]:
         key = tuple(runs), tuple(metrics)
@@ -68,7 +65,30 @@ def percentile_rows(outcome: Outcome, percents: Sequence[float], quantity: str) 
     return [with_findings(row, outcome.findings) for row in Tester(outcome.options).rows(outcome.sides, metrics)]
 
 
+def _as_measured(sides: Sides, metrics: Sequence[Metric]) -> Iterator[tuple[Sides, list[Metric]]]:
+    """Yield metrics with the runs to take them from: those that have them, at one mix, and unrounded if possible."""
+    for quantity, wanted in by_quantity(metrics).items():
+        held = (sides.at_one_mix if quantity.per_request else sides).having(quantity.name)
+        if not (held.a and held.b):
+            continue
+        if interpolated := rounding.can_be_interpolated(wanted, held):
+            yield rounding.unrounded(held), interpolated
+        yield held, [metric for metric in wanted if metric not in interpolated]
+
+
+def _go_by_ratios(sides: Sides, metrics: Sequence[Metric]) -> bool:
+    """Runs that shared the machine are compared by each round's ratio, unless a zero leaves a round without one."""
+    return sides.shared_the_machine and all(
+        not metric.quantity.counts_failures and own_values(sides.runs, metric).min() > 0 for metric in metrics
+    )
+
+
 def _row(metric: Metric, a: Estimate, b: Estimate, sides: Sides, confidence: float) -> Row:
+    if a.is_geometric:
+        found = ratio_contrast(a.draws, b.draws, confidence)
+        if metric.is_extreme:
+            found = Contrast(found.change, found.difference)
+        return _as_row(metric, found, a.value, b.value, sides)
     paired = sides.paired and len(sides.a) > 1
     found = contrast(a, b, paired=paired, confidence=confidence)
     if paired and found.no_spread and found.difference:
@@ -78,20 +98,6 @@ def _row(metric: Metric, a: Estimate, b: Estimate, sides: Sides, confidence: flo
         own_a, own_b = (Estimate.mean_of(own_values(runs, metric)) for runs in (sides.a, sides.b))
         found = confirmed(found, contrast(own_a, own_b, paired=paired, confidence=confidence))
     return _as_row(metric, found, a.value, b.value, sides)
-
-
-def _rows_of_ratios(metrics: Sequence[Metric], sides: Sides, confidence: float) -> list[Row]:
-    """Test each round's ratio of the runs' own values; return nothing if a zero leaves a round without one."""
-    rows = []
-    for metric in metrics:
-        a, b = own_values(sides.a, metric), own_values(sides.b, metric)
-        if metric.quantity.counts_failures or min(a.min(), b.min()) <= 0:
-            return []
-        found = ratio_contrast(a, b, confidence)
-        if metric.is_extreme:
-            found = Contrast(found.change, found.difference)
-        rows.append(_as_row(metric, found, geometric_mean(a.tolist()), geometric_mean(b.tolist()), sides))
-    return rows
 
 
 def _as_row(metric: Metric, found: Contrast, baseline: float, candidate: float, sides: Sides) -> Row:

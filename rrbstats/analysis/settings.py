@@ -1,6 +1,6 @@
 """Which settings vary among runs, and which differ between two sides."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from rrbstats.analysis.outcome import Difference
 from rrbstats.analysis.pairing import Sides
@@ -29,6 +29,15 @@ def configurations(cohort: Cohort) -> dict[str, Cohort]:
     if not keys:
         return {cohort.label: cohort}
     return cohort.split(keys)
+
+
+def grid_keys(cohorts: Collection[Cohort]) -> list[str]:
+    """Return the settings that are fixed within each cohort and vary between them, without their own variables."""
+    runs = [run for cohort in cohorts for run in cohort]
+    causes = causes_among(runs)
+    keys = [key for key in causes if ANY_CAUSE not in causes[key] and len(values_of(runs, key)) > 1]
+    keys = [key for key in keys if all(len(values_of(cohort, key)) == 1 for cohort in cohorts)]
+    return [key for key in keys if key in runs[0].settings] or keys
 
 
 def differences(sides: Sides) -> list[Difference]:

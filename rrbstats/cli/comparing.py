@@ -1,5 +1,6 @@
 """`rrbstats compare`, `gate` and `report`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -8,6 +9,7 @@ import click
 
 import rrbstats
 from rrbstats.analysis.inputs import marked_baseline, split_into_sides
+from rrbstats.analysis.ranking import Ranking, rank
 from rrbstats.analysis.settings import varying_keys
 from rrbstats.breakdowns import Explanation
 from rrbstats.cli import arguments
@@ -52,10 +54,14 @@ comparison_arguments = arguments.together(
         "--interval", type=click.Choice(["fieller", "bootstrap"]), default="fieller", help="Interval for means."
     ),
 )
+within_option = click.option(
+    "--within", metavar="BUDGET", multiple=True, help="Rank only those that meet this, as in 'pss<600MiB'. Repeatable."
+)
 
 
 @click.command()
 @comparison_arguments
+@within_option
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json", "csv"]), default="text")
 @click.option("--full", is_flag=True, help="Show every table of several candidates, and every endpoint.")
 @arguments.plots_option
@@ -69,6 +75,7 @@ def compare(form: str, full: bool, endpoints: bool, explain: bool, plots: Path |
       rrbstats compare before/ after/
       rrbstats compare before/ after/ --endpoints
       rrbstats compare results/ --by RUBY_VERSION --where warmup_iterations=100
+      rrbstats compare grid/ --within 'pss<600MiB'
       rrbstats compare results/ --by variant --baseline plain --format markdown --plots plots/
     """
     if explain and form == "csv":
@@ -78,11 +85,10 @@ def compare(form: str, full: bool, endpoints: bool, explain: bool, plots: Path |
     explained = [each.explain() for each in result.comparisons] if explain else []
     click.echo(_whole_output(result, by_endpoint, explained, form, full).rstrip("\n"))
     if plots:
-        from rrbstats.plot.gallery import comparison_drawings, endpoint_drawings, explanation_drawings, slugs
+        from rrbstats.plot.gallery import slugs
         from rrbstats.plot.saving import save
 
-        drawings = explanation_drawings(explained) | endpoint_drawings(by_endpoint)
-        written = save(drawings | comparison_drawings(result.comparisons), plots)
+        written = save(_drawings(result, by_endpoint, explained), plots)
         for each, name in zip(explained, slugs([each.overall.candidate.label for each in explained]), strict=True):
             written += each.write_stacks(plots if len(explained) == 1 else plots / name)
         notice(f"Wrote {listing(path.name for path in written)} to {plots}")
@@ -114,6 +120,7 @@ def gate(max_regression: float, form: str, **options: Any) -> None:
 
 @click.command()
 @comparison_arguments
+@within_option
 @click.option("--out", type=arguments.FILE, required=True, help="The HTML file to write.")
 def report(out: Path, endpoints: bool, explain: bool, **options: Any) -> None:
     """Write a comparison as one HTML page that needs no network.
@@ -123,20 +130,22 @@ def report(out: Path, endpoints: bool, explain: bool, **options: Any) -> None:
       rrbstats report before/ after/ --out report.html
       rrbstats report results/ --by RUBY_VERSION --out report.html
     """
-    from rrbstats.plot.gallery import comparison_drawings, endpoint_drawings, explanation_drawings
     from rrbstats.plot.saving import render
 
     selection = " and ".join(f"{key} = {' or '.join(values)}" for key, values in options["where"].items())
-    results = _compare(options).comparisons
+    compared = _compare(options)
+    results = compared.comparisons
     arguments.refuse_to_overwrite_input(out, [results[0].baseline, *(result.candidate for result in results)])
     by_endpoint = [result.endpoints() for result in results] if endpoints else []
     explained = [result.explain() for result in results] if explain else []
-    drawings = explanation_drawings(explained) | endpoint_drawings(by_endpoint) | comparison_drawings(results)
+    drawings = _drawings(compared, by_endpoint, explained)
     pictures = {
         name: Picture(wide=render(drawing, ["svg"])[0], narrow=render(drawing, ["svg"], narrow=True)[0])
         for name, drawing in drawings.items()
     }
-    write_atomically(out, page(results, pictures, selection, rrbstats.__version__, by_endpoint, explained))
+    write_atomically(
+        out, page(results, pictures, selection, rrbstats.__version__, by_endpoint, explained, _ranking(compared))
+    )
     for result in results:
         click.echo(one_line(result.sentence))
     notice(f"Wrote {out}")
@@ -153,13 +162,26 @@ def written(outcome: Exportable, form: str) -> str:
     return outcome.to_json() if form == "json" else outcome.to_markdown()
 
 
+def _ranking(result: Comparison | Comparisons) -> Ranking | None:
+    return rank(result.comparisons, result.budgets) if isinstance(result, Comparisons) else None
+
+
+def _drawings(
+    result: Comparison | Comparisons, by_endpoint: list[Endpoints], explained: list[Explanation]
+) -> dict[str, Callable[..., Any]]:
+    from rrbstats.plot import gallery
+
+    drawings = gallery.explanation_drawings(explained) | gallery.endpoint_drawings(by_endpoint)
+    if isinstance(result, Comparisons):
+        drawings |= gallery.grid_drawings(result, bool(result.budgets))
+    return drawings | gallery.comparison_drawings(result.comparisons)
+
+
 def _whole_output(
     result: Comparison | Comparisons, by_endpoint: list[Endpoints], explained: list[Explanation], form: str, full: bool
 ) -> str:
     if form == "json":
-        return export.to_json(
-            result.comparisons, many=isinstance(result, Comparisons), endpoints=by_endpoint, explained=explained
-        )
+        return export.to_json(result.comparisons, ranking=_ranking(result), endpoints=by_endpoint, explained=explained)
     if form == "csv":
         return export.endpoints_to_csv(by_endpoint) if by_endpoint else result.to_csv()
     blocks = list((result.full() if full else result.document()).blocks)
@@ -181,7 +203,7 @@ def _compare(options: dict[str, Any]) -> Comparison | Comparisons:
     if not direction_given and marked_baseline(cohorts) is None:
         notice(f"Taking {next(iter(cohorts))} as the baseline, since it sorts first; --baseline names another.")
     results = rrbstats.compare_all(cohorts, next(iter(cohorts)), **options)
-    return results if len(results) > 1 else results.comparisons[0]
+    return results if len(results) > 1 or results.budgets else results.comparisons[0]
 
 
 def _direction_is_given(options: dict[str, Any]) -> bool:

@@ -6,6 +6,8 @@ of a comparison. Plots of one value a run also take plain numbers. They follow t
 
 from rrbstats.plot.changes import change, change_by_percentile, forest
 from rrbstats.plot.distributions import full_run_overlay, percentile_bars, request_cdf
+from rrbstats.plot.grids import grid, tradeoff
+from rrbstats.plot.history import trend
 from rrbstats.plot.per_run import by_setting, runs, startup, throughput
 from rrbstats.plot.timelines import memory, run_order, warmup
 
@@ -15,6 +17,7 @@ __all__ = [
     "change_by_percentile",
     "forest",
     "full_run_overlay",
+    "grid",
     "memory",
     "percentile_bars",
     "request_cdf",
@@ -22,5 +25,7 @@ __all__ = [
     "runs",
     "startup",
     "throughput",
+    "tradeoff",
+    "trend",
     "warmup",
 ]

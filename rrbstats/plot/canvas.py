@@ -15,6 +15,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
+from rrbstats.analysis.cohort_estimates import cohorts_of
 from rrbstats.analysis.inputs import as_cohort, as_cohorts
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.cohort import Cohort
@@ -26,8 +27,6 @@ from rrbstats.runs import Run, having
 from rrbstats.runs.quantities import TIME, Quantity
 from rrbstats.runs.units import scale_for, scales_of
 
-# A grey that shows on light and dark backgrounds alike.
-FAINT = "#7d828c"
 SIZE = (8.0, 4.5)
 # Shown 360 px wide, a figure of this many inches has 11 px for the smallest text, of 8 points.
 NARROW_WIDTH = 3.6
@@ -46,11 +45,6 @@ class Series(NamedTuple):
     label: str
     runs: list[Run]
     colour: str
-
-
-def cohorts_of(results: Sequence[Outcome]) -> dict[str, Cohort]:
-    cohorts = [results[0].baseline, *(result.candidate for result in results)]
-    return {cohort.label: cohort for cohort in cohorts}
 
 
 def results_in(cohorts: Cohorts) -> list[Outcome]:

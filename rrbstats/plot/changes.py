@@ -7,16 +7,15 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
 from rrbstats.analysis.breakdown import CHANGED, BreakdownOutcome
+from rrbstats.analysis.cohort_estimates import cohorts_of
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.rows import percentile_rows
 from rrbstats.errors import InputError, listing
 from rrbstats.plot.bars_and_dots import label_rows, rows_height
 from rrbstats.plot.broken_axis import CUT_NOTE, cut_empty_stretches
 from rrbstats.plot.canvas import (
-    FAINT,
     Results,
     axes,
-    cohorts_of,
     colours_by_label,
     describe,
     is_narrow,
@@ -25,7 +24,7 @@ from rrbstats.plot.canvas import (
     results_in,
 )
 from rrbstats.plot.per_run import direction
-from rrbstats.plot.style import Colors, ink
+from rrbstats.plot.style import Colors, ink, verdict_colour
 from rrbstats.report.breakdowns import short_name, shortlist
 from rrbstats.runs.quantities import REQUEST
 from rrbstats.runs.run import per_request_quantity
@@ -196,7 +195,7 @@ def forest(result: Outcome | BreakdownOutcome, *, ax: Axes | None = None) -> Axe
 def _forest(result: Outcome, rows: list[Row], label: str, note: str, ax: Axes | None) -> Axes:
     names = [row.name for row in rows]
     ax = axes(ax, 0.5 + rows_height(names, each=0.3))
-    colours = [_verdict_colour(row.verdict) for row in rows]
+    colours = [verdict_colour(row.verdict) for row in rows]
     _draw_changes(ax, rows, colours, 100 * result.options.margin, large=result.deciding)
     label_rows(ax, names)
     _ratio_scale_if_wide(ax, [1 + row.change for row in rows if row.change > -1])
@@ -217,7 +216,7 @@ def _forest_of_differences(found: BreakdownOutcome, ax: Axes | None) -> Axes:
     ax = axes(ax, 0.5 + rows_height(names, each=0.3))
     ax.axvline(0, color=ink(), linewidth=1)
     for place, row in enumerate(rows):
-        colour = _verdict_colour(row.verdict)
+        colour = verdict_colour(row.verdict)
         ax.hlines(place, row.difference_low / size, row.difference_high / size, color=colour, linewidth=2)
         ax.plot(row.difference / size, place, VERDICT_MARKERS[row.verdict], color=colour, markersize=6)
     label_rows(ax, names)
@@ -229,15 +228,9 @@ def _forest_of_differences(found: BreakdownOutcome, ax: Axes | None) -> Axes:
 
 def _with_legend(ax: Axes, rows: list[Row]) -> Axes:
     shown = [verdict for verdict in Verdict if any(row.verdict == verdict for row in rows)]
-    keys = [Line2D([], [], color=_verdict_colour(verdict), marker=VERDICT_MARKERS[verdict]) for verdict in shown]
+    keys = [Line2D([], [], color=verdict_colour(verdict), marker=VERDICT_MARKERS[verdict]) for verdict in shown]
     legend(ax, keys, shown)
     return ax
-
-
-def _verdict_colour(verdict: Verdict) -> str:
-    """These carry a meaning, so they do not follow the colour cycle."""
-    meanings = {Verdict.IMPROVED: "#3f90da", Verdict.REGRESSED: "#d6391a", Verdict.INCONCLUSIVE: FAINT}
-    return meanings.get(verdict, ink())
 
 
 def _row_named(result: Outcome, metric: str | None) -> Row:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from rrbstats.analysis.cohort_estimates import cohorts_of
 from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.explanation import Explained, standing_out
 from rrbstats.analysis.outcome import Outcome
-from rrbstats.cohort import Cohort
-from rrbstats.plot import changes, distributions, per_run, timelines
-from rrbstats.plot.canvas import Cohorts, cohorts_of, labelled
+from rrbstats.analysis.settings import grid_keys
+from rrbstats.cohort import Cohort, text_of
+from rrbstats.plot import changes, distributions, grids, per_run, timelines
+from rrbstats.plot.canvas import Cohorts, labelled
 from rrbstats.plot.saving import Drawing
 from rrbstats.runs import clock
 from rrbstats.runs.metrics import Metric
@@ -33,6 +35,19 @@ def comparison_drawings(results: Sequence[Outcome]) -> dict[str, Drawing]:
         return of_changes
     of_cohorts = cohort_drawings(results, first.options.confidence, first.options.percentiles)
     return of_cohorts | of_changes | diagnostic_drawings(cohorts, first.deciding.metric)
+
+
+def grid_drawings(results: Mapping[str, Outcome], has_budget: bool) -> dict[str, Drawing]:
+    """Return the heat map if two settings tell the cohorts apart, and the trade-off if there is a budget."""
+    cohorts = cohorts_of(list(results.values())).values()
+    keys = grid_keys(cohorts)
+    cells = {tuple(text_of(cohort.runs[0], key) for key in keys) for cohort in cohorts}
+    drawings: dict[str, Drawing] = {}
+    if len(keys) == 2 and len(cells) == len(cohorts) > 3:
+        drawings["grid"] = partial(grids.grid, results)
+    if has_budget:
+        drawings["tradeoff"] = partial(grids.tradeoff, results)
+    return drawings
 
 
 def endpoint_drawings(found: Sequence[EndpointOutcome]) -> dict[str, Drawing]:

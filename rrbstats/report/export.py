@@ -7,10 +7,12 @@ from typing import Any
 import msgspec
 
 from rrbstats.analysis.breakdown import BreakdownOutcome
+from rrbstats.analysis.budgets import Fit
 from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.explanation import Explained, standing_out
 from rrbstats.analysis.limits import Ruling
 from rrbstats.analysis.outcome import Outcome, Row
+from rrbstats.analysis.ranking import Ranking
 from rrbstats.report import breakdowns, wording
 from rrbstats.report.document import as_csv, one_line
 from rrbstats.runs.findings import Finding
@@ -21,7 +23,7 @@ FORMAT = 1
 def to_json(
     results: Sequence[Outcome],
     *,
-    many: bool,
+    ranking: Ranking | None = None,
     endpoints: Sequence[EndpointOutcome] = (),
     explained: Sequence[Explained] = (),
 ) -> str:
@@ -30,18 +32,18 @@ def to_json(
         record |= _endpoint_record(found)
     for record, each in zip(records, explained, strict=False):
         record |= _explanation_record(each)
-    body = {"comparisons": records} if many else records[0]
-    return _as_json(body)
+    body = {"comparisons": records, "ranking": _ranking_record(ranking)} if ranking else records[0]
+    return as_json(body)
 
 
 def gate_to_json(
     ruling: Ruling, limit: float, result: Outcome, endpoints: EndpointOutcome | None, explained: Explained | None
 ) -> str:
-    return _as_json(
+    return as_json(
         {
             "status": ruling.status,
             "max_regression": float(limit),
-            "reasons": list(map(_finding_record, ruling.reasons)),
+            "reasons": list(map(finding_record, ruling.reasons)),
             "more_runs": ruling.more_runs,
             "comparison": _record(result)
             | (_endpoint_record(endpoints) if endpoints else {})
@@ -50,20 +52,35 @@ def gate_to_json(
     )
 
 
-def _as_json(body: dict[str, Any]) -> str:
+def _ranking_record(ranking: Ranking) -> dict[str, Any]:
+    winner, tied = ranking.winner, list(map(one_line, ranking.tied))
+    changes = ("change", "change_low", "change_high")
+    return {
+        "best": tied[0] if tied else None,
+        "tied": tied,
+        **{name: plain_value(getattr(winner.deciding, name)) if winner else None for name in changes},
+        "budgets": [budget.text for budget in ranking.budgets],
+        **{fit.name.lower(): list(map(one_line, ranking.labels_that(fit))) for fit in Fit},
+    }
+
+
+def as_json(body: dict[str, Any]) -> str:
     return msgspec.json.format(msgspec.json.encode({"format": FORMAT, **body})).decode()
 
 
-def _finding_record(finding: Finding) -> dict[str, str | bool]:
+def finding_record(finding: Finding) -> dict[str, str | bool]:
     texts = {name: one_line(str(getattr(finding, name))) for name in ("code", "effect", "scope", "message", "remedy")}
     return {**texts, "fails_gate": finding.fails_gate}
 
 
-def to_csv(results: Sequence[Outcome]) -> str:
+def to_csv(results: Sequence[Outcome], ranking: Ranking | None = None) -> str:
     first_column = "benchmark" if results[0].is_suite else "metric"
     records = []
     for result in results:
-        shared = _labels_and_caveats(result)
+        shared: dict[str, Any] = _labels_and_caveats(result)
+        for place in ranking.places if ranking and ranking.budgets else ():
+            if place.outcome is result:
+                shared |= {"budget": place.fit, "tied_for_best": place.tied_for_best}
         for row in result.rows:
             records.append({first_column: row.name, **numbers(row), "deciding": row is result.deciding, **shared})
     header = list(records[0])
@@ -93,12 +110,12 @@ def _explanation_record(explained: Explained) -> dict[str, Any]:
     record: dict[str, Any] = {"sentence": one_line(breakdowns.answer(explained))}
     for name, found in explained.tables.items():
         rows = [{"name": one_line(row.name), **part_columns(found, row)} for row in standing_out(found)]
-        record[name] = [{key: _plain(value) for key, value in row.items()} for row in rows]
+        record[name] = [{key: plain_value(value) for key, value in row.items()} for row in rows]
     return {"explanation": record}
 
 
 def _endpoint_numbers(found: EndpointOutcome, row: Row) -> dict[str, Any]:
-    return {name: _plain(value) for name, value in endpoint_columns(found, row).items()}
+    return {name: plain_value(value) for name, value in endpoint_columns(found, row).items()}
 
 
 def _endpoint_record(found: EndpointOutcome) -> dict[str, Any]:
@@ -134,15 +151,15 @@ def _record(result: Outcome) -> dict[str, Any]:
         "unmatched": result.unmatched,
         "differences": [difference._asdict() for difference in result.differences],
         "caveats": [{"code": code, "message": one_line(message)} for code, message in result.caveats],
-        "findings": list(map(_finding_record, result.findings)),
+        "findings": list(map(finding_record, result.findings)),
     }
 
 
 def numbers(row: Row) -> dict[str, Any]:
-    return {name: _plain(value) for name, value in row.columns().items()}
+    return {name: plain_value(value) for name, value in row.columns().items()}
 
 
-def _plain(value: float | str) -> float | str | None:
+def plain_value(value: float | str) -> float | str | None:
     """Return a plain Python value, or None for what JSON has no number for."""
     if not isinstance(value, float):
         return value

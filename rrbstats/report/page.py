@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.explanation import Explained
 from rrbstats.analysis.outcome import Outcome
-from rrbstats.analysis.ranking import rank
+from rrbstats.analysis.ranking import Ranking
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.report import breakdowns, comparisons, endpoints, ranking, wording
@@ -33,13 +33,14 @@ def page(
     version: str,
     by_endpoint: Sequence[EndpointOutcome] = (),
     explained: Sequence[Explained] = (),
+    ranked: Ranking | None = None,
 ) -> str:
     """Return the page. `selection` says which of the runs in the folders were chosen, if not all."""
     style = resources.files("rrbstats.report").joinpath("page.css").read_text(encoding="utf-8")
     title = f"{listing(result.candidate.label for result in results)} against {results[0].baseline.label}"
     caveats = comparisons.caveats(results)
     sections = [
-        _answer(results[0]) if len(results) == 1 else _ranked_answer(results),
+        _ranked_answer(ranked) if ranked else _answer(results[0]),
         _runs_shown(results, selection),
         *(["<h2>What accounts for the change</h2>"] if explained else []),
         *map(_explanation, explained),
@@ -77,13 +78,13 @@ def _answer(result: Outcome) -> str:
     return f'<section class="answer {result.verdict}">{"".join(parts)}{_to_caveats([result])}</section>'
 
 
-def _ranked_answer(results: Sequence[Outcome]) -> str:
-    places = rank(results)
+def _ranked_answer(ranked: Ranking) -> str:
+    results = ranked.outcomes
     parts = [
-        f"<h1>{as_html(ranking.headline(results[0], places))}</h1>",
-        f'<div class="numbers">{ranking.table(results[0], places).to_html()}</div>',
+        f"<h1>{as_html(ranking.headline(ranked))}</h1>",
+        f'<div class="numbers">{ranking.table(ranked).to_html()}</div>',
     ]
-    if also := ranking.side_effects(results):
+    if also := ranking.outside_the_budget(ranked) or ranking.side_effects(results):
         parts.append(also.to_html())
     return f"<section>{''.join(parts)}{_to_caveats(results)}</section>"
 

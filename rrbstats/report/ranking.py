@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from rrbstats.analysis.budgets import Fit
 from rrbstats.analysis.outcome import Outcome, Verdict
-from rrbstats.analysis.ranking import Place
+from rrbstats.analysis.ranking import Place, Ranking
 from rrbstats.errors import listing
 from rrbstats.report import wording
 from rrbstats.report.comparisons import change_cells, change_header
@@ -12,57 +13,96 @@ from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs.units import amount, percent
 
 
-def document(results: Sequence[Outcome], places: Sequence[Place]) -> Document:
-    first = results[0]
-    legend = f"Changes are against {first.baseline.label}. --full, or .full() in Python, gives every metric."
+def document(ranking: Ranking) -> Document:
+    results = ranking.outcomes
+    legend = f"Changes are against {results[0].baseline.label}. --full, or .full() in Python, gives every metric."
     open_questions = [result for result in results if result.verdict == Verdict.INCONCLUSIVE]
     if open_questions:
         legend = f"{legend} {wording.better_schedule(open_questions[0])}".strip()
     return Document(
-        Paragraph(headline(first, places), strong=True),
-        table(first, places),
+        Paragraph(headline(ranking), strong=True),
+        table(ranking),
+        outside_the_budget(ranking),
         Paragraph(legend),
-        side_effects(results),
+        None if ranking.budgets else side_effects(results),
         caveats(results),
-        Paragraph(wording.method(first)),
+        Paragraph(wording.method(results[0])),
     )
 
 
-def headline(first: Outcome, places: Sequence[Place]) -> str:
-    best, noun = places[0], first.deciding.metric.noun
-    tied = [place.cohort.label for place in places if place.tied_for_best]
-    unranked = [place.cohort.label for place in places if not place.is_ranked]
+def headline(ranking: Ranking) -> str:
+    first, tied = ranking.outcomes[0], ranking.tied
+    noun, budget = first.deciding.metric.noun, " and ".join(each.text for each in ranking.budgets)
+    if not ranking.labels_that(Fit.WITHIN):
+        return f"No cohort is {'shown to be ' if ranking.labels_that(Fit.IN_DOUBT) else ''}within {budget}."
+    if budget:
+        noun += f" within {budget}"
     if not tied:
-        return f"No candidate can be ranked against {best.cohort.label} in {noun}."
-    if len(tied) == 1:
-        lead = f"Best in {noun}: {best.cohort.label}."
-    elif len(tied) == len(places):
-        lead = f"These runs do not show which is best in {noun}."
-    else:
-        lead = f"Tied for best in {noun}: {listing(tied, 6)}."
-    if unranked:
-        lead += f" Not ranked: {listing(unranked, 6)}."
-    if best.outcome is None or len(tied) == len(places):
-        return lead
-    return f"{lead} {wording.sentence(best.outcome)}"
+        return f"No candidate can be ranked against {first.baseline.label} in {noun}."
+    if len(tied) == len(ranking.places):
+        return f"These runs do not show which is best in {noun}."
+    sentences = [f"{'Best' if len(tied) == 1 else 'Tied for best'} in {noun}: {listing(tied, 6)}."]
+    if unranked := [place.cohort.label for place in ranking.places if not place.is_ranked]:
+        sentences.append(f"Not ranked: {listing(unranked, 6)}.")
+    if ranking.winner:
+        sentences.append(wording.sentence(ranking.winner, is_picked=True))
+    return " ".join(sentences)
 
 
-def table(first: Outcome, places: Sequence[Place]) -> Table:
-    metric, like = first.deciding.metric, first.deciding.baseline
-    mark = "best" if sum(place.tied_for_best for place in places) == 1 else "tied for best"
+def table(ranking: Ranking) -> Table:
+    """Under a budget the baseline may be out of the running, so a verdict against it would only confuse."""
+    first = ranking.outcomes[0]
+    header = ["cohort", "runs", first.deciding.metric.name, *change_header(first)]
+    if not ranking.budgets:
+        rows = [[_marked(place, ranking), *_cells(place, first)] for place in ranking.places]
+        return Table(header, rows, "<>>>>><")
+    metrics = list(ranking.places[0].costs)
     rows = []
-    for cohort, outcome, tied_for_best, _ in places:
-        label = f"{cohort.label} ({mark})" if tied_for_best else cohort.label
-        if outcome is None:
-            runs = first.deciding.baseline_runs
-            rows.append([label, f"{runs:,}", amount(like, metric.quantity.unit), "", "", "", "baseline"])
-            continue
-        row = outcome.deciding
-        value = amount(row.candidate, metric.quantity.unit, like or row.candidate)
-        if row.metric != metric:
-            label, value = f"{label} ({row.metric.noun})", amount(row.candidate, row.metric.quantity.unit)
-        rows.append([label, f"{row.candidate_runs:,}", value, *change_cells(row)])
-    return Table(["cohort", "runs", metric.name, *change_header(first)], rows, "<>>>>><")
+    for place in ranking.places:
+        costs = [amount(place.costs[metric].value, metric.quantity.unit) for metric in metrics]
+        rows.append(
+            [
+                place.cohort.label if place.is_ranked else _marked(place, ranking),
+                *_cells(place, first)[:4],
+                *costs,
+                _standing(place, ranking),
+            ]
+        )
+    header = [*header[:5], *(metric.name for metric in metrics), "standing"]
+    return Table(header, rows, "<" + ">" * (len(header) - 2) + "<")
+
+
+def outside_the_budget(ranking: Ranking) -> Paragraph | None:
+    sentences = []
+    if in_doubt := ranking.labels_that(Fit.IN_DOUBT):
+        sentences.append(f"In doubt until more runs show whether they meet the budget: {listing(in_doubt, 8)}.")
+    if excluded := ranking.labels_that(Fit.EXCLUDED):
+        sentences.append(f"Excluded by the budget: {listing(excluded, 8)}.")
+    return Paragraph(" ".join(sentences)) if sentences else None
+
+
+def _cells(place: Place, first: Outcome) -> list[str]:
+    unit, like = first.deciding.metric.quantity.unit, first.deciding.baseline
+    if place.outcome is None:
+        return [f"{first.deciding.baseline_runs:,}", amount(like, unit), "", "", "", "baseline"]
+    row = place.outcome.deciding
+    value = amount(row.candidate, unit, like or row.candidate)
+    if row.metric != first.deciding.metric:
+        value = amount(row.candidate, row.metric.quantity.unit)
+    return [f"{row.candidate_runs:,}", value, *change_cells(row)]
+
+
+def _marked(place: Place, ranking: Ranking) -> str:
+    label = place.cohort.label
+    if place.outcome and place.outcome.deciding.metric != ranking.outcomes[0].deciding.metric:
+        return f"{label} ({place.outcome.deciding.metric.noun})"
+    return f"{label} ({_standing(place, ranking)})" if place.tied_for_best else label
+
+
+def _standing(place: Place, ranking: Ranking) -> str:
+    if place.tied_for_best:
+        return "best" if len(ranking.tied) == 1 else "tied for best"
+    return place.fit if place.is_ranked else "not ranked"
 
 
 def side_effects(results: Sequence[Outcome]) -> Paragraph | None:

@@ -12,14 +12,15 @@ from rrbstats.stats.sequential import MOST_ROUNDS
 LARGE_CHANGE = 0.1
 
 
-def sentence(result: Outcome) -> str:
-    row = result.deciding
+def sentence(result: Outcome, *, is_picked: bool = False) -> str:
+    """`is_picked` says that it is the best of its candidates, and that its interval allows for that."""
+    row, evidence = result.deciding, _evidence(result)
+    if is_picked and result.candidates > 1:
+        evidence += f"; the interval allows for picking the best of {result.candidates + 1}"
     if has_no_failures(row):
-        neither = f"Neither {result.baseline.label} nor {result.candidate.label}"
-        return f"{neither} has failures ({_evidence(result, signed=True)})."
+        return f"Neither {result.baseline.label} nor {result.candidate.label} has failures ({evidence})."
     if row.verdict in (Verdict.IMPROVED, Verdict.REGRESSED):
-        return f"{_claim(result)} ({_evidence(result, signed=False)})."
-    evidence = _evidence(result, signed=True)
+        return f"{_claim(result)} ({evidence})."
     if row.verdict == Verdict.EQUIVALENT:
         within = f"is within {percent(result.options.margin)} of {result.baseline.label} in {row.metric.noun}"
         return f"{result.candidate.label} {within}, at {percent(row.change, signed=True)} ({evidence})."
@@ -111,7 +112,7 @@ def better_schedule(result: Outcome) -> str:
 
 def finding(result: Outcome) -> str:
     """Return the change and its evidence, with no verdict."""
-    return f"{_claim(result)} ({_evidence(result, signed=True)})"
+    return f"{_claim(result)} ({_evidence(result, is_claim=True)})"
 
 
 def method(result: Outcome) -> str:
@@ -216,13 +217,22 @@ def _doubt(result: Outcome) -> str:
     return "that could be chance"
 
 
-def _evidence(result: Outcome, *, signed: bool) -> str:
+def _span_in_words(row: Row) -> str:
+    """Word an interval that follows "4.8% fewer". Signs would there mean the opposite of what they seem to."""
+    phrase, low, high = row.metric.phrase, row.change_low, row.change_high
+    if low * high > 0:
+        return " to ".join(map(percent, sorted([abs(low), abs(high)])))
+    above = f"{percent(high)} {phrase.up}" if math.isfinite(high) else percent(high)
+    return f"{percent(abs(low))} {phrase.down} to {above}"
+
+
+def _evidence(result: Outcome, *, is_claim: bool = False) -> str:
     row, parts = result.deciding, []
+    has_signed_estimate = row.verdict == Verdict.EQUIVALENT and not is_claim
     if is_exact(row):
         parts.append("the same in every run")
     elif not math.isnan(row.change_low):
-        low, high = sorted([abs(row.change_low), abs(row.change_high)])
-        span = interval(row) if signed else f"{percent(low)} to {percent(high)}"
+        span = interval(row) if has_signed_estimate else _span_in_words(row)
         parts.append(f"{percent(result.options.confidence)} interval {span}")
     if row.metric.quantity.per_request and not result.is_suite and result.sides.at_one_mix is not result.sides:
         parts.append("at the baseline's mix of endpoints")

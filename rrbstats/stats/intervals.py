@@ -27,10 +27,15 @@ class Estimate:
     # Where neighbouring units are alike: how many are worth one, and the degrees of freedom of that figure.
     dependence: float = 1
     most_df: float = inf
+    is_geometric: bool = False
 
     @classmethod
     def mean_of(cls, values: Floats) -> "Estimate":
         return cls(float(values.mean()), len(values), values)
+
+    @classmethod
+    def geometric_mean_of(cls, values: Floats) -> "Estimate":
+        return cls(geometric_mean(values.tolist()), len(values), values, is_geometric=True)
 
     @property
     def testable(self) -> bool:
@@ -56,7 +61,7 @@ class Estimate:
         if not self.testable or np.ptp(self.draws) <= _NO_SPREAD * self.value:
             return nan, nan
         t = critical_t(self.df, confidence)
-        if self.on_log_scale:
+        if self.on_log_scale or self.is_geometric:
             half = t * math.sqrt(self.variance_of(np.log(self.draws)))
             return self.value * math.exp(-half), self.value * (1 + _growth(half))
         half = t * math.sqrt(self.variance_of(self.draws))

@@ -187,6 +187,8 @@ class Finding(Printable):
             possible["warmup"] = partial(plot.warmup, self._compared)
         if any(run.memory_trace is not None for run in every):
             possible["memory_over_time"] = partial(plot.memory, self._compared)
+        possible["grid"] = partial(plot.grid, results)
+        possible["tradeoff"] = partial(plot.tradeoff, results)
         analysis = self.analysis
         if analysis.against:
             possible["by_setting"] = partial(

@@ -1,6 +1,6 @@
 """A post's figures and tables, rebuilt from its numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import product
 
 import numpy as np
@@ -10,6 +10,7 @@ from rrbstats.cohort import Cohort
 from rrbstats.plot.bars_and_dots import Bars, grouped_bars, label_rows, rows_height
 from rrbstats.plot.canvas import axes, characters_across, describe, legend, plain, plain_log_ticks, unit_axis
 from rrbstats.plot.distributions import sorted_curves
+from rrbstats.plot.heat_map_and_front import Cell, Point, best_front, heat_map, points_and_front
 from rrbstats.plot.style import colours
 from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs import Run
@@ -47,11 +48,16 @@ def draw(definition: Definition, figure: Figure, ax: Axes | None = None) -> Axes
 
     if figure.kind == "ranges":
         ax = axes(ax, rows_height(list(first), each=0.4))
-        ends = [[float(cohort.published[name]) for name in figure.numbers] for cohort in first.values()]
-        lows, highs = np.array(ends).T
+        lows, highs = np.array([_range_of(cohort, figure) for cohort in first.values()]).T
         ax.barh(range(len(first)), highs - lows, 0.5, lows, color=list(palette.values()))
         label_rows(ax, list(first))
         ax.set_xlim(0, 1.05 * highs.max())
+    elif figure.kind == "grid":
+        ax = axes(ax)
+        _grid(ax, figure, first.values())
+    elif figure.kind == "tradeoff":
+        ax = axes(ax)
+        _tradeoff(ax, figure, first)
     else:
         ax = axes(ax)
         values = {label: _series_values(definition, figure, label) for label in figure.series}
@@ -66,6 +72,31 @@ def draw(definition: Definition, figure: Figure, ax: Axes | None = None) -> Axes
     ax.set(xlabel=figure.x_label, ylabel=figure.y_label)
     describe(ax, figure.title, figure.note)
     return ax
+
+
+def _range_of(cohort: StudyCohort, figure: Figure) -> tuple[float, float]:
+    low, high = (float(cohort.published[name]) for name in figure.numbers)
+    return low, high
+
+
+def _grid(ax: Axes, figure: Figure, cohorts: Collection[StudyCohort]) -> None:
+    """A cell has its published range, and the shade of its midpoint."""
+    cells = {}
+    for cohort in cohorts:
+        x, y = (str(cohort.settings[key]) for key in figure.groups)
+        text = " to ".join(str(cohort.published[name]) for name in figure.numbers)
+        cells[x, y] = Cell(sum(_range_of(cohort, figure)) / 2, text)
+    xs, ys = (sorted(set(values), key=int) for values in zip(*cells, strict=True))
+    heat_map(ax, cells, xs, ys, higher_is_better=False)
+
+
+def _tradeoff(ax: Axes, figure: Figure, cohorts: Mapping[str, StudyCohort]) -> None:
+    points = []
+    for label, cohort in cohorts.items():
+        x, span = cohort.settings[figure.groups[0]], _range_of(cohort, figure)
+        points.append(Point(label, x, sum(span) / 2, (x, x), span))
+    points_and_front(ax, points, best_front(points, higher_is_better=(False, False)))
+    ax.set_ylim(bottom=0)
 
 
 def _cdf(figure: Figure, cohorts: Mapping[str, StudyCohort], palette: Mapping[str, str], ax: Axes | None) -> Axes:

@@ -42,6 +42,8 @@ class Selector(_Strict, frozen=True):
 class StudyCohort(_Strict, frozen=True):
     select: Selector | None = None
     published: dict[str, Number] = {}
+    # What places it in a figure of a grid or a trade-off.
+    settings: dict[str, int] = {}
     # Published numbers that are known or suspected to be wrong, and why.
     errata: dict[str, str] = {}
     # By quantity, one list of samples for each run, or its mean alone. Every quantity lists the runs in one order.
@@ -66,9 +68,13 @@ class StudyCohort(_Strict, frozen=True):
 
 
 class Figure(_Strict, frozen=True):
-    """A published figure. A series has one cohort for each of `groups`, or one for all; so has `numbers`."""
+    """A published figure. A series has one cohort for each of `groups`, or one for all; so has `numbers`.
 
-    kind: Literal["bars", "lines", "ranges", "overlay", "cdf"]
+    In "ranges", "grid" and "tradeoff", `numbers` are the two ends of a range. The latter two take their axes from
+    the cohorts' settings that `groups` names.
+    """
+
+    kind: Literal["bars", "lines", "ranges", "overlay", "cdf", "grid", "tradeoff"]
     title: str
     series: dict[str, list[str]]
     groups: list[str] = []
@@ -161,6 +167,8 @@ class Definition(_Strict, frozen=True):
             raise ValueError(f"{series!r} has no `request_cdf` to draw")
         if figure.kind == "overlay" and not first.all_thread_times:
             raise ValueError(f"{series!r} has no thread times to draw")
+        if figure.kind in ("grid", "tradeoff"):
+            _require_known(f"setting of {series}", figure.groups, first.settings.keys())
         if figure.kind in ("bars", "lines"):
             for label, number in figure.operands(series):
                 _require_known(f"number of {label}", [number], self.cohorts[label].published.keys())

@@ -11,7 +11,7 @@ from tests.stats.references import NOISE, OTHER_NOISE, runs
 
 
 def ranked(cohorts, **options):
-    places = rank(compare_all(cohorts, **options).comparisons)
+    places = rank(compare_all(cohorts, **options).comparisons).places
     return [place.cohort.label + "*" * place.tied_for_best for place in places]
 
 

@@ -31,6 +31,8 @@ _RULES: list[tuple[str, tuple[str, ...]]] = [
 
 def causes_of(keys: Iterable[str]) -> dict[str, tuple[str, ...]]:
     every_key = {key: _causes(key) for key in keys}
+    # A grid stores each of its variables as a setting too.
+    every_key = {key: every_key.get(f"env-{key}", causes) for key, causes in every_key.items()}
     return {key: causes for key, causes in every_key.items() if causes}
 
 

@@ -9,7 +9,7 @@ from rrbstats.runs.quantities import QUANTITIES, Quantity, printed_time
 
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 BYTES_PER = {"B": 1.0, "kB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2.0**10, "MiB": 2.0**20, "GiB": 2.0**30}
-_SCALES: dict[str, dict[str, float]] = {"s": SECONDS_PER, "B": BYTES_PER, "fraction": {"": 1, "%": 0.01}}
+SCALES: dict[str, dict[str, float]] = {"s": SECONDS_PER, "B": BYTES_PER, "fraction": {"": 1, "%": 0.01}}
 _OF_A_RUN = [name for name, quantity in QUANTITIES.items() if not quantity.is_distribution]
 ROLES = [*_OF_A_RUN, "request_mean", "request_p99"]
 _PRINTED = re.compile(r"request_(mean|p(?P<percent>\d{1,2}(\.\d+)?))")
@@ -31,14 +31,14 @@ def quantity_of_role(role: str) -> Quantity | None:
 
 def known_measure(quantity: Quantity, text: str, unit: str | None) -> Measure:
     """Parse a column's name, in lower case. It may end in its own unit, as in rss:MiB."""
-    scales = {name.casefold(): scale for name, scale in _SCALES.get(quantity.unit, {}).items()}
+    scales = {name.casefold(): scale for name, scale in SCALES.get(quantity.unit, {}).items()}
     column, colon, own_unit = text.rpartition(":")
     if colon and own_unit in scales:
         return Measure(column, quantity, scales[own_unit])
     if not scales or "" in scales:
         return Measure(text, quantity, 1)
     if unit not in scales:
-        units = ", ".join(_SCALES[quantity.unit])
+        units = ", ".join(SCALES[quantity.unit])
         raise InputError(
             f"columns: {quantity.name} needs a unit, which is never guessed: NAME:UNIT, with one of {units}"
         )
