@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from rrbstats.analysis.history.changes import Changes, find_changes
-from rrbstats.analysis.history.checks import Limit, Ruling, findings_of, rule
+from rrbstats.analysis.history.checks import findings_of
+from rrbstats.analysis.history.ruling import Limit, Ruling, rule
 from rrbstats.analysis.history.sources import as_history
 from rrbstats.analysis.limits import Status
 from rrbstats.errors import InputError
@@ -35,6 +36,8 @@ class Trend(Changes, Printable):
         What was seen that bears on trust, such as gaps and changes of machine: see `Finding`.
     points, order
         Each point's `label`, `commit` and `moment`; and what put them in that order.
+    unused
+        The columns of a table that played no part.
     series, levels
         By name, each series with its `values`, and the level that was fitted at each point. A gap is NaN.
     confidence, margin

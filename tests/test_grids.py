@@ -57,6 +57,7 @@ def test_a_recorded_grid_gets_and_stores_its_settings(tmp_path):
     text = 'command = "echo $A$B >> seen"\n[grid]\nA = [1, 2]\nB = ["x", "y"]'
     assert cli("record", write(tmp_path / "grid.toml", text), "--runs", 2, "--out", tmp_path / "runs").exit_code == 0
     assert sorted((tmp_path / "seen").read_text().split()) == sorted(["1x", "1y", "2x", "2y"] * 2)
+    assert "confounded" not in cli("compare", tmp_path / "runs", "--full").stdout
     assert list(load(tmp_path / "runs").split("A", "B")) == ["1, x", "1, y", "2, x", "2, y"]
 
 
@@ -78,7 +79,9 @@ def test_only_those_surely_within_the_budget_compete(within):
 def test_the_output_names_them_all():
     results = compare_all(layouts(), within="memory<600MiB")
     said = " ".join(str(results).split())
-    assert said.startswith("Tied for best in time within memory < 600 MiB: good, alike.")
+    assert said.startswith(
+        "Tied for best in time within memory < 600 MiB: good, alike, unless the better edge meets the budget too."
+    )
     assert "meet the budget: edge. Excluded by the budget: huge." in said
     assert (results.best, ",excluded,False" in results.to_csv()) == (["good", "alike"], True)
 
@@ -113,6 +116,12 @@ def test_nothing_is_both_tied_for_best_and_regressed():
     cohorts = {"base": 100 + NOISE, "noisy best": 99 + 9 * OTHER_NOISE, "slower": 110 + NOISE}
     results = compare_all(cohorts, metric="time")
     assert (results["slower"].verdict, results.best) == ("regressed", ["noisy best", "base"])
+
+
+def test_a_baseline_that_fails_more_is_not_the_best():
+    figures = {"first": (50, 0.3), "also failing": (55, 0.3), "sound": (90, 0), "slow": (100, 0)}
+    cohorts = {name: runs(time=time + NOISE, error_rate=[errors] * 5) for name, (time, errors) in figures.items()}
+    assert compare_all(cohorts).best == ["sound"]
 
 
 def test_one_command_finds_the_fastest_layout_within_a_budget(tmp_path):

@@ -83,6 +83,7 @@ def test_a_table_as_people_save_it(tmp_path, save):
     [
         ("date,time\n01/02/2026,1\n02/02/2026,2\n", "may begin with the day or with the month"),
         ("date,time\n2026-01-01,1\nsoon,2\n", "row 3: 'soon' is not a date"),
+        ("date,time\n2026-01-01,1\n2026-04-31,2\n", "row 3: '2026-04-31' is not a date"),
         ("commit,time\na,1\nb,2\nc,crashed\n", "column 'time', row 4: 'crashed'"),
         ("commit,time\na,1\nb,-2\n", "row 3: '-2'"),
         ("commit,time\na,1\n,2\n", "row 3"),
@@ -91,7 +92,7 @@ def test_a_table_as_people_save_it(tmp_path, save):
         ("window.BENCHMARK_DATA = {", "cut short"),
         ("time\n" + "1\n" * 10_001, "the limit is 10,000"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_input_is_named(tmp_path, content, said):
     result = cli("trend", write(tmp_path / "history.csv", content))
@@ -121,6 +122,9 @@ def test_a_long_table_has_a_series_for_each_benchmark():
         ("RSS (MiB)", "regressed"),
         ("req/s", "improved"),
         ("throughput", "improved"),
+        ("ops_sec", "improved"),
+        ("ops/ns", "improved"),
+        ("B/op", "regressed"),
         ("x", None),
     ],
 )
@@ -269,6 +273,79 @@ def test_a_nightly_job(tmp_path, times, status):
     table().assign(time=times).to_csv(tmp_path / "history.csv", index=False)
     assert cli("trend", tmp_path / "history.csv", "--max-regression", "5%").exit_code == status
     assert cli("trend", tmp_path / "history.csv").exit_code == 0
+
+
+def wavy(points):
+    return [100 + place % 3 for place in range(points)]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [*wavy(10), 400, *wavy(27), 200, 200],
+        [*wavy(40), 200, 100, 200, 200, 100, 200, 200, 100, 200, 200],
+        [*wavy(40), 200, 201, 202, 200, 201, 100],
+        [*wavy(10), None, *wavy(20), None],
+        [*wavy(30), *[None] * 12],
+    ],
+    ids=["an old outlier", "most nights", "just undone", "a gap as before", "long dead"],
+)
+def test_what_is_neither_a_pass_nor_a_failure(times):
+    assert trend(times, better="lower", max_regression=0.05).status == "inconclusive"
+
+
+def test_a_time_of_zero_is_no_improvement():
+    assert trend({"time_ms": [*wavy(30), 0, 0, 0]}, max_regression=0.05).status == "inconclusive"
+
+
+def test_a_weekly_benchmark_fails_once_its_step_shows():
+    weekly = [(100 + day % 3) * (1 + (day >= 70)) if day % 7 == 0 else None for day in range(86)]
+    assert trend({"daily_ms": wavy(86), "weekly_ms": weekly}, max_regression=0.05).status == "failed"
+
+
+@pytest.mark.parametrize("name", ["compile_release", "hash", "index", "seed", "number"])
+def test_a_benchmark_may_have_any_name(name):
+    frame = pd.DataFrame({"date": DAYS, "other": steady(1), name: slower_from(24)})
+    assert [step.series for step in trend(frame).steps] == [name]
+
+
+@pytest.mark.parametrize("cell", ["1 185,3", "149.6 sec", "0:49.87"])
+def test_a_column_of_unreadable_numbers_is_not_passed_over(cell):
+    with pytest.raises(InputError, match="column 'boot'"):
+        trend(table(boot=cell))
+
+
+def test_columns_that_only_describe_are_named_and_take_nothing_over():
+    notes = {"ruby_version": "3.3", "hostname": HASHES[::-1], "stddev": slower_from(10), "iterations": 1000}
+    history = trend(table(**notes).drop(columns="commit"))
+    assert (len(history.points), list(history.series), history.unused) == (30, ["time"], list(notes))
+
+
+def test_a_numeric_setting_has_its_own_series():
+    frame = pd.concat([table().assign(threads=1, time=steady()), table().assign(threads=8)])
+    [step] = trend(frame[["date", "threads", "time"]]).steps
+    assert step.series == "threads=8"
+
+
+@pytest.mark.parametrize(
+    "labels", [{"build": range(30)}, {"run": range(30)}, {"version": [f"1.{number}" for number in range(30)]}]
+)
+def test_builds_and_versions_are_sorted(labels):
+    assert only_step(pd.DataFrame({**labels, "time": slower_from(24)})[::-1])[::2] == (24, "regressed")
+
+
+def test_better_leaves_known_directions_alone():
+    history = trend({"rps": slower_from(24, factor=0.5), "score": steady(1)}, better="lower", max_regression=0.05)
+    assert history.status == "failed"
+
+
+@pytest.mark.parametrize("layout", ["{day}_{name}.json", "{name}/{day}.json", "{day:%Y/%m/%d}/{name}.json"])
+def test_files_of_one_day_are_one_point_and_their_names_series(tmp_path, layout):
+    for name, times in (("parse", steady() * 9), ("render", slower_from(24))):
+        for day, time in zip(DAYS, times, strict=True):
+            write(tmp_path / layout.format(day=day, name=name), rrb([[time]], settings={"port": str(day)}))
+    [step] = trend(tmp_path).steps
+    assert (step.series, step.index) == ("render", 24)
 
 
 def test_a_few_bad_nights_do_not_pass_before_they_are_a_step():

@@ -1,8 +1,11 @@
 """Ranking a baseline and its candidates, and finding those that cannot be told from the best."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+import numpy as np
 
 from rrbstats.analysis import suites
 from rrbstats.analysis.budgets import Budget, Fit, fit_of
@@ -14,7 +17,10 @@ from rrbstats.analysis.verdicts import verdict_of
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.runs.metrics import Metric
+from rrbstats.runs.quantities import ERROR_RATE
 from rrbstats.stats.intervals import Estimate
+
+MORE_FAILURES = 0.01
 
 
 class Place(NamedTuple):
@@ -51,6 +57,13 @@ class Ranking:
         """The labels of the best, and of those that cannot be told from it."""
         return [place.cohort.label for place in self.places if place.tied_for_best]
 
+    @property
+    def doubtful_rivals(self) -> list[str]:
+        """The labels of those whose estimate beats the best, and that may or may not meet the budget."""
+        best = min((_loss(place) for place in self.places if place.competes), default=math.inf)
+        in_doubt = (place for place in self.places if place.is_ranked and place.fit == Fit.IN_DOUBT)
+        return [place.cohort.label for place in in_doubt if _loss(place) < best]
+
     def labels_that(self, fit: Fit) -> list[str]:
         return [place.cohort.label for place in self.places if place.fit == fit]
 
@@ -58,16 +71,17 @@ class Ranking:
 def rank(outcomes: Sequence[Outcome], budgets: Sequence[Budget] = ()) -> Ranking:
     first = outcomes[0]
     costs = cohort_estimates(cohorts_of(outcomes), [budget.metric for budget in budgets], outcomes)
+    failing = _failing_more(outcomes)
     places = []
     for cohort, outcome in [(first.baseline, None), *((each.candidate, each) for each in outcomes)]:
         fit = fit_of(budgets, costs[cohort.label], first.options.confidence)
         is_ranked = outcome is None or _can_be_ranked(outcome.deciding, first.deciding.metric)
-        places.append(Place(cohort, outcome, costs[cohort.label], fit, is_ranked))
+        places.append(Place(cohort, outcome, costs[cohort.label], fit, is_ranked and cohort.label not in failing))
     places.sort(key=lambda place: (not place.is_ranked, list(Fit).index(place.fit), _loss(place)))
 
     competing = [place for place in places if place.competes]
     # A baseline that is left alone, since no candidate can be ranked, has beaten nothing.
-    if not competing or sum(place.is_ranked for place in places) == 1:
+    if not competing or not any(place.is_ranked and place.outcome for place in places):
         return Ranking(outcomes, budgets, places, None)
     best, tester = competing[0], Tester(first.options)
     for index, place in enumerate(competing):
@@ -82,6 +96,17 @@ def rank(outcomes: Sequence[Outcome], budgets: Sequence[Budget] = ()) -> Ranking
 def _can_be_ranked(row: Row, metric: Metric) -> bool:
     """A candidate that fails more, or does other work, must not come out on top."""
     return row.metric == metric and all(each.code == "no_spread" for each in row.findings)
+
+
+def _failing_more(outcomes: Sequence[Outcome]) -> list[str]:
+    """Return the cohorts that clearly fail more often than another. In a grid, the baseline may well be one."""
+    metric, confidence = Metric(ERROR_RATE), outcomes[0].options.confidence
+    bounds = {}
+    for label, estimates in cohort_estimates(cohorts_of(outcomes), [metric], outcomes).items():
+        if found := estimates.get(metric):
+            bounds[label] = np.nan_to_num(found.interval(confidence), nan=found.value)
+    lowest = min((high for _, high in bounds.values()), default=0)
+    return [label for label, (low, _) in bounds.items() if low > lowest + MORE_FAILURES]
 
 
 def _loss(place: Place) -> float:

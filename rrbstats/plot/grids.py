@@ -11,7 +11,7 @@ from rrbstats.analysis.settings import configurations, grid_keys
 from rrbstats.cohort import Cohort, text_of, values_of
 from rrbstats.errors import InputError, listing
 from rrbstats.plot.canvas import Cohorts, axes, capitalised, describe, labelled, plain, results_in, unit_axis
-from rrbstats.plot.heat_map_and_front import Cell, Point, best_front, heat_map, points_and_front
+from rrbstats.plot.heat_map_and_front import Cell, Point, heat_map, points_and_front
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import ink
 from rrbstats.runs.metrics import Metric
@@ -124,7 +124,7 @@ def tradeoff(cohorts: Cohorts, x: str | None = None, y: str | None = None, *, ax
         )
         points.append(Point(names[label], x_value, y_value, (x_low, x_high), (y_low, y_high)))
     directions = across.quantity.higher_is_better, upwards.quantity.higher_is_better
-    points_and_front(ax, points, best_front(points, directions))
+    points_and_front(ax, points, directions)
     corner = f"{'Up' if directions[1] else 'Down'} and {'right' if directions[0] else 'left'} is better."
     notes = [corner, "Lines are 95% intervals.", key_note, "Dashes mark the budget." if budgets else ""]
     describe(ax, capitalised(f"{upwards.noun} against {across.noun}"), " ".join(filter(None, notes)))

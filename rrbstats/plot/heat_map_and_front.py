@@ -54,7 +54,7 @@ def heat_map(
     ax.spines[:].set_visible(False)
 
 
-def best_front(points: Sequence[Point], higher_is_better: tuple[bool, bool]) -> list[Point]:
+def _best_front(points: Sequence[Point], higher_is_better: tuple[bool, bool]) -> list[Point]:
     """Return the points that no other beats in one value and at least equals in the other, from left to right."""
     signs = np.where(higher_is_better, -1, 1)
     losses = signs * np.array([(point.x, point.y) for point in points])
@@ -63,14 +63,17 @@ def best_front(points: Sequence[Point], higher_is_better: tuple[bool, bool]) -> 
     return sorted(front, key=lambda point: point.x)
 
 
-def points_and_front(ax: Axes, points: Sequence[Point], front: Sequence[Point]) -> None:
-    strong = palette()[0]
+def points_and_front(ax: Axes, points: Sequence[Point], higher_is_better: tuple[bool, bool]) -> None:
+    """The front is a staircase, since nothing lies between two configurations."""
+    strong, front = palette()[0], _best_front(points, higher_is_better)
     for point in points:
         colour = strong if point in front else FAINT
         ax.hlines(point.y, *point.x_span, color=colour, linewidth=1, alpha=0.6)
         ax.vlines(point.x, *point.y_span, color=colour, linewidth=1, alpha=0.6)
         ax.plot(point.x, point.y, "o", color=colour, markersize=5, gid=point.label)
-    ax.plot([point.x for point in front], [point.y for point in front], color=strong, linewidth=1.2, gid="front")
+    stairs = "steps-pre" if higher_is_better[0] else "steps-post"
+    xs, ys = [point.x for point in front], [point.y for point in front]
+    ax.plot(xs, ys, color=strong, linewidth=1, alpha=0.6, drawstyle=stairs, gid="front")
     ax.margins(0.1)
     label_points(ax, [(point.label, point.x, point.y) for point in points], ink())
     keys = [Line2D([], [], color=strong, marker="o"), Line2D([], [], color=FAINT, marker="o", linestyle="")]

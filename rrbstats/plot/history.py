@@ -7,12 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from rrbstats.analysis.history.changes import Changes, magnitude
-from rrbstats.analysis.history.checks import short_label
+from rrbstats.analysis.history.changes import Changes, magnitude, short_label
 from rrbstats.errors import InputError, suggest
 from rrbstats.plot.canvas import (
     axes,
-    capitalised,
     characters_across,
     describe,
     legend,
@@ -62,7 +60,7 @@ def trend(history: Changes, series: str | None = None, *, ax: Axes | None = None
     steps = [step for step in history.steps if step.series in shown]
 
     ax = axes(ax)
-    noun = "value" if len(history.series) > len(shown) or len(name) > 20 else first.benchmark.name
+    noun = "value" if first.benchmark.metric is None else first.benchmark.metric.noun
     size = unit_axis(ax.yaxis, noun, first.benchmark.unit, float(np.nanmedian(first.values)))
     keys = []
     for (key, each), colour in zip(shown.items(), colours([None] * len(shown)), strict=True):
@@ -84,12 +82,21 @@ def trend(history: Changes, series: str | None = None, *, ax: Axes | None = None
     sizes = [
         (percent(each.change, signed=True), each.index - 0.5, (each.before + each.after) / 2 / size) for each in largest
     ]
-    label_points(ax, sizes, ink())
+    label_points(
+        ax,
+        sizes,
+        ink(),
+        avoid=np.concatenate([np.asarray(dots.get_offsets()) for dots in ax.collections[: len(shown)]]),
+    )
     _point_axis(ax, history)
 
     better = {None: "", True: "Higher is better. ", False: "Lower is better. "}[first.benchmark.higher_is_better]
     marks = "Lines are levels; a step lies within its band." if steps else "The line is the level. No step is found."
-    describe(ax, capitalised(f"history of {name}"), better + marks)
+    describe(
+        ax,
+        f"History of {noun if first.benchmark.metric and name == first.benchmark.metric.name else name}",
+        better + marks,
+    )
     if len(shown) > 1:
         legend(ax, keys, [each.machine or "unknown machine" for each in shown.values()])
     return ax
@@ -118,4 +125,5 @@ def _point_axis(ax: Axes, history: Changes) -> None:
             label = f"{label}\n{date}" if history.points[place].commit else date
         labels.append(label)
     ax.set_xticks(places, labels, fontsize="small")
-    ax.set_xlabel("Commit" if history.points[0].commit else "Point")
+    first = history.points[0]
+    ax.set_xlabel("Commit" if first.commit else "Point" if first.moment is None else "Date")

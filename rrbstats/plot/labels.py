@@ -1,6 +1,6 @@
 """Naming points without printing one name over another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,6 +9,7 @@ from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
 from rrbstats.plot.canvas import plain
+from rrbstats.stats import Floats
 
 # Points to the right of and above a mark, the nearest first.
 _OFFSETS = [(side * 5, rise) for rise in (7, -7, 18, -18, 29, -29, 40, -40) for side in (1, -1)]
@@ -40,11 +41,15 @@ class _Label(Annotation):
         return self
 
 
-def label_points(ax: Axes, points: Sequence[tuple[str, float, float]], colour: str) -> None:
+def label_points(
+    ax: Axes, points: Sequence[tuple[str, float, float]], colour: str, avoid: Iterable[Floats] = ()
+) -> None:
+    """`avoid` has the (x, y) of other marks to keep clear of."""
+    marks = [(x, y) for _, x, y in points] + [(float(x), float(y)) for x, y in avoid]
     labels: list[_Label] = []
     look: dict[str, Any] = {"textcoords": "offset points", "fontsize": "small", "va": "center", "color": colour}
     for text, x, y in points:
         label = _Label(plain(text, 24), (x, y), _OFFSETS[0], in_layout=False, **look)
-        label.earlier, label.marks = list(labels), [(x, y) for _, x, y in points]
+        label.earlier, label.marks = list(labels), marks
         labels.append(label)
         ax.add_artist(label)

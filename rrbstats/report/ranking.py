@@ -41,7 +41,9 @@ def headline(ranking: Ranking) -> str:
         return f"No candidate can be ranked against {first.baseline.label} in {noun}."
     if len(tied) == len(ranking.places):
         return f"These runs do not show which is best in {noun}."
-    sentences = [f"{'Best' if len(tied) == 1 else 'Tied for best'} in {noun}: {listing(tied, 6)}."]
+    rivals = listing(ranking.doubtful_rivals, 3)
+    unless = f", unless the better {rivals} meets the budget too" if rivals else ""
+    sentences = [f"{'Best' if len(tied) == 1 else 'Tied for best'} in {noun}: {listing(tied, 6)}{unless}."]
     if unranked := [place.cohort.label for place in ranking.places if not place.is_ranked]:
         sentences.append(f"Not ranked: {listing(unranked, 6)}.")
     if ranking.winner:

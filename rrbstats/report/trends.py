@@ -7,12 +7,15 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from rrbstats.analysis.history.changes import Changes, Drift, Event, Step, magnitude
-from rrbstats.analysis.history.checks import Ruling, short_label
+import numpy as np
+
+from rrbstats.analysis.history.changes import Changes, Drift, Event, Step, magnitude, short_label
+from rrbstats.analysis.history.ruling import Ruling
 from rrbstats.errors import listing
 from rrbstats.report.document import MOST_ROWS, Code, Document, Notes, Paragraph, Table
 from rrbstats.report.export import as_json, finding_record, plain_value
 from rrbstats.runs.findings import as_caveats
+from rrbstats.runs.quantities import THROUGHPUT
 from rrbstats.runs.units import amount, count, percent
 from rrbstats.stats.steps import FEWEST_POINTS
 
@@ -31,7 +34,7 @@ def document(found: Changes, ruling: Ruling | None, *, full: bool = False) -> Do
         Code(command) if command else None,
         _table(found, events) if events else None,
         Paragraph(f"Not shown: {count(hidden, 'smaller event')}. --full has every step.") if hidden else None,
-        _drift(found, full),
+        _drift(found, full, is_in_headline=not (ruling or found.steps)),
         Notes(as_caveats(found.findings)),
         Paragraph(_method(found)),
     )
@@ -43,10 +46,18 @@ def bisect_command(found: Changes, ruling: Ruling) -> str | None:
     if not steps:
         return None
     good, bad = (found.points[index].commit for index in (steps[0].earliest - 1, steps[0].latest))
-    if not (good and bad) or good.startswith("-") or bad.startswith("-"):
+    if not (good and bad) or good == bad or good.startswith("-") or bad.startswith("-"):
         return None
     metric = found.series[steps[0].series].benchmark.metric
-    return shlex.join(["rrbstats", "bisect", good, bad, *(["--metric", metric] if metric else [])])
+    return shlex.join(
+        [
+            "rrbstats",
+            "bisect",
+            good,
+            bad,
+            *(["--metric", metric.name] if metric and metric.quantity != THROUGHPUT else []),
+        ]
+    )
 
 
 def to_json(found: Changes, ruling: Ruling | None) -> str:
@@ -83,7 +94,7 @@ def _summary(found: Changes) -> str:
             return f"No step or drift is found in {points}."
         return f"No step is found in {points}, but {_in_words(found, max(found.drifts, key=magnitude))}."
     steps = count(len(found.steps), "step")
-    if len(found.series) == 1:
+    if len(found.series) == 1 or len(found.steps) == 1:
         which = "" if len(found.steps) == 1 else " at the largest,"
         return f"{steps} in {points}:{which} {_in_words(found, max(found.steps, key=magnitude))}."
     point, shared = max(found.events, key=_weight)
@@ -145,9 +156,7 @@ def _table(found: Changes, events: Sequence[Event]) -> Table:
     for _, (step, *others) in events:
         is_exact = step.change_low == step.change_high
         span = f"{percent(step.change_low, signed=True)} to {percent(step.change_high, signed=True)}"
-        last_good = next(
-            index for index in range(step.index - 1, -1, -1) if found.points[index].label == step.last_good
-        )
+        last_good = int(np.flatnonzero(np.isfinite(found.series[step.series].values[: step.index]))[-1])
         may_lie = f"{short_label(found, step.earliest - 1)}..{short_label(found, step.latest)}"
         cells = {
             "date": _date(found.points[step.index].moment),
@@ -156,7 +165,7 @@ def _table(found: Changes, events: Sequence[Event]) -> Table:
             "may lie in": "" if (step.earliest - 1, step.latest) == (last_good, step.index) else may_lie,
             "series": step.series + (f" and {len(others):,} more" if others else "") if len(found.series) > 1 else "",
             "change": percent(step.change, signed=True) if math.isfinite(step.change) else "from 0",
-            f"{percent(found.confidence)} interval": "exact" if is_exact else span,
+            f"{percent(found.confidence)} interval": "" if not step.before else "exact" if is_exact else span,
             "verdict": step.verdict or step.direction,
         }
         if cells["date"] in cells["after"]:
@@ -171,17 +180,21 @@ def _date(moment: float | None) -> str:
     return "" if moment is None else f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d}"
 
 
-def _drift(found: Changes, full: bool) -> Paragraph | Notes | None:
+def _drift(found: Changes, full: bool, is_in_headline: bool) -> Paragraph | Notes | None:
     drifts = sorted(found.drifts, key=magnitude, reverse=True)
     if full:
         return Notes([("drift", f"{_in_words(found, drift)}.") for drift in drifts])
-    if not drifts or (len(drifts) == 1 and not found.steps):
+    if not drifts or (len(drifts) == 1 and is_in_headline):
         return None
     return Paragraph(f"Slow drift, which is no step: {listing((_in_words(found, drift) for drift in drifts), 1)}.")
 
 
 def _method(found: Changes) -> str:
-    text = f"Points are ordered {found.order}. Changes under {percent(found.margin)} are left out."
+    text = f"Points are ordered {found.order}."
+    if found.margin:
+        text += f" Changes under {percent(found.margin)} are left out."
+    if found.unused:
+        text += f" Columns that play no part: {listing(found.unused, 8)}."
     if len(found.series) > 1:
         text += f" The {len(found.series):,} series are corrected together."
     return text

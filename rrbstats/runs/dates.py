@@ -41,6 +41,11 @@ def moments_of(labels: Sequence[str]) -> list[float] | None:
     return [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in moments]
 
 
+def date_in(label: str) -> str | None:
+    """Return the part of a label that looks like a date."""
+    return date[0] if (date := _DATE.search(label)) else None
+
+
 def differ_only_in_date(labels: Sequence[str]) -> bool:
     """Tell "run 3 May 2026" from a label that merely holds a date, as a Ruby's description does."""
     return len({_DATE.sub("", _WEEKDAY.sub("", label)) for label in labels}) == 1

@@ -152,6 +152,11 @@ def finding(
     )
 
 
+def finding_that(code: str, clause: str, effect: Effect | None = None) -> Finding:
+    """Make a finding whose message is its summary, as a sentence."""
+    return finding(code, f"{clause[0].upper()}{clause[1:]}.", effect, clause)
+
+
 def in_words(findings: Iterable[Finding]) -> list[tuple[list[Finding], str]]:
     """Group the findings that differ only in their scope, and word each group once."""
     groups: dict[tuple[str, str], list[Finding]] = {}

@@ -9,6 +9,7 @@ import numpy as np
 
 from rrbstats.errors import InputError
 from rrbstats.runs.findings import Finding
+from rrbstats.runs.metrics import Metric
 from rrbstats.stats import Floats
 
 # Finding steps takes time with the square of a series' length.
@@ -25,12 +26,16 @@ class Point(NamedTuple):
 
 
 class Benchmark(NamedTuple):
-    """What a series measures. `higher_is_better` is None where nothing says, and `metric` is for `bisect`."""
+    """What a series measures. `higher_is_better` is None where nothing says.
+
+    Of runs it has its `metric`, and of a table its `column`.
+    """
 
     name: str
     unit: str = ""
     higher_is_better: bool | None = None
-    metric: str | None = None
+    metric: Metric | None = None
+    column: str = ""
 
 
 class Observation(NamedTuple):
@@ -54,12 +59,13 @@ class Series:
 
 @dataclass(frozen=True)
 class History:
-    """`order` says in words what put the points in order."""
+    """`order` says in words what put the points in order, and `unused` names the columns that play no part."""
 
     points: Sequence[Point]
     series: Sequence[Series]
     order: str
     findings: Sequence[Finding] = ()
+    unused: Sequence[str] = ()
 
 
 def check_size(points: int, series: int = 1) -> None:

@@ -35,7 +35,9 @@ def confounded(evidence: Evidence) -> Iterator[Finding]:
         # A key that changes in every run differs between the sides too, and means nothing.
         if ANY_CAUSE not in causes[each.key] and len(each.baseline) == len(each.candidate) == 1
     ]
-    keys = one_per_cause(differing, causes)
+    # A grid varies several settings at once on purpose, and names its variants after them.
+    variant = str(sides.b[0].settings.get("variant")) if sides.b else ""
+    keys = one_per_cause((key for key in differing if f"{key.removeprefix('env-')}=" not in variant), causes)
     if len(keys) > 1:
         seen = listing(f"{key} ({_values(sides.a, key)} against {_values(sides.b, key)})" for key in keys)
         yield finding("confounded", f"The sides differ in several ways: {seen}.")

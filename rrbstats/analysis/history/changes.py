@@ -106,6 +106,7 @@ class Changes:
     points: Sequence[Point]
     series: Mapping[str, Series]
     order: str
+    unused: Sequence[str]
     levels: Mapping[str, Floats]
     steps: list[Step]
     drifts: list[Drift]
@@ -146,6 +147,7 @@ def find_changes(history: History, confidence: float, margin: float) -> Changes:
         points=history.points,
         series=series,
         order=history.order,
+        unused=history.unused,
         levels=levels,
         steps=sorted(steps, key=lambda step: step.index),
         drifts=drifts,
@@ -154,6 +156,12 @@ def find_changes(history: History, confidence: float, margin: float) -> Changes:
         confidence=confidence,
         margin=margin,
     )
+
+
+def short_label(found: Changes, index: int) -> str:
+    """A commit goes by the start of its hash."""
+    point = found.points[index]
+    return point.label[:10] if point.label == point.commit and len(point.label) >= 40 else point.label
 
 
 def magnitude(change: _Change) -> float:

@@ -1,43 +1,22 @@
-"""What bears on trust in a history, and the ruling on its latest points."""
+"""What bears on trust in a history."""
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from rrbstats.analysis.history.changes import Changes, Drift, Step, magnitude
-from rrbstats.analysis.limits import Status
-from rrbstats.analysis.outcome import Verdict
+from rrbstats.analysis.history.changes import Changes, short_label
+from rrbstats.analysis.history.ruling import Limit, unconfirmed_steps
 from rrbstats.errors import listing
-from rrbstats.runs.findings import Effect, Finding, finding
-from rrbstats.runs.history import Benchmark
+from rrbstats.runs.findings import Effect, Finding, finding, finding_that
 from rrbstats.runs.units import count, percent
 from rrbstats.stats import Floats
 from rrbstats.stats.steps import FEWEST_POINTS
 from rrbstats.stats.steps.noise import robust_deviation
 
-# The last points are suspect when they lie further from their level than any before. One alone needs this factor.
-BEYOND_THE_RECORD = 2
 # A step of this many standard errors is found about four times in five.
 ERRORS_TO_SHOW = 5
 WORTH_KNOWING = 0.05
-
-
-class Limit(NamedTuple):
-    """The most that a series may lose within its `recent` points."""
-
-    max_regression: float
-    recent: int
-
-
-class Ruling(NamedTuple):
-    """`regressions` are the changes behind a failure, the largest first."""
-
-    limit: Limit
-    status: Status
-    regressions: list[Step | Drift]
-    reasons: list[Finding]
 
 
 def findings_of(found: Changes, limit: Limit | None) -> list[Finding]:
@@ -46,35 +25,9 @@ def findings_of(found: Changes, limit: Limit | None) -> list[Finding]:
         *_machines(found),
         *_short_series(found),
         *_gaps(found, limit),
-        *_suspects(found, limit),
+        *unconfirmed_steps(found, limit or Limit(WORTH_KNOWING, FEWEST_POINTS)),
         *_noise(found, limit),
     ]
-
-
-def rule(found: Changes, limit: Limit) -> Ruling:
-    """Fail if a series now stands beyond the limit from its best recent level. What was undone again passes."""
-    start = len(found.points) - limit.recent
-    regressions: list[Step | Drift] = []
-    for name, levels in found.levels.items():
-        earlier, recent = (part[np.isfinite(part)] for part in np.split(levels, [max(0, start)]))
-        since = np.concatenate([earlier[-1:], recent])
-        if len(recent) and _losses(since[-1], since, found.series[name].benchmark).max() > limit.max_regression:
-            changes: list[Step | Drift] = [step for step in found.steps if step.series == name and step.index >= start]
-            changes += [drift for drift in found.drifts if drift.series == name and drift.end >= start]
-            regressions += [change for change in changes if change.verdict != Verdict.IMPROVED]
-    reasons = [each for each in found.findings if each.effect != Effect.INFORMS]
-    if regressions:
-        return Ruling(limit, "failed", sorted(regressions, key=magnitude, reverse=True), reasons)
-    return Ruling(limit, "inconclusive" if reasons else "passed", [], reasons)
-
-
-def _losses(after: float | Floats, before: float | Floats, benchmark: Benchmark) -> Floats:
-    """Return changes signed so that more is worse. Where nothing says which way that is, either way counts."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        changes: Floats = np.nan_to_num(np.divide(after, before) - 1, nan=0, posinf=np.inf)
-    if benchmark.higher_is_better is None:
-        return np.abs(changes)
-    return -changes if benchmark.higher_is_better else changes
 
 
 def _measured(found: Changes) -> dict[str, Floats]:
@@ -107,18 +60,22 @@ def _short_series(found: Changes) -> Iterator[Finding]:
     is_blind = not searched or any(
         each.benchmark.name in searched and np.isfinite(each.values[-1]) for each in short.values()
     )
-    seen = f"a step takes {FEWEST_POINTS} points to show, and there are fewer of {listing(short, 3)}"
-    yield finding("short_history", f"{seen[0].upper()}{seen[1:]}.", Effect.BLOCKS_PASS if is_blind else None, seen)
+    seen = (
+        f"{listing(short, 3)} {'has' if len(short) == 1 else 'have'} under the {FEWEST_POINTS} points that a step takes"
+    )
+    yield finding("short_history", f"{seen}.", Effect.BLOCKS_PASS if is_blind else None, seen)
 
 
 def _gaps(found: Changes, limit: Limit | None) -> Iterator[Finding]:
     """Count the points without a value, and name the benchmarks that have been silent for longer than ever."""
+    by_benchmark = _measured(found)
+    is_blind = not any(measured[-1] for measured in by_benchmark.values())
     missing, stopped, is_recent = 0, [], False
-    for name, measured in _measured(found).items():
+    for name, measured in by_benchmark.items():
         places = np.flatnonzero(measured)
         pauses, silence = np.diff(places) - 1, len(measured) - 1 - places[-1]
         missing += int(pauses.sum())
-        if silence > pauses.max(initial=0):
+        if is_blind or silence > pauses.max(initial=0):
             stopped.append((silence, name))
             is_recent |= limit is not None and silence <= limit.recent
         else:
@@ -127,11 +84,10 @@ def _gaps(found: Changes, limit: Limit | None) -> Iterator[Finding]:
     if pauses_in_time := _long_pauses(found):
         seen.append(f"nothing was measured for {listing(pauses_in_time, 2)}")
     if seen:
-        text = ", and ".join(seen)
-        yield finding("gaps", f"{text[0].upper()}{text[1:]}.")
+        yield finding_that("gaps", ", and ".join(seen))
     if stopped:
-        summary = f"the latest point has no value of {listing((name for _, name in sorted(stopped)), 3)}"
-        yield finding("stopped_series", f"T{summary[1:]}.", Effect.BLOCKS_PASS if is_recent else None, summary)
+        clause = f"the latest point has no value of {listing((name for _, name in sorted(stopped)), 3)}"
+        yield finding_that("stopped_series", clause, Effect.BLOCKS_PASS if is_recent or is_blind else None)
 
 
 def _long_pauses(found: Changes) -> list[str]:
@@ -142,24 +98,6 @@ def _long_pauses(found: Changes) -> list[str]:
     days = np.diff(moments) / 86_400
     places = [int(place) for place in np.argsort(-days) if days[place] > max(7, 10 * float(np.median(days)))]
     return [f"{days[place]:,.0f} days before {short_label(found, place + 1)}" for place in places]
-
-
-def _suspects(found: Changes, limit: Limit | None) -> Iterator[Finding]:
-    """A few points may make no step yet. But a nightly job must not pass while they are far out."""
-    suspects = {}
-    for name, each in found.series.items():
-        is_measured = np.isfinite(each.values)
-        losses = _losses(each.values[is_measured], found.levels[name][is_measured], each.benchmark)
-        for latest in range(1, min(FEWEST_POINTS, len(losses) - FEWEST_POINTS + 2)):
-            record = np.abs(losses[:-latest]).max() * (BEYOND_THE_RECORD if latest == 1 else 1)
-            is_large = losses[-latest:].mean() > (limit.max_regression if limit else WORTH_KNOWING)
-            if is_measured[-1] and is_large and losses[-latest:].min() > record:
-                suspects[name] = losses[-1]
-    if suspects:
-        worst_first = sorted(suspects, key=suspects.__getitem__, reverse=True)
-        seen = listing((f"{name} (by {percent(suspects[name])})" for name in worst_first), 3)
-        summary = f"the latest point stands out in {seen}"
-        yield finding("unconfirmed_step", f"T{summary[1:]}.", summary=summary)
 
 
 def _noise(found: Changes, limit: Limit | None) -> Iterator[Finding]:
@@ -176,9 +114,3 @@ def _noise(found: Changes, limit: Limit | None) -> Iterator[Finding]:
         noisy.sort(key=unseen.__getitem__, reverse=True)
         seen = listing((f"{percent(round(unseen[name], 3))} in {name}" for name in noisy), 2)
         yield finding("noisy_history", f"The noise can hide a {'recent ' if limit else ''}step of about {seen}.")
-
-
-def short_label(found: Changes, index: int) -> str:
-    """A commit goes by the start of its hash."""
-    point = found.points[index]
-    return point.label[:10] if point.label == point.commit and len(point.label) >= 40 else point.label

@@ -1,6 +1,5 @@
 """Runs as a history: which are of one point, in what order the points come, and what their series are."""
 
-import contextlib
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -13,12 +12,11 @@ from rrbstats.cohort import MISSING, Cohort, text_of
 from rrbstats.errors import InputError, listing
 from rrbstats.readers.fields import unix_seconds
 from rrbstats.readers.histories import names
-from rrbstats.readers.histories.order import by_ancestry
+from rrbstats.readers.histories.order import are_numbered, by_ancestry, by_title
 from rrbstats.runs import Run, having
-from rrbstats.runs.dates import AmbiguousDates, moments_of
+from rrbstats.runs.dates import AmbiguousDates, date_in, moments_of
 from rrbstats.runs.findings import Effect, Finding, finding
 from rrbstats.runs.history import Benchmark, History, Observation, Point, check_size, gathered
-from rrbstats.runs.ordering import in_order
 from rrbstats.runs.quantities import ERROR_RATE
 from rrbstats.stats.patterns import bad_run
 
@@ -37,12 +35,13 @@ def history_of(cohort: Cohort, metric_name: str | None, by: str | None) -> Histo
     machine_key = names.first_named(names.MACHINE, cohort.key_names)
     keys = list(dict.fromkeys(each for runs in groups.values() for each in varying_keys(runs) if each != machine_key))
     is_suite = any(len({run.benchmark for run in runs}) > 1 for runs in groups.values())
+    in_paths = {} if keys or is_suite else _names_in_paths(groups)
     quantity, observations = metric.quantity, []
     for label, runs in groups.items():
         for run in having(runs, quantity.name):
-            parts = [run.benchmark or "" if is_suite else "", *(text_of(run, each) for each in keys)]
+            parts = [run.benchmark if is_suite else in_paths.get(run), *(text_of(run, each) for each in keys)]
             name = ", ".join(dict.fromkeys(filter(None, parts))) or metric.name
-            benchmark = Benchmark(name, quantity.unit, quantity.higher_is_better, metric_name)
+            benchmark = Benchmark(name, quantity.unit, quantity.higher_is_better, metric)
             machine = text_of(run, machine_key).replace(MISSING, "") if machine_key else ""
             observations.append(Observation(label, benchmark, machine, run.value(metric)))
     in_turn = [groups[point.label] for point in points]
@@ -51,7 +50,7 @@ def history_of(cohort: Cohort, metric_name: str | None, by: str | None) -> Histo
 
 
 def _labels(cohort: Cohort, key: str | None) -> list[str]:
-    """A point is a value of `key`; or else a subfolder, a commit in a file's name, a round, a file or a run."""
+    """A point is a value of `key`; or else a commit or a date in the path, a subfolder, a round, a file or a run."""
     if key:
         cohort.split(key)  # It names the keys that there are.
         labels = [text_of(run, key) for run in cohort]
@@ -62,15 +61,36 @@ def _labels(cohort: Cohort, key: str | None) -> list[str]:
     if len(set(paths)) < 2 or len(paths) < len(cohort):
         return [f"run {number}" for number in range(1, len(cohort) + 1)]
     top = os.path.commonpath(paths)
+    places = [path.relative_to(top) for path in paths]
+    for find in (_hash_in, date_in):
+        # A folder with a commit or a date in its name is a point by itself. Files that share one make a point together.
+        marks = [
+            next(filter(find, place.parts[:-1]), None) or find(place.as_posix()) or find(path.as_posix())
+            for place, path in zip(places, paths, strict=True)
+        ]
+        if all(marks) and len(set(marks)) > 1:
+            return list(map(str, marks))
     labels = []
-    for run, path in zip(cohort, paths, strict=True):
-        first, *below = path.relative_to(top).parts
-        if not below and (commit := names.HASH.search(first)):
-            first = commit[0]
-        elif not below and run.round and not run.recording.round_is_inferred:
-            first = f"round {run.round.number} of {run.round.recording[:6]}"
-        labels.append(first)
+    for run, place in zip(cohort, places, strict=True):
+        if len(place.parts) == 1 and run.round and not run.recording.round_is_inferred:
+            labels.append(f"round {run.round.number} of {run.round.recording[:6]}")
+        else:
+            labels.append(place.parts[0])
     return labels
+
+
+def _names_in_paths(groups: dict[str, list[Run]]) -> dict[Run, str]:
+    """Return the words that tell a point's files apart, as in parse.json and render.json, if there are such."""
+    runs = [run for held in groups.values() for run in held]
+    if not all(run.path for run in runs):
+        return {}
+    top, found = os.path.commonpath([os.path.abspath(str(run.path)) for run in runs]), {}
+    for label, held in groups.items():
+        for run in held:
+            rest = os.path.relpath(str(run.path), top).replace(label, "").partition(".json")[0]
+            found[run] = " ".join(re.findall(r"[^\W\d_]{2,}", names.HASH.sub("", rest)))
+    varies_within_a_point = any(len({found[run] for run in held}) > 1 for held in groups.values())
+    return found if varies_within_a_point and len(set(found.values())) * 3 <= len(runs) else {}
 
 
 def _in_order(groups: dict[str, list[Run]], cohort: Cohort, by: str | None) -> tuple[list[Point], str]:
@@ -96,11 +116,8 @@ def _in_order(groups: dict[str, list[Run]], cohort: Cohort, by: str | None) -> t
     titles = [
         run.name if label == commit else label for label, commit, run in zip(labels, commits, firsts, strict=True)
     ]
-    if (by and by != commit_key) or _are_numbered(titles):
-        ranks = {title: rank for rank, title in enumerate(in_order(by or "version", dict.fromkeys(titles)))}
-        return [
-            point for _, point in sorted(zip(titles, points, strict=True), key=lambda each: ranks[each[0]])
-        ], "by name"
+    if (by and by != commit_key) or are_numbered(titles):
+        return by_title(points, titles, by), "by name"
     if started:
         return sorted(points, key=lambda point: point.moment or 0), "by when they were run"
     raise InputError(
@@ -113,16 +130,12 @@ def _dates(labels: list[str], firsts: list[Run], cohort: Cohort, may_do_without:
     """Return the dates in the labels, in a setting such as `date`, or in the files' names."""
     key = names.first_named(names.DATE, (each for each in cohort.key_names if each != "started_at"))
     in_setting = [text_of(run, key) for run in firsts] if key else []
-    with contextlib.suppress(*[AmbiguousDates] * may_do_without):
+    try:
         return moments_of(labels) or moments_of(in_setting) or moments_of([run.name for run in firsts])
-    return None
-
-
-def _are_numbered(labels: list[str]) -> bool:
-    """Tell whether the labels differ in their numbers alone, as "v1.9" and "v1.10" do, apart from any hash."""
-    without_hashes = [names.HASH.sub("", label) for label in labels]
-    shapes = {re.sub(r"\d+(\.\d+)*", "0", label) for label in without_hashes}
-    return len(shapes) == 1 and len(set(without_hashes)) == len(labels)
+    except AmbiguousDates:
+        if may_do_without:
+            return None
+        raise
 
 
 def _hash_in(label: str) -> str | None:
@@ -151,7 +164,7 @@ def _settings(points: Sequence[Point], groups: list[list[Run]], known: set[str |
     for key in dict.fromkeys(key for runs in groups for key in runs[0].causes if key not in known):
         values = [{text_of(run, key) for run in runs} for runs in groups]
         places = [point.label for point, old, new in zip(points[1:], values, values[1:], strict=False) if old != new]
-        if len(places) > 0 and len({frozenset(each) for each in values}) < len(points):
+        if places and len({frozenset(each) for each in values}) < len(points):
             changes.append(f"{key} (at {listing(places, 2)})")
     if changes:
         yield finding("setting_changed", f"Besides the code, these changed: {listing(changes, 3)}.")

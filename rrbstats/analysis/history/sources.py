@@ -39,7 +39,7 @@ def as_history(source: Any, metric: str | None, by: str | None, better: str | No
             raise InputError(f"{cohort.label}: {error}") from None
     elif metric is not None:
         history = _of_metric(history, metric)
-    return history if better is None else _with(history, higher_is_better=better == "higher")
+    return history if better is None else _with(history, better == "higher")
 
 
 def history_file(path: str | os.PathLike[str]) -> File | None:
@@ -67,7 +67,8 @@ def _without_runs(source: Any, by: str | None) -> History | None:
         source = history_file(source)
     if isinstance(source, File):
         return _from_file(source, by)
-    if isinstance(source, Mapping) or _is_pandas(source):
+    are_rows = isinstance(source, list) and source and isinstance(source[0], Mapping)
+    if are_rows or isinstance(source, Mapping) or _is_pandas(source):
         return _from_pandas(source, by)
     if isinstance(source, list) and not (source and isinstance(source[0], str | os.PathLike | Run)):
         return _from_numbers(source)
@@ -91,14 +92,20 @@ def _from_pandas(source: Any, by: str | None) -> History:
     from rrbstats.readers.histories.table import read_table
 
     try:
-        if isinstance(source, Mapping):
-            source = pd.Series(source) if all(map(np.isscalar, source.values())) else pd.DataFrame(source)
-    except ValueError as error:
+        if isinstance(source, Mapping) and all(map(np.isscalar, source.values())):
+            source = pd.Series(source)
+        elif not _is_pandas(source):
+            source = pd.DataFrame(source)
+    except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"source: it is not a table ({error})") from None
     frame = source.to_frame(source.name or "value") if isinstance(source, pd.Series) else source
     index = frame.index
     # An index without a name labels the points too, unless it only counts them.
-    if index.nlevels == 1 and index.name is None and index.dtype.kind not in "iu":
+    if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu":
+        is_in_order = index.is_unique and (index.is_monotonic_increasing or index.is_monotonic_decreasing)
+        if is_in_order and isinstance(source, pd.Series) and len(index) and index.min() > 0:
+            frame = frame.rename_axis("number")
+    elif index.nlevels == 1 and index.name is None:
         are_hashes = all(names.HASH.fullmatch(str(label)) or str(label).isdigit() for label in index)
         frame = frame.rename_axis("commit" if are_hashes else "label")
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
@@ -123,7 +130,7 @@ def _from_numbers(items: list[Any]) -> History:
 
 def _of_metric(history: History, metric: str) -> History:
     """`metric` is the name of one benchmark to keep, or else says what all of them measure."""
-    if chosen := [each for each in history.series if names.words(each.benchmark.name) == names.words(metric)]:
+    if chosen := [each for each in history.series if names.words(metric) in _names_of(each.benchmark)]:
         return replace(history, series=chosen)
     try:
         quantity = metric_named(metric).quantity
@@ -135,9 +142,18 @@ def _of_metric(history: History, metric: str) -> History:
     return _with(history, higher_is_better=quantity.higher_is_better)
 
 
+def _names_of(benchmark: Benchmark) -> list[str]:
+    return [names.words(name) for name in (benchmark.name, benchmark.column) if name]
+
+
 def _with(history: History, higher_is_better: bool) -> History:
+    """Fill in the direction where it is not known. It overrules a known one only if all series have that."""
+    directions = {each.benchmark.higher_is_better for each in history.series}
     series = [
-        replace(each, benchmark=each.benchmark._replace(higher_is_better=higher_is_better)) for each in history.series
+        replace(each, benchmark=each.benchmark._replace(higher_is_better=higher_is_better))
+        if each.benchmark.higher_is_better is None or len(directions) == 1
+        else each
+        for each in history.series
     ]
     return replace(history, series=series)
 

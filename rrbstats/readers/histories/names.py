@@ -7,19 +7,25 @@ from rrbstats.readers.tables.measures import BYTES_PER, SECONDS_PER
 from rrbstats.runs.history import Benchmark
 from rrbstats.runs.quantities import QUANTITIES
 
-COMMIT = re.compile(r"(git |head |source )?(commit( id| hash| sha1?)?|sha1?|hash|rev(ision)?)")
+COMMIT = re.compile(r"(git |head |source |parameter )?(commit( id| hash| sha1?)?|sha1?|hash|rev(ision)?)")
 DATE = re.compile(r"(commit(ter)? |run |start )?(date( ?time)?|timestamp|day|night|when)|\w+ed at|commit time|datum")
-VERSION = re.compile(r"(\w+ )?(version|release|tag)|build( id| number| no)?|pr|number")
+VERSION = re.compile(r"(\w+ )?version|release|tag|build( id| number| no)?|pr|number")
 MACHINE = re.compile(r"machine|host ?(name)?|processor|cpu (model|name)|runner|(ec2 )?instance( type)?|hardware")
 BENCHMARK = re.compile(r"(bench(mark)?|test|case|metric|suite)( name)?|name|variant|endpoint|unit")
-COUNTER = re.compile(r"|unnamed \d+|(run|round|job|row)( id| number| no)?|id|index|i|n|no|attempt|iteration|seed")
+COUNTER = re.compile(
+    r"|unnamed \d+|(run|round|job|row)( id| number| no)?|id|index|i|n|no|attempt|iteration|trial|repeat|seed"
+)
+SPREAD = re.compile(r"(\w+ )?(std ?dev|stdev|std|sd|stderr|variance|cv)|iterations|samples|runs|rounds")
 HASH = re.compile(r"(?<![0-9A-Za-z])(?=\d*[a-f])[0-9a-f]{7,64}(?![0-9A-Za-z])")
 
-_HIGHER = re.compile(r"\b(throughput|rps|ips|qps|tps|fps|\w+ per (s|sec|second|ms|us|min|minute))\b")
+_HIGHER = re.compile(
+    r"\b(throughput|rps|ips|qps|tps|fps|hz|\w+ per ([mnuμ]?s|sec|second|min|minute)"
+    r"|(ops?|reqs?|requests|i|iters?|iterations|items|calls|jobs|msgs|rows|[kmg]i?b) (s|sec))\b"
+)
 _LOWER = re.compile(
     r"\b(time|duration|latency|elapsed|runtime|seconds|secs?|millis(econds)?|[mnuμ]?s|p\d+|rss|bytes|[kmg]i?b|errors?|"
     rf"{'|'.join(name.replace('_', ' ') for name, each in QUANTITIES.items() if each.unit == 's' or each.is_counted)}|"
-    r"memory|pss|allocs)\b"
+    r"memory|pss|allocs|b op)\b"
 )
 _UNITS = {name: ("s", size) for name, size in SECONDS_PER.items()} | {"μs": ("s", 1e-6), "seconds": ("s", 1.0)}
 _UNITS |= {name.casefold(): ("B", size) for name, size in BYTES_PER.items()}
@@ -28,7 +34,7 @@ _UNITS |= {name.casefold(): ("B", size) for name, size in BYTES_PER.items()}
 def words(name: object) -> str:
     """Spell "Commit_SHA" and "commitSha" as "commit sha", and "req/s" as "req per s"."""
     spaced = re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", str(name)).casefold()
-    spaced = re.sub(r"/(?=(s|sec|second|ms|us|min)\b)", " per ", spaced)
+    spaced = re.sub(r"/(?=([mnuμ]?s|sec|second|min)\b)", " per ", spaced)
     return " ".join(re.findall(r"[^\W_]+", spaced))
 
 

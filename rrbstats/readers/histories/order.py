@@ -7,7 +7,9 @@ from pathlib import Path
 
 from rrbstats.errors import InputError
 from rrbstats.git_command import git
+from rrbstats.readers.histories.names import HASH
 from rrbstats.runs.history import Point
+from rrbstats.runs.ordering import in_order
 
 
 def by_ancestry(points: Sequence[Point], folders: Iterable[Path]) -> list[Point] | None:
@@ -30,3 +32,16 @@ def by_moment(points: Sequence[Point]) -> list[Point]:
     """Points of one day keep their order, which is backwards if the days are."""
     is_newest_first = (points[0].moment or 0) > (points[-1].moment or 0)
     return sorted(points[::-1] if is_newest_first else points, key=lambda point: point.moment or 0)
+
+
+def are_numbered(titles: Sequence[str]) -> bool:
+    """Tell whether titles differ in their numbers alone, as "v1.9" and "v1.10" do, apart from any hash."""
+    without_hashes = [HASH.sub("", title) for title in titles]
+    shapes = {re.sub(r"\d+(\.\d+)*", "0", title) for title in without_hashes}
+    return len(shapes) == 1 and len(set(without_hashes)) == len(titles)
+
+
+def by_title(points: Sequence[Point], titles: Sequence[str], key: str | None) -> list[Point]:
+    """Order the points as the values of `key` would be. Without one, numbers with a dot are versions."""
+    by_titles = dict(zip(titles, points, strict=True))
+    return [by_titles[title] for title in in_order(key or "version", dict.fromkeys(titles))]

@@ -9,22 +9,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rrbstats.errors import InputError, listing, suggest
+from rrbstats.errors import InputError
 from rrbstats.readers.file import File
 from rrbstats.readers.histories import names
-from rrbstats.readers.histories.order import by_ancestry, by_moment
+from rrbstats.readers.histories.order import are_numbered, by_ancestry, by_moment, by_title
+from rrbstats.readers.histories.roles import NUMBER, Roles, roles_of
 from rrbstats.readers.tables import cells
 from rrbstats.readers.tables.columns import Columns
 from rrbstats.readers.tables.delimited import read_frame
 from rrbstats.readers.tables.header import Header, first_lines
-from rrbstats.runs.dates import moments_of
+from rrbstats.runs.dates import AmbiguousDates, moments_of
 from rrbstats.runs.history import MOST_VALUES, History, Observation, Point, check_size, gathered
 
 _NO_VALUE = ["", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>"]
-# A cell with its unit counts, so that it is refused and its column not passed over.
-_NUMBER = re.compile(r"[-+]?[\d,]*\.?\d[\d,]*(e[-+]?\d+)?\s*([mnuµ]?s|%|[kmg]i?b)?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?")
-_FEWEST_ROWS_A_VALUE = 3
 
 
 def read_file(file: File, by: str | None) -> History:
@@ -41,28 +39,16 @@ def read_table(
     if frame.size > MOST_VALUES:
         raise InputError(f"it has {frame.size:,} cells, and the limit is {MOST_VALUES:,}")
     texts = _texts(frame)
-    dates = _date_column(texts)
-    commits = names.first_named(names.COMMIT, texts.columns)
-    labels = _label_column(texts, by) or commits or names.first_named(names.VERSION, texts.columns) or dates
-    machines = names.first_named(names.MACHINE, texts.columns)
-    described = {dates, commits, labels, machines}
-    others = [name for name in texts.columns if name not in described and not _only_describes(name)]
-    measured = [name for name in others if _holds_numbers(texts[name])]
-    if not measured:
-        raise InputError(f"no column has measurements. Its columns are: {listing(texts.columns, 8)}")
-    if labels is None and len(texts.columns) > 1 and texts.columns[0] not in measured:
-        labels = texts.columns[0]
-
-    if labels:
-        is_total = texts[labels].map(names.words).str.fullmatch(_TOTAL.pattern)
-        if dates:
-            is_total |= texts[dates].map(names.words).str.fullmatch(_TOTAL.pattern)
-        texts = texts[~is_total & (texts != "").any(axis="columns")]
-    of_rows = _points(texts, labels, commits, dates)
-    points, order = _in_order(of_rows, folders)
-    keys = [name for name in others if name not in (labels, *measured) and _names_series(texts[name], of_rows)]
-    observations = _observations(texts, of_rows, measured, keys, machines, columns or Columns(decimal="."))
-    return History(points, gathered(points, observations), order)
+    texts = texts[(texts != "").any(axis="columns") | (len(texts.columns) == 1)]
+    roles = roles_of(texts, by)
+    for name in filter(None, (roles.labels, roles.dates)):
+        texts = texts[~texts[name].map(names.words).str.fullmatch(_TOTAL.pattern)]
+    if roles.clock and roles.dates:
+        texts[roles.dates] += " " + texts[roles.clock]
+    of_rows = _points(texts, roles)
+    points, order = _in_order(of_rows, roles, folders)
+    observations = _observations(texts, of_rows, roles, columns or Columns(decimal="."))
+    return History(points, gathered(points, observations), order, unused=roles.unused)
 
 
 def _header(file: File) -> Header:
@@ -73,10 +59,10 @@ def _header(file: File) -> Header:
         if not any(mark in line for mark in "\t;,|"):  # A lone column's commas stay decimal.
             separator = "\t"
         header, row = ([cell.strip() for cell in cells] for cells in csv.reader([line, below], delimiter=separator))
-        if all(_NUMBER.fullmatch(cell) for cell in header):
+        if all(NUMBER.fullmatch(cell) for cell in header):
             raise InputError(f"line {number} has only numbers. Put a line above it that names the columns")
-        is_alone = len(header) == 1 and not _NUMBER.fullmatch(below.strip())
-        if len(header) == len(row) and not is_alone and any(_NUMBER.fullmatch(cell) for cell in row):
+        is_alone = len(header) == 1 and not NUMBER.fullmatch(below.strip())
+        if len(header) == len(row) and not is_alone and any(NUMBER.fullmatch(cell) for cell in row):
             return Header(Columns(semicolons=separator == ";"), header, separator, number)
     raise InputError("it is not a history: give a folder of runs, a data.js, or a table with a row for each commit")
 
@@ -94,38 +80,9 @@ def _texts(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(written, texts.index, texts.columns, dtype=object)
 
 
-def _label_column(texts: pd.DataFrame, by: str | None) -> str | None:
-    if by is None:
-        return None
-    for name in texts.columns:
-        if names.words(name) == names.words(by):
-            return name
-    raise InputError(f"by: no column {by!r}. {suggest(str(by), texts.columns)}")
-
-
-def _date_column(texts: pd.DataFrame) -> str | None:
-    """A column called "time" may hold durations, so other names count only with dates under them."""
-    if named := names.first_named(names.DATE, texts.columns):
-        return named
-    for name, column in texts.items():
-        filled = list(column[column != ""])
-        is_unix_time = names.words(name) == "time" and all(re.fullmatch(r"1\d{9}(\d{3})?", cell) for cell in filled)
-        if filled and (is_unix_time or (not _holds_numbers(column) and moments_of(filled))):
-            return str(name)
-    return None
-
-
-def _only_describes(name: str) -> bool:
-    return any(pattern.fullmatch(names.words(name)) for pattern in (names.COUNTER, names.VERSION, names.DATE))
-
-
-def _holds_numbers(column: pd.Series) -> bool:
-    filled = [cell for cell in column if cell]
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) > len(filled) / 2
-
-
-def _points(texts: pd.DataFrame, labels: str | None, commits: str | None, dates: str | None) -> list[Point]:
+def _points(texts: pd.DataFrame, roles: Roles) -> list[Point]:
     """Return each row's point."""
+    labels, commits, dates = roles.labels, roles.commits, roles.dates
     if labels is None:
         return [Point(str(place)) for place in range(len(texts))]
     named = texts[labels]
@@ -144,21 +101,21 @@ def _moments(column: pd.Series) -> Sequence[float | None]:
     for seconds_per_unit in (1, 1e-3):
         if cells.EARLIEST < numbers.min() * seconds_per_unit <= numbers.max() * seconds_per_unit < cells.LATEST:
             return list(numbers * seconds_per_unit)
-    if (np.diff(numbers) >= 0).all() and not np.isnan(numbers).any():  # Days that are only counted.
-        return [None] * len(column)
-    is_wrong = np.array([not re.search(r"\d{4}", cell) or _is_no_date(cell) for cell in column])
-    cells.refuse_any(column, is_wrong if is_wrong.any() else True, "is not a date; write it as 2026-02-01")
-    raise AssertionError("refuse_any raises")
+    are_counted = (np.diff(numbers) >= 0).all() and not np.isnan(numbers).any()
+    if not are_counted:
+        has_no_date = np.array([not _is_date(cell) for cell in column])
+        cells.refuse_any(column, has_no_date if has_no_date.any() else True, "is not a date; write it as 2026-02-01")
+    return [None] * len(column)
 
 
-def _is_no_date(cell: str) -> bool:
+def _is_date(cell: str) -> bool:
     try:
-        return moments_of([cell]) is None
-    except InputError:
-        return False
+        return moments_of([cell]) is not None
+    except AmbiguousDates:
+        return True
 
 
-def _in_order(of_rows: list[Point], folders: Sequence[Path]) -> tuple[list[Point], str]:
+def _in_order(of_rows: list[Point], roles: Roles, folders: Sequence[Path]) -> tuple[list[Point], str]:
     if not of_rows:
         raise InputError("the table has no rows")
     is_dated = of_rows[0].moment is not None
@@ -169,23 +126,19 @@ def _in_order(of_rows: list[Point], folders: Sequence[Path]) -> tuple[list[Point
     check_size(len(points))
     if ordered := by_ancestry(points, folders):
         return ordered, "as git has their commits"
+    if not is_dated and roles.labels not in (None, roles.commits) and are_numbered(list(firsts)):
+        return by_title(points, list(firsts), None), "by name"
     return points, "by date" if is_dated else "as given"
 
 
-def _names_series(column: pd.Series, of_rows: list[Point]) -> bool:
-    """Tell a column such as the benchmark's name from notes on a commit, and from what only numbers its runs."""
-    if names.BENCHMARK.fullmatch(names.words(column.name)) and column.nunique() < len(column):
-        return True
-    labels = [point.label for point in of_rows]
-    varies_within_a_point = len(set(zip(labels, column, strict=True))) > len(set(labels))
-    return varies_within_a_point and column.nunique() * _FEWEST_ROWS_A_VALUE <= len(column)
-
-
-def _observations(
-    texts: pd.DataFrame, of_rows: list[Point], measured: list[str], keys: list[str], machines: str | None, how: Columns
-) -> Iterator[Observation]:
+def _observations(texts: pd.DataFrame, of_rows: list[Point], roles: Roles, how: Columns) -> Iterator[Observation]:
+    measured, keys, machines = roles.measured, roles.keys, roles.machines
     units = [key for key in keys if names.words(key) == "unit"]
-    prefixes = [" ".join(row) for row in texts[[key for key in keys if key not in units]].to_numpy()]
+    named = [key for key in keys if key not in units]
+    prefixes = [
+        " ".join(f"{key}={cell}" if cell.isdigit() else cell for key, cell in zip(named, row, strict=True))
+        for row in texts[named].to_numpy()
+    ]
     of_units = [" ".join(row) for row in texts[units].to_numpy()]
     hosts = list(texts[machines]) if machines else [""] * len(texts)
     for heading in measured:
@@ -198,9 +151,11 @@ def _observations(
                 name = prefix if prefix and len(measured) == 1 else f"{prefix} {heading}".strip()
                 # The unit says most about a value, then its heading, and its benchmark's name least.
                 readings = [names.described(name, hint) for hint in (unit, heading, prefix)]
-                known[kind] = next((each for each in readings if each[0].higher_is_better is not None), readings[0])
+                benchmark, size = next((each for each in readings if each[0].higher_is_better is not None), readings[0])
+                known[kind] = benchmark._replace(column=heading), size
             benchmark, size = known[kind]
-            yield Observation(of_rows[row].label, benchmark, hosts[row], value * size)
+            if value or benchmark.unit != "s":  # Scripts write a time of zero for a crash, so it is a gap.
+                yield Observation(of_rows[row].label, benchmark, hosts[row], value * size)
 
 
 def _numbers(column: pd.Series, how: Columns) -> list[float]:
