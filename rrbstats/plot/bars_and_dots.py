@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from rrbstats.plot.canvas import characters_across, is_narrow, legend, plain
-from rrbstats.plot.style import ink
+from rrbstats.plot.canvas import is_narrow
+from rrbstats.plot.captions import characters_across, legend, plain
+from rrbstats.plot.style import OURS, ink, points
 from rrbstats.runs.units import significant
 from rrbstats.stats import Floats
 
@@ -82,9 +83,15 @@ def dot_rows(ax: Axes, series: Sequence[Dots], size: float) -> list[Floats]:
 
 
 def label_rows(ax: Axes, labels: Sequence[str]) -> None:
-    ax.set_yticks(range(len(labels)), [plain(label, 17 if is_narrow(ax) else 28) for label in labels])
-    if is_narrow(ax):
-        ax.tick_params(axis="y", labelsize="small")
+    width, size, most_lines = 19 if is_narrow(ax) else 28, points("small" if is_narrow(ax) else "medium"), 3
+    if ax.get_gid() != OURS:  # Someone else's Axes do not grow with the rows, so the labels must shrink.
+        points_a_row = 72 * 0.7 * ax.bbox.height / ax.figure.dpi / len(labels)
+        size = min(size, 0.95 * points_a_row)
+        if any(len(label) > width for label in labels):
+            size = min(size, points("x-small"))
+        width = max(12, characters_across(ax, size) // 2)
+        most_lines = min(most_lines, max(1, int(points_a_row / (1.15 * size))))
+    ax.set_yticks(range(len(labels)), [plain(label, width, most_lines) for label in labels], fontsize=size)
     ax.set_ylim(len(labels) - 0.45, -0.55)
     ax.grid(False, axis="y")
 

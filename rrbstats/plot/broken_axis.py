@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from rrbstats.plot.canvas import OURS, is_narrow
-from rrbstats.plot.style import ink
+from rrbstats.plot.canvas import is_narrow
+from rrbstats.plot.style import OURS, ink
 from rrbstats.stats import Floats
 
 CUT_NOTE = "The axis is cut where it is hatched."

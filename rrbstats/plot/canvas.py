@@ -1,40 +1,32 @@
-"""What all plots share: cohorts with their colours, safe labels, units, and the look of the axes."""
+"""What all plots share: cohorts with their colours and estimates, units, and the look of the axes."""
 
-import math
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
-from typing import Any, Literal, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import matplotlib
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
-from rrbstats.analysis.cohort_estimates import cohorts_of
-from rrbstats.analysis.inputs import as_cohort, as_cohorts
+from rrbstats.analysis.cohort_estimates import cohort_estimates, cohorts_of
+from rrbstats.analysis.inputs import as_cohort, as_cohorts, deciding_metric
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
-from rrbstats.plot.style import Colors, chosen_colours, ink, points
+from rrbstats.plot.captions import literal
+from rrbstats.plot.style import OURS, Colors, chosen_colours
 from rrbstats.plot.style import colours as colours
-from rrbstats.report.document import one_line
 from rrbstats.runs import Run, having
+from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.quantities import TIME, Quantity
+from rrbstats.runs.run import own_quantities
 from rrbstats.runs.units import scale_for, scales_of
+from rrbstats.stats.intervals import Estimate
 
 SIZE = (8.0, 4.5)
 # Shown 360 px wide, a figure of this many inches has 11 px for the smallest text, of 8 points.
 NARROW_WIDTH = 3.6
-# The mean width of a character, as a share of the font's size.
-CHARACTER_WIDTH = 0.56
-# Marks Axes that rrbstats made, whose figure it may therefore resize.
-OURS = "rrbstats"
-_TITLE_X: dict[Literal["left", "center", "right"], float] = {"left": 0, "center": 0.5, "right": 1}
 
 Results: TypeAlias = Outcome | Mapping[str, Outcome] | Sequence[Outcome]
 OneCohort: TypeAlias = Cohort | Sequence[Run] | Iterable[float]
@@ -93,6 +85,20 @@ def series_of(cohorts: Cohorts, quantity: Quantity, colors: Colors = None) -> li
     return series
 
 
+def metric_of(cohorts: Cohorts, name: str | None) -> Metric:
+    """Return the metric named, or else the one that decides."""
+    if name is None:
+        results = results_in(cohorts)
+        return results[0].deciding.metric if results else deciding_metric(labelled(cohorts).values(), None)
+    return metric_named(name, own_quantities(run for cohort in labelled(cohorts, name).values() for run in cohort))
+
+
+def estimates_of(cohorts: Cohorts, series: Sequence[Series], metrics: Sequence[Metric]) -> list[dict[Metric, Estimate]]:
+    """Return the estimates of each of `series`, as the table of a comparison has them."""
+    found = cohort_estimates(labelled(cohorts, metrics[0].name), metrics, results_in(cohorts))
+    return [{metric: found[each.label][metric] for metric in metrics} for each in series]
+
+
 def axes(ax: Axes | None, height: float | None = None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
@@ -113,106 +119,6 @@ def axes(ax: Axes | None, height: float | None = None) -> Axes:
 
 def is_narrow(ax: Axes) -> bool:
     return ax.get_gid() == OURS and ax.figure.bbox.width / ax.figure.dpi < 5
-
-
-def characters_across(ax: Axes, size: str | float) -> int:
-    """Return about how many characters of a font size fit in a line above or below the Axes."""
-    inches = max(1.5, ax.bbox.width / ax.figure.dpi)
-    if is_narrow(ax):  # Text runs across the whole figure.
-        inches = ax.figure.bbox.width / ax.figure.dpi - 0.2
-    return int(72 * inches / (CHARACTER_WIDTH * points(size)))
-
-
-def _grow(ax: Axes, inches: float) -> None:
-    if ax.get_gid() == OURS and isinstance(ax.figure, Figure):
-        ax.figure.set_figheight(ax.figure.get_figheight() + inches)
-
-
-def plain(text: str, width: int = 34, most_lines: int = 3) -> str:
-    """Wrap a label, and make it `literal`."""
-    lines = textwrap.wrap(one_line(text), width) or [""]
-    if len(lines) > most_lines:
-        lines = [*lines[: most_lines - 1], "…" + " ".join(lines[most_lines - 1 :])[1 - width :]]
-    return literal("\n".join(lines))
-
-
-def literal(text: str) -> str:
-    """Keep matplotlib from reading dollar signs as mathematics. All text that a user chose goes through here."""
-    return text.replace("$", r"\$")
-
-
-def describe(ax: Axes, title: str, note: str = "") -> None:
-    """Set the title, and under it what the marks mean."""
-    for earlier in _notes(ax):
-        earlier.remove()
-    lines = plain(note, characters_across(ax, "small"), most_lines=8)
-    left, across = (0.02, "figure fraction") if is_narrow(ax) else (0, "axes fraction")
-    look: dict[str, Any] = {"color": ink(0.7), "fontsize": "small", "va": "bottom", "gid": "note"}
-    ax.annotate(lines, (left, 1), (0, 6), (across, "axes fraction"), "offset points", **look)
-    _grow(ax, 0.14 * lines.count("\n"))
-
-    # Axes have three titles and one gap under them, so matplotlib's own method would print over ours or the note.
-    ax.set_title = partial(_replace_title, ax)  # type: ignore[method-assign]
-    bold_size = 1.12 * points(matplotlib.rcParams["axes.titlesize"])
-    ax.set_title(plain(title, characters_across(ax, bold_size)))
-
-
-def _notes(ax: Axes) -> list[Text]:
-    return [text for text in ax.texts if text.get_gid() == "note"]
-
-
-def _replace_title(
-    ax: Axes, label: str, fontdict: Any = None, loc: Any = None, pad: float | None = None, **text: Any
-) -> Text:
-    """Do what `Axes.set_title` does, but in place of the title that is there, and clear of the note."""
-    if pad is None:
-        pad = 10 + sum(1.3 * points(note.get_fontsize()) * len(note.get_text().splitlines()) for note in _notes(ax))
-    for place, x in _TITLE_X.items():
-        Axes.set_title(ax, "", loc=place, x=x)
-    title = Axes.set_title(ax, label, loc=loc or "center", pad=pad)
-    if matplotlib.rcParams["axes.titleweight"] == "normal":
-        title.set_fontweight("bold")
-    if loc is None:
-        # It stays in the middle slot, where `get_title()` looks, but lines up with the note.
-        styled = matplotlib.rcParams["axes.titlelocation"]
-        side: Any = "left" if styled == "center" else styled
-        title.set(x=_TITLE_X[side], horizontalalignment=side)
-        if is_narrow(ax):
-            title.set(x=0.02, transform=blended_transform_factory(ax.figure.transSubfigure, title.get_transform()))
-    title.update(fontdict or {})
-    title.set(**text)
-    return title
-
-
-def legend(ax: Axes, handles: Sequence[Artist | Any], labels: Sequence[str]) -> None:
-    """Put the legend under the plot, where it hides no data however long its labels are."""
-    room = characters_across(ax, matplotlib.rcParams["legend.fontsize"])
-    texts = [plain(label, max(12, min(48, room - 10))) for label in labels]
-    if ax.get_gid() != OURS or ax.get_legend():
-        _legend_inside(ax, handles, texts)
-        return
-    longest = max(len(line) for text in texts for line in text.splitlines() or [""])
-    most_columns = max(1, min(5, room // (longest + 8)))
-    rows = math.ceil(len(texts) / most_columns)
-    columns = math.ceil(len(texts) / rows)
-    line_height = 1.4 * points("medium") / 72
-    extra_lines = max((tick.get_text().count("\n") for tick in ax.get_xticklabels()), default=0)
-    across = ax.figure.transSubfigure if is_narrow(ax) else ax.transAxes
-    drop = ScaledTranslation(0, -line_height * (2.8 + extra_lines), ax.figure.dpi_scale_trans)
-    below = blended_transform_factory(across, ax.transAxes) + drop
-    placement: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
-    ax.legend(handles, texts, ncols=columns, frameon=False, borderaxespad=0, **placement)
-    rows *= max(text.count("\n") + 1 for text in texts)
-    _grow(ax, line_height * (rows - 1))
-
-
-def _legend_inside(ax: Axes, handles: Sequence[Artist | Any], texts: list[str]) -> None:
-    """Someone else's figure may have no room below, and an earlier plot on the Axes keeps its entries."""
-    earlier = ax.get_legend()
-    if earlier:
-        handles = [*earlier.legend_handles, *handles]
-        texts = [*(text.get_text() for text in earlier.get_texts()), *texts]
-    ax.legend(handles, texts)
 
 
 def unit_axis(axis: Axis, noun: str, unit: str, typical: float) -> float:

@@ -13,16 +13,8 @@ from rrbstats.analysis.rows import percentile_rows
 from rrbstats.errors import InputError, listing
 from rrbstats.plot.bars_and_dots import label_rows, rows_height
 from rrbstats.plot.broken_axis import CUT_NOTE, cut_empty_stretches
-from rrbstats.plot.canvas import (
-    Results,
-    axes,
-    colours_by_label,
-    describe,
-    is_narrow,
-    legend,
-    literal,
-    results_in,
-)
+from rrbstats.plot.canvas import Results, axes, colours_by_label, is_narrow, results_in
+from rrbstats.plot.captions import describe, legend, literal, plain
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import Colors, ink, verdict_colour
 from rrbstats.report.breakdowns import short_name, shortlist
@@ -33,7 +25,7 @@ from rrbstats.runs.units import percent, scale_for
 PERCENTS = (1, 2, 5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 85, 90, 93, 95, 97, 98, 99)
 VERDICT_MARKERS = {Verdict.IMPROVED: "^", Verdict.REGRESSED: "v", Verdict.EQUIVALENT: "s", Verdict.INCONCLUSIVE: "o"}
 
-MOST_PARTS = 8
+MOST_ENDPOINTS, MOST_PARTS = 25, 8
 
 
 def change(results: Results, metric: str | None = None, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
@@ -182,7 +174,7 @@ def forest(result: Outcome | BreakdownOutcome, *, ax: Axes | None = None) -> Axe
     if isinstance(result, BreakdownOutcome) and result.kind != "endpoint":
         return _forest_of_differences(result, ax)
     if isinstance(result, BreakdownOutcome):
-        rows = [row for row in shortlist(result.rows) if np.isfinite(row.change)]
+        rows = [row for row in shortlist(result.rows, MOST_ENDPOINTS) if np.isfinite(row.change)]
         if not rows:
             raise InputError("nothing to plot: no endpoint has a change to show")
         note = f"{len(rows)} of {len(result.rows):,} endpoints are shown." if len(rows) < len(result.rows) else ""
@@ -220,7 +212,8 @@ def _forest_of_differences(found: BreakdownOutcome, ax: Axes | None) -> Axes:
         ax.hlines(place, row.difference_low / size, row.difference_high / size, color=colour, linewidth=2)
         ax.plot(row.difference / size, place, VERDICT_MARKERS[row.verdict], color=colour, markersize=6)
     label_rows(ax, names)
-    ax.set_xlabel(f"Change in {found.metric.noun} a request{f' ({unit})' if unit else ''}")
+    label = f"Change in {found.noun}{f' ({unit})' if unit else ''}"
+    ax.set_xlabel(plain(label, 24 if is_narrow(ax) else 60))
     lines = f"Lines are {percent(found.overall.options.confidence)} intervals over runs"
     describe(ax, _title(found.overall), f"{lines}. The largest {len(rows)} of {len(found.rows):,} are shown.")
     return _with_legend(ax, rows)
@@ -244,6 +237,8 @@ def _row_named(result: Outcome, metric: str | None) -> Row:
 
 def _draw_changes(ax: Axes, rows: list[Row], colours: list[str], margin: float, large: Row | None = None) -> None:
     ax.use_sticky_edges = False
+    if is_narrow(ax):
+        ax.locator_params(axis="x", nbins=4)
     ax.axvspan(-margin, margin, color=ink(0.1), linewidth=0)
     ax.axvline(0, color=ink(), linewidth=1)
     for place, (row, colour) in enumerate(zip(rows, colours, strict=True)):

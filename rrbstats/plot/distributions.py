@@ -11,16 +11,15 @@ from rrbstats.plot.canvas import (
     Cohorts,
     axes,
     capitalised,
-    describe,
+    estimates_of,
     labelled,
-    legend,
     plain_log_ticks,
     series_of,
     unit_axis,
 )
+from rrbstats.plot.captions import describe, legend
 from rrbstats.plot.style import Colors
 from rrbstats.runs import pool
-from rrbstats.runs.estimates import estimate
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
 from rrbstats.runs.quantities import QUANTITIES, REQUEST, THREAD, Quantity
@@ -42,8 +41,8 @@ def percentile_bars(
 ) -> Axes:
     """Draw percentiles of "request" or "thread" time, each with its interval over runs.
 
-    A bar is a percentile of one cohort's pooled samples; lower is better. The line on it is its interval, where
-    the runs give one. Use `compare`, not the overlap of lines, to tell whether two cohorts differ.
+    A bar is one cohort's percentile, as the table of a comparison has it; lower is better. The line on it is its
+    interval, where the runs give one. Use `compare`, not the overlap of lines, to tell whether two cohorts differ.
 
     Parameters
     ----------
@@ -80,11 +79,13 @@ def percentile_bars(
     percents = list(dict.fromkeys(wanted))
     if not percents:
         raise InputError("percentiles: give at least one")
-    bars = []
-    for label, runs, colour in series_of(cohorts, quantity, colors):
+    series, bars = series_of(cohorts, quantity, colors), []
+    for label, runs, _ in series:
         if not has_percentiles(runs, quantity):
             raise InputError(f"nothing to plot: {label} has only the mean {quantity.noun} of each run")
-        found = estimate(runs, [Metric(quantity, each) for each in percents], options).values()
+    estimates = estimates_of(cohorts, series, [Metric(quantity, each) for each in percents])
+    for (label, _, colour), by_metric in zip(series, estimates, strict=True):
+        found = by_metric.values()
         bars.append(Bars(label, colour, [each.value for each in found], [each.interval(confidence) for each in found]))
 
     ax = axes(ax)

@@ -10,11 +10,11 @@ from rrbstats.analysis.inputs import deciding_metric
 from rrbstats.analysis.settings import configurations, grid_keys
 from rrbstats.cohort import Cohort, text_of, values_of
 from rrbstats.errors import InputError, listing
-from rrbstats.plot.canvas import Cohorts, axes, capitalised, describe, labelled, plain, results_in, unit_axis
+from rrbstats.plot.canvas import Cohorts, axes, capitalised, labelled, metric_of, results_in, unit_axis
+from rrbstats.plot.captions import describe, plain
 from rrbstats.plot.heat_map_and_front import Cell, Point, heat_map, points_and_front
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import ink
-from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import MEMORY, PSS
 from rrbstats.runs.units import scale_for, significant
 
@@ -49,7 +49,7 @@ def grid(
     """
     by_label = _configurations(cohorts, [x, y] if x and y else [])
     x, y = _two_settings(by_label, x, y)
-    chosen = _metric_of(cohorts, by_label, metric)
+    chosen = deciding_metric(by_label.values(), metric_of(cohorts, metric).name)
     estimates = {
         label: each[chosen] for label, each in cohort_estimates(by_label, [chosen], results_in(cohorts)).items()
     }
@@ -105,7 +105,7 @@ def tradeoff(cohorts: Cohorts, x: str | None = None, y: str | None = None, *, ax
         x = budgets[0].metric.name
     elif x is None:
         x = PSS.name if all(PSS.name in cohort.quantities for cohort in by_label.values()) else MEMORY.name
-    across, upwards = _metric_of(cohorts, by_label, x), _metric_of(cohorts, by_label, y)
+    across, upwards = (deciding_metric(by_label.values(), metric_of(cohorts, name).name) for name in (x, y))
     estimates = cohort_estimates(by_label, [across, upwards], results_in(cohorts))
 
     ax = axes(ax)
@@ -149,12 +149,6 @@ def _two_settings(cohorts: Mapping[str, Cohort], x: str | None, y: str | None) -
     if not (x and y) and len(unnamed) != (x, y).count(None):
         raise InputError(f"name the two settings as x and y. Those that vary are: {listing(varying) or 'none'}")
     return x or unnamed[0], y or unnamed[-1]
-
-
-def _metric_of(cohorts: Cohorts, by_label: Mapping[str, Cohort], name: str | None) -> Metric:
-    if name is None and (results := results_in(cohorts)):
-        name = results[0].deciding.metric.name
-    return deciding_metric(by_label.values(), name)
 
 
 def _short_names(cohorts: Mapping[str, Cohort]) -> tuple[dict[str, str], str]:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, to_rgb
 from matplotlib.lines import Line2D
 
-from rrbstats.plot.canvas import characters_across, legend, plain
+from rrbstats.plot.captions import characters_across, legend, plain
 from rrbstats.plot.labels import label_points
 from rrbstats.plot.style import FAINT, ink, palette
 

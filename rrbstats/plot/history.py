@@ -9,15 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from rrbstats.analysis.history.changes import Changes, magnitude, short_label
 from rrbstats.errors import InputError, suggest
-from rrbstats.plot.canvas import (
-    axes,
-    characters_across,
-    describe,
-    legend,
-    plain,
-    plain_log_ticks,
-    unit_axis,
-)
+from rrbstats.plot.canvas import axes, plain_log_ticks, unit_axis
+from rrbstats.plot.captions import characters_across, describe, legend, plain
 from rrbstats.plot.labels import label_points
 from rrbstats.plot.style import colours, ink, verdict_colour
 from rrbstats.runs.units import percent

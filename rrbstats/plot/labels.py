@@ -8,7 +8,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
-from rrbstats.plot.canvas import plain
+from rrbstats.plot.captions import plain
 from rrbstats.stats import Floats
 
 # Points to the right of and above a mark, the nearest first.

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from matplotlib.axes import Axes
 
+from rrbstats.analysis.cohort_estimates import cohort_estimates
 from rrbstats.analysis.pairing import face
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
@@ -16,27 +17,30 @@ from rrbstats.plot.canvas import (
     Series,
     axes,
     capitalised,
-    describe,
-    labelled,
-    legend,
-    plain,
+    estimates_of,
+    metric_of,
     plain_log_ticks,
     results_in,
     series_of,
     unit_axis,
 )
+from rrbstats.plot.captions import describe, legend, plain
 from rrbstats.plot.style import Colors, ink
-from rrbstats.runs.estimates import boots_are_units, estimate
-from rrbstats.runs.metrics import Metric, metric_named
+from rrbstats.runs.estimates import boots_are_units
+from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
 from rrbstats.runs.quantities import STARTUP, THROUGHPUT
-from rrbstats.runs.run import own_quantities
 from rrbstats.runs.units import percent
 from rrbstats.stats import Floats
 
 
 def runs(
-    cohorts: Cohorts, metric: str, *, confidence: float = 0.95, colors: Colors = None, ax: Axes | None = None
+    cohorts: Cohorts,
+    metric: str | None = None,
+    *,
+    confidence: float = 0.95,
+    colors: Colors = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw any metric: a dot for each run, and each cohort's estimate with its interval.
 
@@ -50,7 +54,7 @@ def runs(
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
         A cohort may be plain numbers, one a run, in seconds, requests a second or bytes.
     metric
-        Such as "throughput", "memory" or "request_p99".
+        Such as "throughput", "memory" or "request_p99". By default, the one that decides.
     confidence
         The coverage of the intervals.
     colors
@@ -69,11 +73,12 @@ def runs(
     >>> rrbstats.plot.runs(cohorts, "request_p50").get_title()
     'p50 request time of every run'
     """
-    chosen, options = _metric_of(cohorts, metric), Options(confidence=confidence)
+    chosen = metric_of(cohorts, metric)
+    Options(confidence=confidence)
     series = series_of(cohorts, chosen.quantity, colors)
     rows, dot = [], "run"
-    for label, held, colour in series:
-        found = estimate(held, [chosen], options)[chosen]
+    for (label, held, colour), estimates in zip(series, estimates_of(cohorts, series, [chosen]), strict=True):
+        found = estimates[chosen]
         values = np.array([run.value(chosen) for run in held])
         if boots_are_units(held, chosen):
             values = held[0].samples[chosen.quantity.name]
@@ -198,7 +203,7 @@ def by_setting(
     """
     if not isinstance(key, str):
         raise InputError(f"key: {key!r} is not the name of one setting")
-    chosen = _metric_of(cohorts, metric)
+    chosen = metric_of(cohorts, metric)
     series = series_of(cohorts, chosen.quantity, colors)
     curves = [_curve(Cohort(tuple(each.runs)).split(key), key, chosen) for each in series]
     all_xs, all_values, _, _ = np.concatenate(curves, axis=1)
@@ -242,15 +247,10 @@ def _join_rounds(ax: Axes, series: Sequence[Series], places: Sequence[Floats]) -
 def _curve(steps: Mapping[str, Cohort], key: str, metric: Metric) -> np.ndarray:
     """Return rows of x, estimate, and the low and high ends of its interval."""
     points = []
-    for text, cohort in steps.items():
-        found = estimate(cohort.runs, [metric], Options())[metric]
+    for text, estimates in cohort_estimates(steps, [metric]).items():
+        found = estimates[metric]
         try:
             points.append((float(text), found.value, *found.interval(0.95)))
         except ValueError as error:
             raise InputError(f"{key}: {text!r} is not a number") from error
     return np.array(sorted(points)).T
-
-
-def _metric_of(cohorts: Cohorts, name: str) -> Metric:
-    runs = [run for cohort in labelled(cohorts, name).values() for run in cohort]
-    return metric_named(name, own_quantities(runs))

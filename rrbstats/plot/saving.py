@@ -9,7 +9,8 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rrbstats.plot.canvas import NARROW_WIDTH, OURS, SIZE
+from rrbstats.plot.canvas import NARROW_WIDTH, SIZE
+from rrbstats.plot.style import OURS
 from rrbstats.report.files import write_atomically
 
 # Draws on the Axes that it is given as `ax`.

@@ -17,6 +17,9 @@ PALETTE = ("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6", "#a96b59", "#e
 # A grey that shows on light and dark backgrounds alike.
 FAINT = "#7d828c"
 
+# Marks Axes that rrbstats made, whose figure it may therefore resize.
+OURS = "rrbstats"
+
 Colors: TypeAlias = Sequence[ColorType] | Mapping[Any, ColorType] | None
 
 

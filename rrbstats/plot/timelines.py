@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 
 from rrbstats.analysis.inputs import deciding_metric
 from rrbstats.errors import InputError
-from rrbstats.plot.canvas import Cohorts, axes, describe, labelled, legend, plain_log_ticks, series_of, unit_axis
+from rrbstats.plot.canvas import Cohorts, axes, labelled, plain_log_ticks, series_of, unit_axis
+from rrbstats.plot.captions import describe, legend
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import Colors, ink
 from rrbstats.runs import Run, clock

@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from rrbstats import InputError, compare_all, load, plot, studies
+from rrbstats import InputError, compare_all, load, plot, studies, trend
 from rrbstats.plot.gallery import comparison_drawings, slugs
 from rrbstats.plot.saving import render
 from rrbstats.plot.style import PALETTE
@@ -124,3 +124,25 @@ def test_narrow_text_is_large_and_inside_the_figure(allocators, name):
     box = figure.get_tightbbox()
     assert min(box.min) >= 0
     assert (box.max <= figure.get_size_inches()).all()
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("name", [each for each in plot.__all__ if each not in ("by_setting", "startup", "throughput")])
+@pytest.mark.slow
+def test_on_a_small_figure_nothing_is_clipped_or_covered(allocators, name, layout):
+    subjects = {
+        "trend": lambda: trend([1] * 9 + [2] * 9),
+        "grid": lambda: load(studies.recorded("puma-grid")),
+        "forest": lambda: compare_all(allocators, resamples=100)["jemalloc"],
+        "change_by_percentile": lambda: compare_all(allocators, resamples=100)["jemalloc"],
+    }
+    figure = Figure(figsize=(6, 3.5), layout=layout)
+    ax = getattr(plot, name)(
+        subjects.get(name, lambda: compare_all(allocators, resamples=100))(), ax=figure.add_subplot()
+    )
+    figure.draw_without_rendering()
+    box = figure.get_tightbbox()
+    assert (box.min >= 0).all() and (box.max <= (6, 3.5)).all()
+    assert ax.bbox.height > 0.3 * figure.bbox.height
+    if ax.get_legend():
+        assert ax.get_legend().get_window_extent().y1 <= ax.xaxis.label.get_window_extent().y0
