@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.explanation import Explained
-from rrbstats.analysis.outcome import Outcome
+from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.ranking import Ranking
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.report import breakdowns, comparisons, endpoints, ranking, wording
-from rrbstats.report.document import Paragraph, Table, as_html, one_line
+from rrbstats.report.document import Block, Paragraph, Table, as_html, one_line
+from rrbstats.report.main_rows import main_rows
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -50,7 +51,7 @@ def page(
         *(_numbers(result, folded=len(results) > 1) for result in results),
         "<h2>Plots</h2>",
         *(_picture(name, picture) for name, picture in pictures.items()),
-        '<h2 id="caveats">Caveats</h2>',
+        '<h2 id="caveats">Findings</h2>',
         caveats.to_html() if caveats.items else "<p>None.</p>",
         "<h2>What differs between the sides</h2>",
         *(f"<h3>{_against(result)}</h3>{_differences(result)}" for result in results),
@@ -70,28 +71,54 @@ def page(
 
 
 def _answer(result: Outcome) -> str:
-    parts = [f'<p class="verdict">{result.verdict}</p>', f"<h1>{as_html(wording.sentence(result))}</h1>"]
-    if also := wording.second_sentence(result):
-        parts.append(Paragraph(also, strong=True).to_html())
-    if step := comparisons.next_step(result):
-        parts.append(step.to_html())
+    headline, *also = comparisons.answer(result)
+    blocks = [*also, breakdowns.what_to_fix(result), comparisons.next_step(result)]
+    parts = [f'<p class="verdict">{result.verdict}</p>', f"<h1>{as_html(headline.text)}</h1>", *map(_html, blocks)]
     return f'<section class="answer {result.verdict}">{"".join(parts)}{_to_caveats([result])}</section>'
 
 
 def _ranked_answer(ranked: Ranking) -> str:
-    results = ranked.outcomes
-    parts = [
-        f"<h1>{as_html(ranking.headline(ranked))}</h1>",
-        f'<div class="numbers">{ranking.table(ranked).to_html()}</div>',
-    ]
-    if also := ranking.outside_the_budget(ranked) or ranking.side_effects(results):
-        parts.append(also.to_html())
-    return f"<section>{''.join(parts)}{_to_caveats(results)}</section>"
+    headline, *blocks = ranking.overview(ranked)
+    body = "".join(map(_html, [*blocks, None if ranked.budgets else ranking.side_effects(ranked.outcomes)]))
+    return f"<section><h1>{as_html(headline.to_text())}</h1>{body}{_to_caveats(ranked.outcomes)}</section>"
+
+
+def _html(block: Block | None) -> str:
+    if isinstance(block, Table):
+        return _table(block)
+    return block.to_html() if block else ""
+
+
+def _table(table: Table) -> str:
+    """Each cell names its column, so that a phone can show a row as a card, with the change and the verdict on top."""
+    # A side's label may be any text, so the rightmost column of a name is ours.
+    places = {name: place for place, name in enumerate(table.header)}
+    roles = {place: name for name, place in places.items() if name in ("change", "verdict", "standing")}
+    sides = ["left" if side == "<" else "right" for side in table.align]
+    lines = []
+    for row in table.rows:
+        cells = []
+        for place, (name, cell) in enumerate(zip(table.header, row, strict=True)):
+            tone = cell.partition(":")[0] if roles.get(place) == "verdict" else ""
+            classes = [
+                sides[place],
+                f"of-{roles[place]}" if place in roles else "",
+                tone if tone in list(Verdict) else "",
+            ]
+            label = html.escape(one_line(name))
+            cells.append(f'<td class="{" ".join(filter(None, classes))}" data-label="{label}">{as_html(cell)}</td>')
+        lines.append(f"<tr>{''.join(cells)}</tr>")
+    header = "".join(f'<th class="{side}">{as_html(name)}</th>' for name, side in zip(table.header, sides, strict=True))
+    return f"<table><thead><tr>{header}</tr></thead><tbody>{''.join(lines)}</tbody></table>"
+
+
+def _fold(title: str, body: str) -> str:
+    return f"<details><summary>{title}</summary>{body}</details>"
 
 
 def _to_caveats(results: Sequence[Outcome]) -> str:
     codes = listing(dict.fromkeys(caveat.code for result in results for caveat in result.caveats))
-    return f'<p>Read the <a href="#caveats">caveats</a>: {codes}.</p>' if codes else ""
+    return f'<p>Read the <a href="#caveats">findings</a>: {codes}.</p>' if codes else ""
 
 
 def _runs_shown(results: Sequence[Outcome], selection: str) -> str:
@@ -112,33 +139,23 @@ def _runs_shown(results: Sequence[Outcome], selection: str) -> str:
 
 
 def _numbers(result: Outcome, folded: bool) -> str:
-    table = f'<div class="numbers">{comparisons.table(result).to_html()}</div>'
-    if not folded:
-        return f"<h3>{_against(result)}</h3>{table}"
-    return (
-        f"<details><summary>{_against(result)}</summary>{Paragraph(wording.answer(result)).to_html()}{table}</details>"
-    )
+    every_row = _table(comparisons.table(result))
+    if folded:
+        return _fold(_against(result), "".join(map(_html, comparisons.answer(result))) + every_row)
+    main = _table(comparisons.table(result, main_rows(result)).without_p())
+    return f"<h3>{_against(result)}</h3>{main}{_fold('Every row, with its p-value', every_row)}"
 
 
 def _endpoints(found: EndpointOutcome) -> str:
-    parts = [f"<h3>{_against(found.overall)}</h3>", Paragraph(endpoints.answer(found), strong=True).to_html()]
-    shown = breakdowns.shortlist(found.rows)
-    if shown:
-        parts.append(f'<div class="numbers">{breakdowns.table(found, shown).to_html()}</div>')
-    if len(shown) < len(found.rows):
-        whole = f'<div class="numbers">{breakdowns.table(found, found.rows).to_html()}</div>'
-        parts.append(f"<details><summary>All {len(found.rows):,} endpoints</summary>{whole}</details>")
-    if untested := endpoints.untested(found):
-        parts.append(untested.to_html())
-    return "".join([*parts, Paragraph(endpoints.method(found)).to_html()])
+    parts = [f"<h3>{_against(found.overall)}</h3>", *map(_html, endpoints.summary(found))]
+    if found.rows:
+        every_row = _table(breakdowns.table(found, found.rows)) + Paragraph(endpoints.method(found)).to_html()
+        parts.append(_fold("Every endpoint, with its p-value", every_row))
+    return "".join(parts)
 
 
 def _explanation(explained: Explained) -> str:
-    parts = [
-        f'<div class="numbers">{block.to_html()}</div>' if isinstance(block, Table) else block.to_html()
-        for block in breakdowns.explanation(explained).blocks
-    ]
-    return f"<h3>{_against(explained.overall)}</h3>{''.join(parts)}"
+    return f"<h3>{_against(explained.overall)}</h3>{''.join(map(_html, breakdowns.explanation(explained).blocks))}"
 
 
 def _against(result: Outcome) -> str:
@@ -149,8 +166,7 @@ def _differences(result: Outcome) -> str:
     rows = [[key, listing(ours, 4), listing(theirs, 4)] for key, ours, theirs in result.differences]
     if not rows:
         return "<p>No setting that the files record.</p>"
-    table = Table(["setting", "baseline", "candidate"], rows, "<<<")
-    return f'<div class="differences">{table.to_html()}</div>'
+    return _table(Table(["setting", "baseline", "candidate"], rows, "<<<"))
 
 
 def _picture(name: str, picture: Picture) -> str:
