@@ -97,6 +97,22 @@ class Gate(Printable):
         ruling = Ruling(self.status, self.reasons, self.more_runs)
         return export.gate_to_json(ruling, self.max_regression, self.comparison, self.endpoints, self.explanation)
 
+    def full(self) -> Document:
+        """Return the ruling with every row, all findings and the method.
+
+        Returns
+        -------
+        Document
+            To print, to show in a notebook, or for `to_markdown`.
+
+        Examples
+        --------
+        >>> "Welch" in str(rrbstats.gate([100, 101, 99], [120, 121, 119], metric="time").full())
+        True
+        """
+        ruling = Ruling(self.status, self.reasons, self.more_runs)
+        return gate_document(ruling, self.max_regression, self.comparison, self.endpoints, self.explanation, full=True)
+
     def document(self) -> Document:
         ruling = Ruling(self.status, self.reasons, self.more_runs)
         return gate_document(ruling, self.max_regression, self.comparison, self.endpoints, self.explanation)
@@ -125,7 +141,7 @@ def gate(
 
     It passes when the interval rules out a larger regression, fails when the interval excludes no change
     and the estimate is beyond the limit, and is inconclusive otherwise. It also fails when `b` clearly
-    has more errors. It never passes while a finding blocks that: see docs/findings.md.
+    has more errors. It never passes while a finding blocks that: see docs/reference/findings.md.
 
     Parameters
     ----------

@@ -17,7 +17,7 @@ from rrbstats.analysis.ranking import Ranking, rank
 from rrbstats.analysis.rows import percentile_rows
 from rrbstats.breakdowns import Breakdown, Endpoints, Explanation
 from rrbstats.errors import InputError, suggest
-from rrbstats.report import comparisons, export, ranking, wording
+from rrbstats.report import export, outputs, ranking, wording
 from rrbstats.report.document import Document, Printable
 
 if TYPE_CHECKING:
@@ -36,11 +36,17 @@ class _Exportable(Printable):
     def _ranking(self) -> Ranking | None:
         return None
 
+    @property
+    def _shown_ranking(self) -> Ranking | None:
+        """A lone candidate needs no ranking, unless there is a budget."""
+        ranked = self._ranking
+        return ranked if ranked and (len(ranked.outcomes) > 1 or ranked.budgets) else None
+
     def document(self) -> Document:
-        return self.full()
+        return outputs.short_document(self.comparisons, ranked=self._shown_ranking)
 
     def full(self) -> Document:
-        """Return every table of every candidate. Several candidates otherwise print as one ranked table.
+        """Return every row of every candidate, with the p-values, all findings and the method.
 
         Returns
         -------
@@ -53,7 +59,7 @@ class _Exportable(Printable):
         >>> "c takes 50% less time than a" in str(results.full())
         True
         """
-        return comparisons.document(self.comparisons)
+        return outputs.full_document(self.comparisons, ranked=self._shown_ranking)
 
     def to_json(self) -> str:
         """Export every number at full precision. What is undefined or unbounded is null.
@@ -90,7 +96,7 @@ class _Exportable(Printable):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Comparison(Outcome, _Exportable):
-    """A candidate against a baseline. It prints as a sentence, a table and any findings.
+    """A candidate against a baseline. It prints as a sentence, its main rows and any findings.
 
     ``result["request_p99"]`` is one `Row`.
 
@@ -308,9 +314,6 @@ class Comparisons(_Exportable, Mapping[str, Comparison]):
         """The labels of the best cohort within the budgets, and then of those that cannot be told from it."""
         return self._ranking.tied
 
-    def document(self) -> Document:
-        return self.overview() if len(self) > 1 or self.budgets else self.comparisons[0].document()
-
     @property
     def comparisons(self) -> Sequence[Comparison]:
         """Every comparison, as a list."""
@@ -346,7 +349,7 @@ class Comparisons(_Exportable, Mapping[str, Comparison]):
         return pd.concat({label: each.to_frame() for label, each in self.items()}, names=["cohort"])
 
     def overview(self) -> Document:
-        """Return the ranked table of the deciding metric, even for a single candidate.
+        """Return the ranked table of the deciding metric, with every cohort, even if there is a single candidate.
 
         Returns
         -------

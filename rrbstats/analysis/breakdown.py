@@ -29,6 +29,11 @@ class BreakdownOutcome:
     kind: str = "endpoint"
     sources: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def noun(self) -> str:
+        """What the values are: "queries a request", or "mean request time", which says so itself."""
+        return self.metric.noun if "request" in self.metric.noun else f"{self.metric.noun} a request"
+
 
 def rows_of_samples(
     overall: Outcome, sides: Sides, metric: Metric, samples: Mapping[Run, Mapping[str, Floats]], names: Collection[str]

@@ -21,7 +21,7 @@ CLOSED_PIPE = 141
 # Each command's module is imported only when it runs, so `compare` never pays for matplotlib.
 _MODULES = {
     **dict.fromkeys(["compare", "gate", "report"], "comparing"),
-    **dict.fromkeys(["ls", "check", "plan"], "inspecting"),
+    **dict.fromkeys(["ls", "endpoints", "check", "plan"], "inspecting"),
     **dict.fromkeys(["init", "pr", "bisect"], "commits"),
     "record": "record",
     "trend": "trend",

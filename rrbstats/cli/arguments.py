@@ -12,7 +12,7 @@ import click
 from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.readers.loading import load
-from rrbstats.report.document import one_line
+from rrbstats.report.document import Printable, one_line
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -81,6 +81,7 @@ confidence_option = click.option(
 paired_option = click.option(
     "--paired/--unpaired", default=None, help="Compare runs in pairs.  [default: if they were recorded in rounds]"
 )
+full_option = click.option("--full", is_flag=True, help="Show every row, and all that is otherwise left out.")
 plots_option = click.option("--plots", type=FOLDER, help="Write plots here.")
 reading_options = together(
     click.option(
@@ -93,7 +94,7 @@ reading_options = together(
         multiple=True,
         callback=_pairs,
         help="Read a table of your own: latency=NAME, unit=ms, run=NAME, endpoint=NAME, throughput=NAME, "
-        "metric=NAME:UNIT:lower and more (docs/formats.md). Repeatable.",
+        "metric=NAME:UNIT:lower and more (docs/reference/formats.md). Repeatable.",
     ),
     click.option("--window", metavar="LENGTH", help="Cut each log into runs of this length, such as 10m."),
 )
@@ -142,3 +143,7 @@ def refuse_to_overwrite_input(out: Path, cohorts: Iterable[Cohort]) -> None:
         inputs = [run.path for run in cohort if run.path] + [path for path, _ in (*cohort.skipped, *cohort.duplicates)]
         if any(path.exists() and out.samefile(path) for path in inputs):
             raise InputError(f"{out}: it is one of the inputs; choose another output file")
+
+
+def shown(document: Printable, form: str) -> str:
+    return document.to_markdown() if form == "markdown" else str(document)

@@ -6,7 +6,7 @@ import click
 
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage
-from rrbstats.cli.comparing import EXIT_STATUS, written
+from rrbstats.cli.comparing import EXIT_STATUS, written_gate
 from rrbstats.commits import init as initialising
 from rrbstats.commits.bisecting import Bisector
 from rrbstats.commits.pull_request import pull_request
@@ -55,6 +55,7 @@ def init(log: Path | None) -> None:
 @click.argument("base", required=False)
 @click.option("--max-regression", type=Percentage(), default="5%", show_default=True, help="The most that may be lost.")
 @recording_options
+@arguments.full_option
 def pr(
     base: str | None,
     max_regression: float,
@@ -64,6 +65,7 @@ def pr(
     jobs: int | None,
     out: Path | None,
     form: str,
+    full: bool,
 ) -> None:
     """Compare the working tree with where it left BASE, and explain the change.
 
@@ -75,7 +77,7 @@ def pr(
       rrbstats pr origin/develop --max-regression 10% --format markdown
     """
     outcome = pull_request(experiment_file(file), base, Goal(metric, max_regression=max_regression), runs, jobs, out)
-    click.echo(written(outcome, form))
+    click.echo(written_gate(outcome, form, full))
     click.get_current_context().exit(EXIT_STATUS[outcome.status])
 
 
@@ -105,6 +107,6 @@ def bisect(
       rrbstats bisect v2.1 main --endpoint /issues --metric queries --format json
     """
     found = Bisector(experiment_file(file), good, bad, metric, endpoint, runs, jobs).bisect(out)
-    click.echo(written(found, form))
+    click.echo(found.to_json() if form == "json" else arguments.shown(found, form))
     is_named = found.culprits and all(each.after - each.before == 1 for each in found.culprits)
     click.get_current_context().exit(0 if is_named else EXIT_STATUS["inconclusive"])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import click
 
@@ -17,9 +17,7 @@ from rrbstats.cli.arguments import Percentage, Reading, notice
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.gating import two_sides
-from rrbstats.report import export
-from rrbstats.report.document import Document, Paragraph, one_line
-from rrbstats.report.endpoints import document as endpoint_document
+from rrbstats.report import export, outputs
 from rrbstats.report.files import write_atomically
 from rrbstats.report.page import Picture, page
 from rrbstats.results import Comparison, Comparisons, Endpoints
@@ -63,7 +61,7 @@ within_option = click.option(
 @comparison_arguments
 @within_option
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json", "csv"]), default="text")
-@click.option("--full", is_flag=True, help="Show every table of several candidates, and every endpoint.")
+@arguments.full_option
 @arguments.plots_option
 def compare(form: str, full: bool, endpoints: bool, explain: bool, plots: Path | None, **options: Any) -> None:
     """Compare candidate B with baseline A, or the cohorts within A.
@@ -98,7 +96,8 @@ def compare(form: str, full: bool, endpoints: bool, explain: bool, plots: Path |
 @comparison_arguments
 @click.option("--max-regression", type=Percentage(), default="2%", show_default=True, help="The most that may be lost.")
 @click.option("--format", "form", type=click.Choice(["markdown", "text", "json"]), default="markdown")
-def gate(max_regression: float, form: str, **options: Any) -> None:
+@arguments.full_option
+def gate(max_regression: float, form: str, full: bool, **options: Any) -> None:
     """Pass or fail a change in CI, printing Markdown for the pull request.
 
     Exits 0 when the interval rules out a regression beyond the limit, 1 when it excludes no change and the
@@ -114,7 +113,7 @@ def gate(max_regression: float, form: str, **options: Any) -> None:
     direction_given = _direction_is_given(options)
     baseline, candidate = two_sides(_cohorts(options), direction_given)
     outcome = rrbstats.gate(baseline, candidate, max_regression, **options)
-    click.echo(written(outcome, form))
+    click.echo(written_gate(outcome, form, full))
     click.get_current_context().exit(EXIT_STATUS[outcome.status])
 
 
@@ -146,20 +145,12 @@ def report(out: Path, endpoints: bool, explain: bool, **options: Any) -> None:
     write_atomically(
         out, page(results, pictures, selection, rrbstats.__version__, by_endpoint, explained, _ranking(compared))
     )
-    for result in results:
-        click.echo(one_line(result.sentence))
+    click.echo(compared.document().blocks[0].to_text())
     notice(f"Wrote {out}")
 
 
-class Exportable(Protocol):
-    def to_markdown(self) -> str: ...
-    def to_json(self) -> str: ...
-
-
-def written(outcome: Exportable, form: str) -> str:
-    if form == "text":
-        return str(outcome)
-    return outcome.to_json() if form == "json" else outcome.to_markdown()
+def written_gate(outcome: rrbstats.Gate, form: str, full: bool) -> str:
+    return outcome.to_json() if form == "json" else arguments.shown(outcome.full() if full else outcome, form)
 
 
 def _ranking(result: Comparison | Comparisons) -> Ranking | None:
@@ -184,17 +175,8 @@ def _whole_output(
         return export.to_json(result.comparisons, ranking=_ranking(result), endpoints=by_endpoint, explained=explained)
     if form == "csv":
         return export.endpoints_to_csv(by_endpoint) if by_endpoint else result.to_csv()
-    blocks = list((result.full() if full else result.document()).blocks)
-    for each in explained:
-        if len(explained) > 1:
-            blocks.append(Paragraph(f"{each.overall.candidate.label} against {each.overall.baseline.label}:"))
-        blocks += each.document().blocks
-    for found in by_endpoint:
-        if len(by_endpoint) > 1:
-            blocks.append(Paragraph(f"{found.overall.candidate.label} against {found.overall.baseline.label}:"))
-        blocks += endpoint_document(found, whole=full, alone=False).blocks
-    document = Document(*blocks)
-    return document.to_markdown() if form == "markdown" else str(document)
+    layout = outputs.full_document if full else outputs.short_document
+    return arguments.shown(layout(result.comparisons, by_endpoint, explained, _ranking(result)), form)
 
 
 def _compare(options: dict[str, Any]) -> Comparison | Comparisons:

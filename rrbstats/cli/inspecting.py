@@ -1,4 +1,4 @@
-"""`rrbstats ls`, `check` and `plan`."""
+"""`rrbstats ls`, `endpoints`, `check` and `plan`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
+from rrbstats.report import slowest
 from rrbstats.report.inventory import inventory
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
@@ -29,6 +30,31 @@ def ls(paths: tuple[str, ...], **options: Any) -> None:
       rrbstats ls results/ --where RUBY_VERSION=2.5.0
     """
     click.echo(inventory(replace(Reading.take_from(options), skip_broken=True).load(paths)))
+
+
+@click.command()
+@paths_argument
+@click.option(
+    "--sort", type=click.Choice(["mean", "p95", "share", "requests"]), default="mean", help="What puts one on top."
+)
+@arguments.reading_options
+@click.option("--format", "form", type=click.Choice(["text", "markdown", "csv"]), default="text")
+@arguments.full_option
+def endpoints(paths: tuple[str, ...], sort: str, form: str, full: bool, **options: Any) -> None:
+    """List the slowest endpoints of a log, or of any runs that have them.
+
+    An endpoint's share is its part of the time of all requests. Nothing is compared; `compare --endpoints` does that.
+
+    \b
+    Examples:
+      rrbstats endpoints log/production.log
+      rrbstats endpoints log/production.log --sort share --full
+    """
+    runs = Reading.take_from(options).load(paths)
+    if form == "csv":
+        click.echo(slowest.to_csv(runs, sort), nl=False)
+    else:
+        click.echo(arguments.shown(slowest.document(runs, sort, full), form))
 
 
 @click.command()

@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 import rrbstats
+from rrbstats.analysis.ranking import rank
 from rrbstats.analysis.run_length import shorter_runs
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage
 from rrbstats.commits.recording import record_file
-from rrbstats.report import wording
+from rrbstats.report import outputs, wording
 from rrbstats.report.document import Document, Paragraph
-from rrbstats.report.endpoints import document as endpoint_document
 from rrbstats.report.inventory import summary
 from rrbstats.runs import Goal
 from rrbstats.stats.sequential import MOST_ROUNDS
@@ -77,9 +77,9 @@ def record(
 
 
 def _comparison(results: rrbstats.Comparisons, by_endpoint: bool) -> Document:
-    blocks = list(results.document().blocks)
-    for result in results.values() if by_endpoint else ():
-        blocks += endpoint_document(result.endpoints(), alone=False).blocks
+    pages = [result.endpoints() for result in results.values()] if by_endpoint else []
+    ranked = rank(results.comparisons) if len(results) > 1 else None
+    blocks = outputs.short_document(results.comparisons, pages, ranked=ranked).blocks
     first = results.comparisons[0]
     advice = wording.shorter_runs_advice(shorter_runs(first.sides, first.deciding.metric))
     return Document(*blocks, Paragraph(advice) if advice else None)

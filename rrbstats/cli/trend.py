@@ -30,7 +30,7 @@ MOST_PLOTS = 20
 @arguments.confidence_option
 @arguments.reading_options
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json", "csv"]), default="text")
-@click.option("--full", is_flag=True, help="Show every step and every drift.")
+@arguments.full_option
 @arguments.plots_option
 def trend(paths: tuple[str, ...], form: str, full: bool, plots: Path | None, **options: Any) -> None:
     """Find the commits at which a history changed.
@@ -51,8 +51,7 @@ def trend(paths: tuple[str, ...], form: str, full: bool, plots: Path | None, **o
     if form in ("json", "csv"):
         click.echo((history.to_json() if form == "json" else history.to_csv()).rstrip("\n"))
     else:
-        shown = history.full() if full else history.document()
-        click.echo(shown.to_markdown() if form == "markdown" else shown)
+        click.echo(arguments.shown(history.full() if full else history, form))
     if plots:
         _save_plots(history, plots)
     click.get_current_context().exit(EXIT_STATUS[history.status or "passed"])

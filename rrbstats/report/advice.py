@@ -9,8 +9,9 @@ from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.runs_needed import RunsNeeded
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
-from rrbstats.report import breakdowns, comparisons, endpoints, wording
-from rrbstats.report.document import Block, Document, Notes, Paragraph
+from rrbstats.report import breakdowns, comparisons, endpoints, outputs, wording
+from rrbstats.report.document import Block, Document, Notes, Paragraph, as_details, sharing_rows
+from rrbstats.report.main_rows import main_rows
 from rrbstats.runs.findings import Caveat, as_caveats
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.units import count, duration, percent
@@ -49,28 +50,45 @@ def plan_document(plan: RunsNeeded) -> Document:
 
 
 def gate_document(
-    ruling: Ruling, limit: float, result: Outcome, by_endpoint: EndpointOutcome | None, explained: Explained | None
+    ruling: Ruling,
+    limit: float,
+    result: Outcome,
+    by_endpoint: EndpointOutcome | None,
+    explained: Explained | None,
+    full: bool = False,
 ) -> Document:
+    """Return the ruling, what to fix, and then the details."""
     finding = f"In these runs {wording.finding(result)}."
     if result.sides.design:
         finding += " The interval allows for stopping early."
-    notable = [row for row in result.rows if row is result.deciding or row.verdict == Verdict.REGRESSED]
-    headline = _headline(ruling, percent(limit), result)
-    if by_endpoint and failing(by_endpoint, limit) and ruling.reasons[0].code == "regression":
-        headline = _endpoint_headline(by_endpoint, limit)
+    headline, cause = _headline(ruling, percent(limit), result), None
+    if by_endpoint and (failed := failing(by_endpoint, limit)) and ruling.reasons[0].code == "regression":
+        noun, names = by_endpoint.metric.noun, endpoints.named(failed)
+        headline = f"Failed: {noun} regressed beyond the limit of {percent(limit)} at {names}."
+        cause = Paragraph(text) if (text := breakdowns.other_changes(by_endpoint, failed[0].name)) else None
+    elif ruling.status == "failed" and not explained:
+        cause = breakdowns.what_to_fix(result)
     # The other reasons are in the headline, the tables or the comparison's own findings.
     of_the_gate = [
         each for each in ruling.reasons[1:] if each.code in ("suspect_endpoint", "no_endpoints", "waits_longer")
     ]
-    return Document(
-        Paragraph(headline, strong=True),
-        Paragraph(finding),
+    opening = [Paragraph(headline, strong=True), Paragraph(finding), cause]
+    advice = comparisons.advice(result, ruling.more_runs, "it", limit) if ruling.more_runs else None
+    if full:
+        everything = outputs.full_document(
+            [result], [by_endpoint] if by_endpoint else [], [explained] if explained else []
+        )
+        return Document(*opening, advice, Notes(as_caveats(of_the_gate)), *everything.blocks)
+
+    notable = [row for row in main_rows(result) if row is result.deciding or row.verdict == Verdict.REGRESSED]
+    tables = [
         *(breakdowns.explanation(explained).blocks if explained else []),
-        *(_endpoint_blocks(by_endpoint, limit) if by_endpoint else []),
-        comparisons.table(result, notable),
-        comparisons.advice(result, ruling.more_runs, "it", limit) if ruling.more_runs else None,
-        Notes([*as_caveats(of_the_gate), *comparisons.notes(result)]),
-    )
+        *as_details(*_endpoint_blocks(by_endpoint, limit) if by_endpoint else []),
+        *as_details(comparisons.table(result, notable).without_p()),
+    ]
+    blocking, informing = comparisons.notes_by_weight(result, notable)
+    reasons = Notes([*as_caveats(of_the_gate), *blocking.items])
+    return Document(*opening, *sharing_rows(tables), advice, reasons, *as_details(informing))
 
 
 def _headline(ruling: Ruling, limit: str, result: Outcome) -> str:
@@ -85,14 +103,6 @@ def _headline(ruling: Ruling, limit: str, result: Outcome) -> str:
     return f"{ruling.status.capitalize()}: {first.summary}."
 
 
-def _endpoint_headline(found: EndpointOutcome, limit: float) -> str:
-    rows = failing(found, limit)
-    return (
-        f"Failed: {found.metric.noun} regressed beyond the limit of {percent(limit)} at {endpoints.named(rows)}. "
-        f"{endpoints.causes(found, rows[0].name)}"
-    ).rstrip()
-
-
 def _endpoint_blocks(found: EndpointOutcome, limit: float) -> list[Block | None]:
     failed = failing(found, limit)
     still_open = [row for row in found.rows if row.findings or not row.worst_loss <= limit]
@@ -102,7 +112,11 @@ def _endpoint_blocks(found: EndpointOutcome, limit: float) -> list[Block | None]
         f"{len(still_open) - len(failed):,}."
     )
     shown = breakdowns.shortlist([row for row in found.rows if row.verdict == Verdict.REGRESSED or row.loss > limit])
-    return [Paragraph(summary), breakdowns.table(found, shown) if shown else None, endpoints.untested(found)]
+    return [
+        Paragraph(summary),
+        breakdowns.table(found, shown).without_p() if shown else None,
+        endpoints.untested(found),
+    ]
 
 
 def _planned(runs: int) -> str:

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rrbstats.analysis.breakdown import CHANGED, BreakdownOutcome
-from rrbstats.analysis.explanation import Explained, standing_out
-from rrbstats.analysis.outcome import Row
+from rrbstats.analysis.endpoints import EndpointOutcome
+from rrbstats.analysis.explanation import Explained, explain, standing_out
+from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.report import comparisons, wording
-from rrbstats.report.document import Block, Document, Paragraph, Table, one_line
+from rrbstats.report.document import MOST_ROWS, Block, Document, Paragraph, Table, as_details, one_line
 from rrbstats.runs import Run
 from rrbstats.runs.units import amount, percent
 
-MOST_ROWS = 25
 LARGEST_SHARE = 2.5
 LONGEST_NAME = 90
 _PLURALS = {"endpoint": "endpoints", "query": "queries", "method": "methods"}
@@ -23,10 +23,10 @@ _NOT_RECORDED = {
 }
 
 
-def shortlist(rows: Sequence[Row]) -> list[Row]:
+def shortlist(rows: Sequence[Row], most: int = MOST_ROWS) -> list[Row]:
     """Keep the rows that changed, then the worst of the others, in their order."""
     by_interest = sorted(rows, key=lambda row: row.verdict not in CHANGED)
-    kept = {row.name for row in by_interest[:MOST_ROWS]}
+    kept = {row.name for row in by_interest[:most]}
     return [row for row in rows if row.name in kept]
 
 
@@ -75,25 +75,36 @@ def document(found: BreakdownOutcome) -> Document:
         headline = _sentence(found, changed[0], found.overall.candidate.label)
     rows = shortlist(found.rows)
     return Document(
-        Paragraph(headline, strong=True),
-        table(found, rows) if rows else None,
-        Paragraph(
-            f"Values are {found.metric.noun} a request. Each of the {among} is tested over whole runs, and p is "
-            "corrected for their number. to_frame() has them all."
-        ),
+        Paragraph(headline, strong=True, code=[short_name(found, row.name) for row in changed]),
+        table(found, rows).without_p() if rows else None,
+        Paragraph(f"Values are {found.noun}. to_frame() has all {among}."),
     )
 
 
-def explanation(explained: Explained) -> Document:
+def explanation(explained: Explained, *, full: bool = False) -> Document:
     lacking = [reason for name, reason in _NOT_RECORDED.items() if name not in explained.tables]
-    blocks: list[Block | None] = [Paragraph(answer(explained), strong=True)]
+    blocks: list[Block] = []
     for found in explained.tables.values():
         if rows := standing_out(found):
             blocks += [
-                Paragraph(f"{found.metric.noun[0].upper()}{found.metric.noun[1:]} a request, by {found.kind}:"),
-                table(found, rows),
+                Paragraph(f"{found.noun[0].upper()}{found.noun[1:]}, by {found.kind}:"),
+                table(found, rows) if full else table(found, rows).without_p(),
             ]
-    return Document(*blocks, Paragraph(f"Not looked at: {'; '.join(lacking)}.") if lacking else None)
+    if lacking:
+        blocks.append(Paragraph(f"Not looked at: {'; '.join(lacking)}."))
+    return Document(answer_paragraph(explained), *(blocks if full else as_details(*blocks)))
+
+
+def answer_paragraph(explained: Explained) -> Paragraph:
+    names = [short_name(found, row.name) for found, row in explained.causes]
+    return Paragraph(answer(explained), strong=True, code=names)
+
+
+def what_to_fix(result: Outcome) -> Paragraph | None:
+    """Name the page that got slower and its cause, if the runs show one, though nobody asked for an explanation."""
+    explained = explain(result)
+    has_answer = explained.verdict == Verdict.REGRESSED and (standing_out(explained.pages) or explained.causes)
+    return answer_paragraph(explained) if has_answer else None
 
 
 def answer(explained: Explained) -> str:
@@ -106,11 +117,19 @@ def answer(explained: Explained) -> str:
         sentences.append(_sentence(found, row, subject))
     if explained.causes:
         return " ".join(sentences)
+    if sentences and isinstance(explained.pages, EndpointOutcome):
+        sentences += filter(None, [other_changes(explained.pages, str(explained.page), "It")])
     looked_at = [found.kind for found in explained.tables.values() if not standing_out(found)]
     if not looked_at:
         return " ".join(sentences) or "These runs cannot be broken down."
     *others, last = dict.fromkeys(kind.replace("endpoint", "page") for kind in looked_at)
     return " ".join([*sentences, f"No {', '.join(others) + ' or ' if others else ''}{last} stands out."])
+
+
+def other_changes(found: EndpointOutcome, page: str, subject: str = "") -> str:
+    """Say what else changed at a page, which may be the cause."""
+    rows = [row for row in found.other_changes if row.name == page and not row.metric.quantity.is_detail]
+    return f"{subject or page} also {wording.in_a_row(list(map(wording.change_in_words, rows)))}." if rows else ""
 
 
 def folded_stacks(runs: Sequence[Run]) -> str:

@@ -1,23 +1,46 @@
-"""A comparison as a document: the sentence, the table, the caveats, the method."""
+"""A comparison as a document: its summary, or every row with the method."""
 
 from collections.abc import Sequence
 
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.report import wording
-from rrbstats.report.document import Block, Document, Notes, Paragraph, Table
-from rrbstats.runs.findings import Effect, in_words
-from rrbstats.runs.units import amount, p_value, percent
+from rrbstats.report.document import Block, Document, Notes, Paragraph, Table, as_details, sharing_rows
+from rrbstats.report.main_rows import main_rows
+from rrbstats.runs.findings import Effect, Finding, in_words
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.units import amount, count, p_value, percent
 
 LONGEST_HEADING = 24
+
+
+def summary(result: Outcome, breakdowns: Sequence[Block], cause: Paragraph | None) -> Document:
+    """Return the verdict, the main rows or else the tables of `breakdowns`, and the findings that bear on them."""
+    rows = main_rows(result)
+    hidden = len(result.rows) - len(rows)
+    more = f"{count(hidden, 'more row')}, the p-values" if hidden and not breakdowns else "every row, the p-values"
+    blocking, informing = notes_by_weight(result, rows)
+    return Document(
+        *answer(result),
+        cause,
+        *(sharing_rows(breakdowns) or as_details(table(result, rows).without_p())),
+        next_step(result),
+        blocking,
+        *as_details(informing, Paragraph(f"--full, or .full() in Python, has {more} and the method.")),
+    )
 
 
 def document(results: Sequence[Outcome]) -> Document:
     """Return every table of every candidate."""
     blocks: list[Block | None] = []
     for result in results:
-        blocks += [Paragraph(wording.answer(result), strong=True), table(result), next_step(result)]
+        blocks += [*answer(result), table(result), next_step(result)]
     methods = dict.fromkeys(wording.method(result) for result in results)
     return Document(*blocks, caveats(results), *map(Paragraph, methods))
+
+
+def answer(result: Outcome) -> list[Paragraph]:
+    also = wording.second_sentence(result)
+    return [Paragraph(wording.sentence(result), strong=True), *([Paragraph(also)] if also else [])]
 
 
 def table(result: Outcome, rows: Sequence[Row] | None = None) -> Table:
@@ -37,7 +60,8 @@ def change_header(result: Outcome) -> list[str]:
 
 
 def change_cells(row: Row) -> list[str]:
-    return [percent(row.change, signed=True), wording.interval(row), p_value(row.p_adjusted), _verdict(row)]
+    change = "from 0" if row.candidate and not row.baseline else percent(row.change, signed=True)
+    return [change, wording.interval(row), p_value(row.p_adjusted), _verdict(row)]
 
 
 def next_step(result: Outcome) -> Paragraph | None:
@@ -54,13 +78,24 @@ def advice(result: Outcome, more_runs: int | None, what: str, limit: float | Non
 
 
 def caveats(results: Sequence[Outcome]) -> Notes:
-    return Notes(list(dict.fromkeys(note for result in results for note in notes(result))))
+    return Notes(list(dict.fromkeys(note for result in results for note in notes(result, result.findings))))
 
 
-def notes(result: Outcome) -> list[tuple[str, str]]:
-    """Word a result's findings, and say of each what it does to the deciding metric."""
+def notes_by_weight(result: Outcome, shown: Sequence[Row]) -> tuple[Notes, Notes]:
+    """Word the findings that must be mended before the verdict is sure, and the others that bear on a row shown."""
+    relevant = findings_about(result, [row.metric for row in shown])
+    blocking = [each for each in relevant if each.effect != Effect.INFORMS and each.bears_on(result.deciding.metric)]
+    return Notes(notes(result, blocking)), Notes(notes(result, [each for each in relevant if each not in blocking]))
+
+
+def findings_about(result: Outcome, metrics: Sequence[Metric]) -> list[Finding]:
+    return [each for each in result.findings if any(map(each.bears_on, [result.deciding.metric, *metrics]))]
+
+
+def notes(result: Outcome, findings: Sequence[Finding]) -> list[tuple[str, str]]:
+    """Word some of a result's findings, and say of each what it does to the deciding metric."""
     worded = []
-    for group, text in in_words(result.findings):
+    for group, text in in_words(findings):
         effects = {each.effect for each in group if each.bears_on(result.deciding.metric)}
         if any(each.fails_gate for each in group):
             text += " This fails a gate."

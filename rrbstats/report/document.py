@@ -5,8 +5,8 @@ import html
 import io
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 WIDTH = 100
 # The most rows of a table that is printed by default.
@@ -30,6 +30,12 @@ def as_markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
 
 
+def _as_code_span(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{one_line(text)}{padding}{fence}"
+
+
 def as_html(text: str) -> str:
     # Jupyter would typeset what lies between two dollar signs of one text node.
     return html.escape(one_line(text)).replace("$", "<span>$</span>")
@@ -51,28 +57,44 @@ def _as_cell(value: object) -> object:
 
 
 @dataclass(frozen=True)
-class Paragraph:
-    """A strong paragraph is the answer, and stays on one line so that it can be pasted."""
+class _Block:
+    # Markdown moves it into a fold at the end, so that a pull request shows the answer alone.
+    is_detail: bool = field(default=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Paragraph(_Block):
+    """A strong paragraph is the answer, and stays on one line so that it can be pasted.
+
+    Whatever of `code` stands between backticks in the text is set as code.
+    """
 
     text: str
     strong: bool = False
+    code: Sequence[str] = ()
 
     def to_text(self) -> str:
         return one_line(self.text) if self.strong else _fill(self.text)
 
     def to_markdown(self) -> str:
-        text = as_markdown(self.text.strip())
+        text = self._marked_up(as_markdown, _as_code_span)
         if self.strong:
             return f"**{text}**"
         return _LIST_MARKER.sub(r"\1\\\2", text)
 
     def to_html(self) -> str:
-        text = as_html(self.text)
+        text = self._marked_up(as_html, lambda code: f"<code>{as_html(code)}</code>")
         return f"<p><strong>{text}</strong></p>" if self.strong else f"<p>{text}</p>"
+
+    def _marked_up(self, as_text: Callable[[str], str], as_code: Callable[[str], str]) -> str:
+        if not self.code:
+            return as_text(self.text.strip())
+        pieces = re.split(f"`({'|'.join(map(re.escape, self.code))})`", self.text.strip())
+        return "".join(as_code(piece) if place % 2 else as_text(piece) for place, piece in enumerate(pieces))
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(_Block):
     """Cells already formatted. `align` has "<" or ">" for each column; by default only the first is left."""
 
     header: Sequence[str]
@@ -106,12 +128,18 @@ class Table:
         body = "\n".join(line(row, "td") for row in self.rows)
         return f"<table>\n<thead>{line(self.header, 'th')}</thead>\n<tbody>\n{body}\n</tbody>\n</table>"
 
+    def without_p(self) -> "Table":
+        """The interval and the verdict say all that a p-value does, and more plainly."""
+        place = max(place for place, name in enumerate(self.header) if name == "p")
+        header, *rows = ([*line[:place], *line[place + 1 :]] for line in (self.header, *self.rows))
+        return replace(self, header=header, rows=rows, align=self._sides[:place] + self._sides[place + 1 :])
+
     def to_csv(self) -> str:
         return as_csv([self.header, *self.rows])
 
 
 @dataclass(frozen=True)
-class Notes:
+class Notes(_Block):
     """A list of (code, message)."""
 
     items: Sequence[tuple[str, str]]
@@ -131,7 +159,7 @@ class Notes:
 
 
 @dataclass(frozen=True)
-class Code:
+class Code(_Block):
     """A line to paste into a shell."""
 
     text: str
@@ -147,6 +175,21 @@ class Code:
 
 
 Block = Paragraph | Table | Notes | Code
+
+
+def as_details(*blocks: Block | None) -> list[Block]:
+    return [replace(block, is_detail=True) for block in blocks if block]
+
+
+def sharing_rows(blocks: Sequence[Block]) -> list[Block]:
+    """Cut the longest tables short, until all of them together have `MOST_ROWS`."""
+    lengths = {place: len(block.rows) for place, block in enumerate(blocks) if isinstance(block, Table)}
+    while sum(lengths.values()) > max(MOST_ROWS, len(lengths)):
+        lengths[max(lengths, key=lengths.__getitem__)] -= 1
+    return [
+        replace(block, rows=block.rows[: lengths[place]]) if isinstance(block, Table) else block
+        for place, block in enumerate(blocks)
+    ]
 
 
 class Printable:
@@ -182,14 +225,18 @@ class Printable:
         Returns
         -------
         str
-            Markdown, in which labels and other users' text are escaped.
+            Markdown, in which details are folded away, and labels and other users' text are escaped.
 
         Examples
         --------
         >>> rrbstats.check([100, 101, 99], metric="time").to_markdown()
         '**No caveats for time in the runs (3 runs).**'
         """
-        return "\n\n".join(block.to_markdown() for block in self.document().blocks)
+        blocks = self.document().blocks
+        parts = [block.to_markdown() for block in blocks if not block.is_detail]
+        if details := [block.to_markdown() for block in blocks if block.is_detail]:
+            parts += ["<details>\n<summary>Details</summary>", *details, "</details>"]
+        return "\n\n".join(parts)
 
 
 class Document(Printable):

@@ -5,23 +5,29 @@ from collections.abc import Sequence
 from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.outcome import Row, Verdict
 from rrbstats.errors import listing
-from rrbstats.report import comparisons, wording
-from rrbstats.report.breakdowns import shortlist, table
-from rrbstats.report.document import Block, Document, Paragraph
+from rrbstats.report import comparisons
+from rrbstats.report.breakdowns import other_changes, shortlist, table
+from rrbstats.report.document import MOST_ROWS, Block, Document, Paragraph, as_details
 from rrbstats.runs.units import amount, count, percent
 
 MOST_NAMED = 3
 
 
-def document(found: EndpointOutcome, *, whole: bool = False, alone: bool = True) -> Document:
-    """Return the answer and the table. Unless it stands `alone`, the caveats are left to the overall comparison."""
-    rows = found.rows if whole else shortlist(found.rows)
-    blocks: list[Block | None] = [Paragraph(answer(found), strong=True), table(found, rows) if rows else None]
-    if len(rows) < len(found.rows):
-        hidden = count(len(found.rows) - len(rows), "further endpoint")
-        blocks.append(Paragraph(f"Not shown: {hidden}. --full, the exports and to_frame() have them all."))
-    blocks += [untested(found), comparisons.caveats([found.overall]) if alone else None]
-    return Document(*blocks, Paragraph(method(found)) if found.rows else None)
+def document(found: EndpointOutcome) -> Document:
+    """Return the summary that stands by itself, with the findings."""
+    blocking, informing = comparisons.notes_by_weight(found.overall, found.rows)
+    more = Paragraph(f"to_frame() has all {len(found.rows):,} endpoints.") if len(found.rows) > MOST_ROWS else None
+    return Document(*summary(found), blocking, *as_details(informing, more))
+
+
+def summary(found: EndpointOutcome) -> list[Block]:
+    rows = table(found, shortlist(found.rows)).without_p() if found.rows else None
+    return [Paragraph(answer(found), strong=True), *as_details(rows, untested(found))]
+
+
+def full(found: EndpointOutcome) -> list[Block]:
+    blocks = [table(found, found.rows), untested(found), Paragraph(method(found))] if found.rows else [untested(found)]
+    return Document(Paragraph(answer(found), strong=True), *blocks).blocks
 
 
 def answer(found: EndpointOutcome) -> str:
@@ -35,7 +41,8 @@ def answer(found: EndpointOutcome) -> str:
         reason = f": {obstacles.pop()}" if len(obstacles) == 1 and "" not in obstacles else ""
         return f"Of {among}, none shows a clear change in {noun}{reason}."
     parts = [f"{len(rows):,} {rows[0].verdict} ({named(rows)})" for rows in (regressed, improved) if rows]
-    return f"Of {among}, in {noun}, {' and '.join(parts)}. {causes(found, (regressed or improved)[0].name)}".rstrip()
+    also = other_changes(found, (regressed or improved)[0].name)
+    return f"Of {among}, in {noun}, {' and '.join(parts)}. {also}".rstrip()
 
 
 def named(rows: Sequence[Row]) -> str:
@@ -46,11 +53,6 @@ def _with_its_change(row: Row) -> str:
     if row.baseline == 0:
         return f"{row.name} from 0 to {amount(row.candidate, row.metric.quantity.unit)}"
     return f"{row.name} {percent(row.change, signed=True)}"
-
-
-def causes(found: EndpointOutcome, name: str) -> str:
-    changes = [wording.change_in_words(row) for row in found.other_changes if row.name == name]
-    return f"{name} also {wording.in_a_row(changes)}." if changes else ""
 
 
 def untested(found: EndpointOutcome) -> Paragraph | None:

@@ -6,31 +6,48 @@ from rrbstats.analysis.budgets import Fit
 from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.ranking import Place, Ranking
 from rrbstats.errors import listing
-from rrbstats.report import wording
-from rrbstats.report.comparisons import change_cells, change_header
+from rrbstats.report import main_rows, wording
+from rrbstats.report.comparisons import change_cells, change_header, findings_about
 from rrbstats.report.comparisons import notes as notes_of
-from rrbstats.report.document import Document, Notes, Paragraph, Table
-from rrbstats.runs.units import amount, percent
+from rrbstats.report.document import Block, Document, Notes, Paragraph, Table
+from rrbstats.runs.metrics import Metric
+from rrbstats.runs.units import amount, count, percent
 
 
-def document(ranking: Ranking) -> Document:
-    results = ranking.outcomes
-    legend = f"Changes are against {results[0].baseline.label}. --full, or .full() in Python, gives every metric."
+def document(ranking: Ranking, most_rows: int | None = None) -> Document:
+    results, places = ranking.outcomes, ranking.places
+    if most_rows and len(places) > most_rows:
+        candidates = [place for place in places if place.outcome][: most_rows - 1]
+        places = [place for place in places if place.outcome is None or any(place is each for each in candidates)]
+    hidden = f"{count(len(ranking.places) - len(places), 'more cohort')} and " if places is not ranking.places else ""
+    legend = f"Changes are against {results[0].baseline.label}. --full, or .full() in Python, has {hidden}every metric."
     open_questions = [result for result in results if result.verdict == Verdict.INCONCLUSIVE]
     if open_questions:
         legend = f"{legend} {wording.better_schedule(open_questions[0])}".strip()
     return Document(
-        Paragraph(headline(ranking), strong=True),
-        table(ranking),
-        outside_the_budget(ranking),
-        Paragraph(legend),
+        *overview(ranking, places),
         None if ranking.budgets else side_effects(results),
-        caveats(results),
-        Paragraph(wording.method(results[0])),
+        caveats(results, [budget.metric for budget in ranking.budgets]),
+        Paragraph(legend),
     )
 
 
-def headline(ranking: Ranking) -> str:
+def overview(ranking: Ranking, places: Sequence[Place] = ()) -> list[Block]:
+    """Return which is best, and the table of `places`, which by default are all."""
+    sentences = []
+    if ranking.winner and len(ranking.tied) < len(ranking.places):
+        sentences.append(wording.sentence(ranking.winner, is_picked=True))
+    if unranked := [place.cohort.label for place in ranking.places if not place.is_ranked]:
+        sentences.append(f"Not ranked: {listing(unranked, 6)}.")
+    return Document(
+        Paragraph(_headline(ranking), strong=True),
+        Paragraph(" ".join(sentences)) if sentences else None,
+        _table(ranking, places or ranking.places),
+        _outside_the_budget(ranking),
+    ).blocks
+
+
+def _headline(ranking: Ranking) -> str:
     first, tied = ranking.outcomes[0], ranking.tied
     noun, budget = first.deciding.metric.noun, " and ".join(each.text for each in ranking.budgets)
     if not ranking.labels_that(Fit.WITHIN):
@@ -43,24 +60,19 @@ def headline(ranking: Ranking) -> str:
         return f"These runs do not show which is best in {noun}."
     rivals = listing(ranking.doubtful_rivals, 3)
     unless = f", unless the better {rivals} meets the budget too" if rivals else ""
-    sentences = [f"{'Best' if len(tied) == 1 else 'Tied for best'} in {noun}: {listing(tied, 6)}{unless}."]
-    if unranked := [place.cohort.label for place in ranking.places if not place.is_ranked]:
-        sentences.append(f"Not ranked: {listing(unranked, 6)}.")
-    if ranking.winner:
-        sentences.append(wording.sentence(ranking.winner, is_picked=True))
-    return " ".join(sentences)
+    return f"{'Best' if len(tied) == 1 else 'Tied for best'} in {noun}: {listing(tied, 6)}{unless}."
 
 
-def table(ranking: Ranking) -> Table:
+def _table(ranking: Ranking, places: Sequence[Place]) -> Table:
     """Under a budget the baseline may be out of the running, so a verdict against it would only confuse."""
     first = ranking.outcomes[0]
     header = ["cohort", "runs", first.deciding.metric.name, *change_header(first)]
     if not ranking.budgets:
-        rows = [[_marked(place, ranking), *_cells(place, first)] for place in ranking.places]
-        return Table(header, rows, "<>>>>><")
+        rows = [[_marked(place, ranking), *_cells(place, first)] for place in places]
+        return Table(header, rows, "<>>>>><").without_p()
     metrics = list(ranking.places[0].costs)
     rows = []
-    for place in ranking.places:
+    for place in places:
         costs = [amount(place.costs[metric].value, metric.quantity.unit) for metric in metrics]
         rows.append(
             [
@@ -74,12 +86,14 @@ def table(ranking: Ranking) -> Table:
     return Table(header, rows, "<" + ">" * (len(header) - 2) + "<")
 
 
-def outside_the_budget(ranking: Ranking) -> Paragraph | None:
-    sentences = []
-    if in_doubt := ranking.labels_that(Fit.IN_DOUBT):
-        sentences.append(f"In doubt until more runs show whether they meet the budget: {listing(in_doubt, 8)}.")
-    if excluded := ranking.labels_that(Fit.EXCLUDED):
-        sentences.append(f"Excluded by the budget: {listing(excluded, 8)}.")
+def _outside_the_budget(ranking: Ranking) -> Paragraph | None:
+    titles = {
+        Fit.IN_DOUBT: "In doubt until more runs show whether they meet the budget",
+        Fit.EXCLUDED: "Excluded by the budget",
+    }
+    sentences = [
+        f"{title}: {listing(labels, 8)}." for fit, title in titles.items() if (labels := ranking.labels_that(fit))
+    ]
     return Paragraph(" ".join(sentences)) if sentences else None
 
 
@@ -108,21 +122,21 @@ def _standing(place: Place, ranking: Ranking) -> str:
 
 
 def side_effects(results: Sequence[Outcome]) -> Paragraph | None:
+    """Name the large changes in each other metric, the largest first."""
+    rows = [(result.candidate.label, row) for result in results for row in main_rows.side_effects(result)]
     changes: dict[str, list[str]] = {}
-    for result in results:
-        for row in wording.side_effects(result):
-            change = f"{result.candidate.label} {percent(row.change, signed=True)}"
-            changes.setdefault(row.metric.noun, []).append(change)
+    for label, row in sorted(rows, key=lambda each: -abs(each[1].change)):
+        changes.setdefault(row.metric.noun, []).append(f"{label} {percent(row.change, signed=True)}")
     if not changes:
         return None
-    return Paragraph(" ".join(f"Large changes in {noun}: {listing(each, 8)}." for noun, each in changes.items()))
+    return Paragraph(" ".join(f"Large changes in {noun}: {listing(each, 3)}." for noun, each in changes.items()))
 
 
-def caveats(results: Sequence[Outcome]) -> Notes:
-    """Word each kind of caveat once, and name the other candidates that have it in other words."""
+def caveats(results: Sequence[Outcome], metrics: Sequence[Metric]) -> Notes:
+    """Word each kind of finding once, and name the other candidates that have it in other words."""
     wordings: dict[str, dict[str, str]] = {}
     for result in results:
-        for code, message in notes_of(result):
+        for code, message in notes_of(result, findings_about(result, metrics)):
             wordings.setdefault(code, {}).setdefault(message, result.candidate.label)
     notes = []
     for code, labels in wordings.items():

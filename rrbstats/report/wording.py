@@ -5,11 +5,9 @@ import math
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.run_length import ShorterRuns
 from rrbstats.analysis.runs_needed import resuming_would_help
+from rrbstats.report.main_rows import side_effects
 from rrbstats.runs.units import amount, count, percent
 from rrbstats.stats.sequential import MOST_ROUNDS
-
-# Another metric is worth a sentence when its whole interval lies beyond this.
-LARGE_CHANGE = 0.1
 
 
 def sentence(result: Outcome, *, is_picked: bool = False) -> str:
@@ -27,10 +25,6 @@ def sentence(result: Outcome, *, is_picked: bool = False) -> str:
     return f"Inconclusive: in these runs {_claim(result)}, but {_doubt(result)} ({evidence})."
 
 
-def answer(result: Outcome) -> str:
-    return f"{sentence(result)} {second_sentence(result)}".rstrip()
-
-
 def second_sentence(result: Outcome) -> str:
     """Name the large and certain changes in other metrics, if there are any."""
     changes = [change_in_words(row) for row in side_effects(result)]
@@ -40,20 +34,6 @@ def second_sentence(result: Outcome) -> str:
 def in_a_row(phrases: list[str]) -> str:
     *others, last = phrases
     return f"{', '.join(others)} and {last}" if others else last
-
-
-def side_effects(result: Outcome) -> list[Row]:
-    """Return the rows with a verdict and a large change, but for those that only restate the speed."""
-    if result.is_suite:
-        return []
-    # One row a quantity is enough, and one for all that measure the speed.
-    chosen = {_subject(result.deciding): result.deciding}
-    replaced = {row.metric.quantity.replaces for row in result.rows}
-    for row in (row for row in result.rows if row.metric.quantity.name not in replaced):
-        is_large = row.change_low > LARGE_CHANGE or row.change_high < -LARGE_CHANGE
-        if is_large and row.verdict in (Verdict.IMPROVED, Verdict.REGRESSED):
-            chosen.setdefault(_subject(row), row)
-    return list(chosen.values())[1:]
 
 
 def has_no_failures(row: Row) -> bool:
@@ -165,6 +145,8 @@ def method(result: Outcome) -> str:
 def interval(row: Row) -> str:
     if has_no_failures(row):
         return "none"
+    if row.candidate and not row.baseline:
+        return ""
     if math.isnan(row.change_low):
         return "no spread" if row.no_spread else "none"
     if is_exact(row):
@@ -191,11 +173,6 @@ def change_in_words(row: Row) -> str:
         return f"goes from 0 to {amount(row.candidate, row.metric.quantity.unit)} in {row.metric.noun}"
     direction = phrase.up if row.change > 0 else phrase.down
     return f"{phrase.verb} {percent(abs(row.change))} {direction} {phrase.what}"
-
-
-def _subject(row: Row) -> str:
-    quantity = row.metric.quantity
-    return "speed" if quantity.is_speed else quantity.name
 
 
 def _factor(ratio: float) -> str:

@@ -28,7 +28,7 @@ class Caveat(NamedTuple):
     Attributes
     ----------
     code
-        A stable name, such as "run_order". docs/findings.md lists them.
+        A stable name, such as "run_order". docs/reference/findings.md lists them.
     message
         What was seen, and what to do about it.
 
@@ -50,7 +50,7 @@ class Finding:
     Attributes
     ----------
     code
-        A stable name, such as "run_order". docs/findings.md lists them.
+        A stable name, such as "run_order". docs/reference/findings.md lists them.
     effect
         "informs", "blocks_pass" or "withholds_verdict", which blocks a pass too.
     scope

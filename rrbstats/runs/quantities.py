@@ -64,6 +64,8 @@ class Quantity:
         It is counted, not timed, so runs that agree show its exact value.
     is_printed
         It is a statistic of request times that a tool worked out for each run.
+    is_detail
+        Few readers need it, so only the full output has it.
     replaces
         The name of a rougher measure of the same thing, which summaries leave out where they have this one.
     """
@@ -87,6 +89,7 @@ class Quantity:
     may_be_constant: bool = False
     is_counted: bool = False
     is_printed: bool = False
+    is_detail: bool = False
     replaces: str = ""
 
 
@@ -125,6 +128,7 @@ THREAD = Quantity(
     is_speed=True,
     is_distribution=True,
     needs_equal_work=True,
+    is_detail=True,
 )
 CPU = Quantity(
     "cpu",
@@ -163,8 +167,8 @@ QUERIES = Quantity(
     may_be_constant=True,
     is_counted=True,
 )
-CACHED_QUERIES = replace(QUERIES, name="cached_queries", noun="hits of the query cache", phrase=None)
-SCHEMA_QUERIES = replace(QUERIES, name="schema_queries", noun="schema queries", phrase=None)
+CACHED_QUERIES = replace(QUERIES, name="cached_queries", noun="hits of the query cache", phrase=None, is_detail=True)
+SCHEMA_QUERIES = replace(QUERIES, name="schema_queries", noun="schema queries", phrase=None, is_detail=True)
 ALLOCATIONS = Quantity(
     "allocations",
     "",
@@ -182,6 +186,7 @@ GC_COUNT = Quantity(
     phrase=Phrase("makes", "more", "fewer", "garbage collections"),
     per_request=True,
     may_be_constant=True,
+    is_detail=True,
 )
 GC_TIME = Quantity(
     "gc_time",
@@ -191,7 +196,9 @@ GC_TIME = Quantity(
     per_request=True,
     may_be_constant=True,
 )
-SLOT_FRAGMENTATION = Quantity("slot_fragmentation", "fraction", "slot fragmentation", may_be_constant=True)
+SLOT_FRAGMENTATION = Quantity(
+    "slot_fragmentation", "fraction", "slot fragmentation", may_be_constant=True, is_detail=True
+)
 STARTUP = Quantity(
     "startup",
     "s",

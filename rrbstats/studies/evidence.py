@@ -8,11 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats import plot
+from rrbstats.analysis.ranking import rank
 from rrbstats.cohort import Cohort
 from rrbstats.comparison import compare_all
 from rrbstats.errors import InputError
+from rrbstats.plot.captions import as_title, make_room
 from rrbstats.plot.gallery import change_drawings, cohort_drawings
 from rrbstats.plot.saving import Drawing
+from rrbstats.report import ranking
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
 from rrbstats.results import Comparisons
 from rrbstats.runs import Caveat
@@ -22,7 +25,6 @@ from rrbstats.runs.units import count
 from rrbstats.speedups import growth_exponent
 from rrbstats.stats.intervals import Estimate
 from rrbstats.studies.arguments import named
-from rrbstats.studies.published import as_title
 from rrbstats.studies.schema import Analysis
 
 
@@ -30,6 +32,7 @@ def credited(drawing: Drawing, credit: str, ax: Axes | None = None) -> Axes:
     """Draw, and say at the foot of the figure which evidence it shows."""
     drawn = drawing(ax=ax)
     drawn.figure.supxlabel(credit, x=0.99, ha="right", fontsize=7.5, alpha=0.7)
+    make_room(drawn)
     return drawn
 
 
@@ -128,7 +131,7 @@ class Finding(Printable):
         >>> finding.verdicts("request_p50").blocks[0].text
         'Redmine on Ruby 3.1.2 by JIT (replication)'
         """
-        return Document(self._title, *self.compare(metric).overview().blocks[:2])
+        return Document(self._title, *ranking.overview(rank(self.compare(metric).comparisons)))
 
     def document(self) -> Document:
         results = self.comparisons

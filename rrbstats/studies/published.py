@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from rrbstats.cohort import Cohort
 from rrbstats.plot.bars_and_dots import Bars, grouped_bars, label_rows, rows_height
-from rrbstats.plot.canvas import axes, characters_across, describe, legend, plain, plain_log_ticks, unit_axis
+from rrbstats.plot.canvas import axes, plain_log_ticks, unit_axis
+from rrbstats.plot.captions import as_title, describe, legend
 from rrbstats.plot.distributions import sorted_curves
 from rrbstats.plot.heat_map_and_front import Cell, Point, heat_map, points_and_front
 from rrbstats.plot.style import colours
@@ -30,10 +31,6 @@ def cohorts_with_runs(definition: Definition) -> dict[str, Cohort]:
         if runs:
             cohorts[label] = Cohort(tuple(runs), label)
     return cohorts
-
-
-def as_title(text: str, ax: Axes) -> str:
-    return plain(text, characters_across(ax, "x-large"))
 
 
 def draw(definition: Definition, figure: Figure, ax: Axes | None = None) -> Axes:

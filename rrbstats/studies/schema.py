@@ -1,4 +1,4 @@
-"""The definition of a study, as stored in data/studies/<name>.json. docs/studies.md explains how to add one."""
+"""A study as it is stored in data/studies/<name>.json. docs/reference/studies.md explains how to add one."""
 
 from collections.abc import Collection
 from itertools import chain

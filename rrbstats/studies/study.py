@@ -11,7 +11,7 @@ from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.plot.saving import Drawing, save
 from rrbstats.readers.loading import load
-from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table, as_html
+from rrbstats.report.document import Block, Document, Notes, Paragraph, Printable, Table, as_html
 from rrbstats.report.files import write_atomically
 from rrbstats.runs.units import count
 from rrbstats.studies import published
@@ -267,7 +267,7 @@ class Study(Printable):
             evidence: Evidence = getattr(self, kind)
             for name, finding in evidence.findings.items():
                 drawings |= {f"{kind}_{name}_{plot}": drawing for plot, drawing in finding.drawings().items()}
-                documents[f"{kind}_{name}_verdicts"] = Document(*finding.document().blocks, Notes(evidence.remarks))
+                documents[f"{kind}_{name}_verdicts"] = Document(*_unfolded(finding), Notes(evidence.remarks))
                 exports[f"{kind}_{name}_verdicts"] = finding.comparisons.to_csv()
                 if finding.analysis.power_law:
                     documents[f"{kind}_{name}_growth"] = finding.growth()
@@ -293,6 +293,12 @@ class Study(Printable):
         if plots:
             added += f" and {count(plots, 'plot')}"
         return f"`rrbstats fetch {self.name}` would add {added} here, made from the author's raw runs."
+
+
+def _unfolded(finding: Finding) -> list[Block]:
+    """A post's table is never folded away. That of a single candidate has every row."""
+    title, *body = finding.document().blocks
+    return [title, *(body if len(finding.comparisons) > 1 else finding.comparisons.full().blocks)]
 
 
 def _as_csv(document: Document) -> str:

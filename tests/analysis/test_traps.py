@@ -139,7 +139,7 @@ def test_one_file_a_side(tmp_path):
     outcome = cli("compare", a, b, "--format", "markdown")
     assert outcome.exit_code == 0
     assert "one run a side supports no verdict" in outcome.stdout
-    assert "| +100.0% | none | n/a | inconclusive |" in outcome.stdout
+    assert "| +100.0% | none | inconclusive |" in outcome.stdout
 
 
 def test_a_folder_as_people_keep_it(two_rubies):

@@ -18,14 +18,14 @@ def test_text_output(tmp_path):
     assert cli("compare", a, b).stdout.splitlines()[:4] == [
         "new takes 7.6% less time than old, 1.08 times the speed (95% interval 5.2% to 10%; 3 runs each).",
         "",
-        "metric      old      new  change     95% interval      p  verdict",
-        "time    9.200 s  8.500 s   -7.6%  -10.0% to -5.2%  0.001  improved",
+        "metric      old      new  change     95% interval  verdict",
+        "time    9.200 s  8.500 s   -7.6%  -10.0% to -5.2%  improved",
     ]
 
 
 def test_every_format_shows_the_same_numbers(two_rubies):
     outputs = {
-        form: cli("compare", two_rubies, "--by", "RUBY_VERSION", "--format", form).stdout
+        form: cli("compare", two_rubies, "--by", "RUBY_VERSION", "--format", form, "--full").stdout
         for form in ("text", "markdown", "json", "csv")
     }
     result = rrbstats.compare(*rrbstats.load(two_rubies).split("RUBY_VERSION").values())
@@ -40,7 +40,7 @@ def test_every_format_shows_the_same_numbers(two_rubies):
         )
         assert all(
             re.search(rf"{name}[^\n]*{shown}", text)
-            for text in (outputs["text"], outputs["markdown"], result._repr_html_())
+            for text in (outputs["text"], outputs["markdown"], result.full()._repr_html_())
         )
 
 

@@ -1,12 +1,15 @@
 """What is printed first, and what is left for --full."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from rrbstats import Cohort, Run, compare, compare_all, load, studies
+from rrbstats import Cohort, Run, compare, compare_all, gate, load, studies
 from rrbstats.analysis.ranking import rank
-from tests.factories import cli
+from rrbstats.report.document import Paragraph, Table
+from tests.factories import cli, write
 from tests.stats.references import NOISE, OTHER_NOISE, runs
 
 
@@ -36,7 +39,8 @@ def test_failing_is_no_way_to_the_top():
         for name, time, errors in (("a", 100, 0), ("b", 90, 0), ("broken", 10, 0.5))
     }
     assert ranked(sides) == ["b*", "a", "broken"]
-    assert str(compare_all(sides)).startswith("Best in time: b. Not ranked: broken. b takes 10% less time than a")
+    assert str(compare_all(sides)).startswith("Best in time: b.\n\nb takes 10% less time than a")
+    assert "Not ranked: broken." in " ".join(str(compare_all(sides)).split())
 
 
 def test_eight_rubies_fit_a_screen_and_use_their_own_baseline():
@@ -60,12 +64,12 @@ def test_a_guessed_baseline_is_announced(two_rubies):
 def test_rows_do_not_seem_to_contradict_themselves():
     cohorts = load(studies.recorded("ruby-2-6-jit")).split("variant")
     result = compare(cohorts["plain"], cohorts["yjit"])
-    answer, _, *lines = str(result).splitlines()
+    answer, _, also, _, *lines = str(result.full()).splitlines()
     verdicts = {line.split()[0]: line.split("  ")[-1].strip() for line in lines if line}
     assert result["request_p90"].change_high < 0
     assert verdicts["request_p90"] == "inconclusive: could be chance among many tests"
     assert (verdicts["request_p99"], verdicts["error_rate"]) == ("inconclusive", "no failures")
-    assert answer == f"{result.sentence} It also takes 35.4% more time to start and uses 195.5% more memory."
+    assert (answer, also) == (result.sentence, "It also takes 35.4% more time to start and uses 195.5% more memory.")
 
 
 @pytest.mark.parametrize(("memory", "said"), [(105, False), (112, False), (130, True)])
@@ -93,3 +97,88 @@ def test_labels_sort_as_what_they_are(key, labels):
 def test_a_listed_value_that_matches_nothing_is_a_warning(two_rubies):
     with pytest.warns(UserWarning, match=r"RUBY_VERSION = 2\.11\. Its values are: 2\.9\.0, 2\.10\.0"):
         assert load(two_rubies).where(RUBY_VERSION=["2.9.0", "2.11"]).label == "2.9.0"
+
+
+def recorded(name, baseline, candidate, **options):
+    cohorts = load(studies.recorded(name)).split("variant")
+    return compare(cohorts[baseline], cohorts[candidate], **options)
+
+
+def rows_in(printable):
+    return [row for block in printable.document().blocks if isinstance(block, Table) for row in block.rows]
+
+
+def test_the_default_has_the_main_rows_and_full_has_all():
+    result = recorded("slower-page", "main", "branch")
+    assert [row[0] for row in rows_in(result)] == ["throughput", "request_p50", "allocations", "pss"]
+    assert [row[0] for row in rows_in(result.full())] == list(result.to_frame().index)
+    assert ("thin_tail" in str(result), "thin_tail" in str(result.full())) == (False, True)
+
+
+def test_a_row_that_tells_another_story_is_shown():
+    a, b = (
+        runs(throughput=speed + NOISE, startup=10 + NOISE / 9, cpu=cpu + NOISE) for speed, cpu in ((90, 50), (99, 70))
+    )
+    assert [row[0] for row in rows_in(compare(a, b))] == ["throughput", "cpu"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "compare slower-page --endpoints --explain",
+        "gate slower-page --endpoints --explain",
+        "gate find-the-cause --where variant=main --where variant=n-plus-one --endpoints --explain",
+        "compare ruby-2-4",
+        "compare puma-grid --within pss<1GiB",
+    ],
+)
+def test_no_default_output_has_over_eight_rows(command):
+    name, folder, *options = command.split()
+    output = cli(name, studies.recorded(folder), *options, "--format", "markdown", "--resamples", 200).stdout
+    assert 0 < len(re.findall(r"^\|", output, re.MULTILINE)) - 2 * output.count("\n| :--") <= 8
+
+
+def test_a_pull_request_gets_the_verdict_the_cause_and_a_fold():
+    result = recorded("slower-page", "main", "branch")
+    for summary in (result.to_markdown(), gate(result.baseline, result.candidate).to_markdown()):
+        seen, _, folded = summary.partition("<details>")
+        assert "**/projects/p0/issues is 53.6% slower." in seen
+        assert ("|" in seen, "| throughput |" in folded, folded.endswith("</details>")) == (False, True, True)
+
+
+def test_what_blocks_a_pass_is_never_folded_away():
+    a, b = (runs(time=10 + NOISE, error_rate=[errors] * 5) for errors in (0, 0.3))
+    assert "**errors**" in gate(a, b).to_markdown().partition("<details>")[0]
+
+
+@pytest.mark.parametrize(
+    ("shift", "said"),
+    [(-5, r"5% fewer .* interval [\d.]+% to [\d.]+%;"), (-1, r"1% fewer .* interval [\d.]+% fewer to [\d.]+% more;")],
+)
+def test_a_sentence_keeps_to_one_sign(shift, said):
+    assert re.search(said, str(gate(100 + NOISE, 100 + shift + OTHER_NOISE, metric="throughput")).replace("\n", " "))
+
+
+def test_the_line_on_memory_begins_with_the_largest_change():
+    sides = {f"c{place}": runs(time=10 + NOISE, memory=100 + 30 * place + NOISE) for place in range(12)}
+    assert "Large changes in memory: c11 +330.0%, c10" in str(compare_all(sides))
+
+
+def test_a_query_is_set_as_code_and_nothing_else_is():
+    paragraph = Paragraph("`x` runs `a``b <i>` often", code=["a``b <i>"])
+    assert paragraph.to_markdown() == r"\`x\` runs ``` a``b <i> ``` often"
+    assert paragraph.to_html() == "<p>`x` runs <code>a``b &lt;i&gt;</code> often</p>"
+
+
+def test_the_slowest_endpoints_of_one_log(tmp_path):
+    requests = [("A", 100, 200), ("A", 300, 200), *[("B", 90, 200)] * 6, ("B", 5, 500), ("C", 5, 500)]
+    lines = (
+        f"method=GET path=/ controller={name} action=x status={status} duration={ms}\n" for name, ms, status in requests
+    )
+    log = write(tmp_path / "production.log", "".join(lines))
+    assert cli("endpoints", log).stdout.startswith(
+        "Of 3 endpoints, A#x is the slowest, at 200.0 ms a request, and B#x takes the most request time in all (57.4%)."
+    )
+    _, first, _, last = cli("endpoints", log, "--sort", "share", "--format", "csv").stdout.splitlines()
+    assert (first[:6], first[-2:], last) == ("B#x,6,", ",1", "C#x,0,,,,0,1")
+    assert cli("endpoints", studies.recorded("ruby-2-6-jit")).exit_code == 2

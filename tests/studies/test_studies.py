@@ -216,8 +216,8 @@ def test_a_bad_definition_is_refused(tmp_path, old, new):
         read_definition(write(tmp_path / "bad.json", text.replace(old, new, 1)))
 
 
-def test_the_readme_lists_the_studies():
-    assert studies.index("notebooks/") in (ROOT / "README.md").read_text()
+def test_the_readme_counts_the_studies():
+    assert f"rebuilds {len(studies.names())} published comparisons" in (ROOT / "README.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -107,4 +107,5 @@ def thin_tail(evidence: Evidence) -> Iterator[Finding]:
     if thin:
         samples, needed = max(thin.values(), key=lambda pair: pair[1])
         message = f"With {samples:,} samples on a side, fewer than {ENOUGH_TAIL_SAMPLES} lie beyond {listing(thin)}."
-        yield finding("thin_tail", message, remedy=f"Collect {needed:,} a side, or rely on a lower percentile.")
+        remedy = f"Collect {needed:,} a side, or rely on a lower percentile."
+        yield from (finding("thin_tail", message, scope=f"metric:{name}", remedy=remedy) for name in thin)
