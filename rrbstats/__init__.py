@@ -20,6 +20,7 @@ from rrbstats.readers.loading import load
 from rrbstats.results import Comparison, Comparisons, Endpoints, Row, Verdict
 from rrbstats.runs import Caveat, Run, metrics, options
 from rrbstats.runs.findings import Finding
+from rrbstats.signatures import hide_type_hints
 from rrbstats.trending import Trend, trend
 
 if TYPE_CHECKING:
@@ -61,7 +62,9 @@ __all__ = [
     "trend",
 ]
 
-# Release 0.1 had Metric, Options and Sides, which results hold, in modules of these names.
+hide_type_hints(globals().get(name) for name in __all__)
+
+# Programs may import Metric, Options and Sides, which results hold, from modules of these names.
 sys.modules.update({"rrbstats.metrics": metrics, "rrbstats.options": options, "rrbstats.pairing": pairing})
 
 
@@ -69,5 +72,7 @@ def __getattr__(name: str) -> Any:
     if name in ("plot", "speedups", "studies"):
         return importlib.import_module(f"rrbstats.{name}")
     if name == "record":
-        return importlib.import_module("rrbstats.commits.recording").record
+        function = importlib.import_module("rrbstats.commits.recording").record
+        hide_type_hints([function])
+        return function
     raise AttributeError(f"module 'rrbstats' has no attribute {name!r}")

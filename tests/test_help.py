@@ -67,7 +67,7 @@ def gaps(item):
         signature = inspect.signature(item)
         known = described(doc["Parameters"]) | {"self", "cls"}
         missing = [name for name in signature.parameters if name not in known]
-        if signature.return_annotation not in (None, "None") and not doc["Returns"]:
+        if inspect.unwrap(item).__annotations__.get("return") not in (None, "None") and not doc["Returns"]:
             missing.append("Returns")
     if not any(line.startswith(">>>") for line in doc["Examples"]):
         missing.append("Examples")
@@ -80,6 +80,15 @@ PUBLIC = dict(public())
 @pytest.mark.parametrize("name", PUBLIC)
 def test_public_names_are_documented(name):
     assert gaps(PUBLIC[name]) == []
+
+
+@pytest.mark.parametrize(
+    "item",
+    [rrbstats.compare, rrbstats.load, rrbstats.record, rrbstats.Cohort.where, rrbstats.Run, plot.runs, studies.open],
+)
+def test_a_signature_has_no_type_hints(item):
+    parameters = inspect.signature(item).parameters.values()
+    assert {each.annotation for each in parameters} == {inspect.Parameter.empty}
 
 
 def test_gaps_are_found():

@@ -10,6 +10,7 @@ from rrbstats.plot.grids import grid, tradeoff
 from rrbstats.plot.history import trend
 from rrbstats.plot.per_run import by_setting, runs, startup, throughput
 from rrbstats.plot.timelines import memory, run_order, warmup
+from rrbstats.signatures import hide_type_hints
 
 __all__ = [
     "by_setting",
@@ -29,3 +30,5 @@ __all__ = [
     "trend",
     "warmup",
 ]
+
+hide_type_hints(globals()[name] for name in __all__)

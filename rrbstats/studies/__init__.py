@@ -10,6 +10,7 @@ import os
 
 from rrbstats.errors import InputError
 from rrbstats.report.document import as_markdown
+from rrbstats.signatures import hide_type_hints
 from rrbstats.studies.catalogue import definition_of, names, recorded
 from rrbstats.studies.study import Study
 
@@ -67,3 +68,6 @@ def index(folder: str = "") -> str:
         finding = as_markdown(study.definition.finding)
         lines.append(f"| [{study.name}]({folder}{study.notebook}) | {question} | {finding} |")
     return "\n".join(lines)
+
+
+hide_type_hints(globals()[name] for name in __all__)
