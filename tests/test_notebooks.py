@@ -84,6 +84,21 @@ def test_the_same_notebook_uses_raw_runs(tmp_path, name):
     assert shown.count("a picture") == texts(stored(path)).count("a picture") + plots
 
 
+@pytest.mark.parametrize(
+    ("name", "ours", "theirs"),
+    [
+        ("start-here", 'rrbstats.studies.recorded("ruby-2-6-jit")', "yjit-duet"),
+        ("from-logs", 'rrbstats.studies.recorded("redmine-logs")', "redmine-logs"),
+    ],
+)
+def test_a_notebook_takes_the_readers_own_folder(tmp_path, name, ours, theirs):
+    notebook = stored(NOTEBOOKS / f"{name}.ipynb")
+    assert ours in notebook.cells[1].source
+    notebook.cells[1].source = notebook.cells[1].source.replace(ours, repr(str(studies.recorded(theirs))))
+    nbformat.write(notebook, tmp_path / "own.ipynb")
+    assert "a picture" in texts(execute(tmp_path / "own.ipynb"))
+
+
 @needs_samples
 def test_the_ruby_2_4_notebook_on_the_real_runs(tmp_path):
     shutil.copytree(SAMPLES / "ruby-2-4", tmp_path / "posts/discourse_and_2_4").chmod(0o755)
