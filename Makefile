@@ -14,8 +14,8 @@ test: $(VENV)/.test
 quick: $(VENV)/.test  ## The tests that are not marked as slow.
 	$(BIN)/pytest -n auto --maxprocesses 4 -q -m "not slow"
 
-docs: $(VENV)/.test  ## Write the tables of docs/findings.md.
-	$(BIN)/python -m tests.findings_table
+docs: $(VENV)/.test  ## Store the output and the pictures of the manual's examples, and the table of findings.
+	$(BIN)/python -m tests.manual
 
 lab: $(VENV)/.lab
 	$(BIN)/jupyter lab notebooks/start-here.ipynb

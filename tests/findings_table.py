@@ -1,4 +1,4 @@
-"""Write the tables of docs/findings.md from rrbstats/runs/findings.toml: make docs"""
+"""The tables of docs/reference/findings.md, from rrbstats/runs/findings.toml. `make docs` stores them."""
 
 import re
 from itertools import groupby
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rrbstats.runs.findings import codes
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "findings.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference" / "findings.md"
 GENERATED = re.compile(r"(?<=<!-- Written by `make docs`\. -->\n).*(?=<!-- End of the tables\. -->)", re.DOTALL)
 
 
@@ -17,7 +17,3 @@ def with_tables(page):
         for name, code in entries:
             lines.append(f"| `{name}` | {', '.join(code.effects).replace('_', ' ')} | {code.when} |")
     return GENERATED.sub(lambda _: "\n".join(lines) + "\n\n", page)
-
-
-if __name__ == "__main__":
-    PAGE.write_text(with_tables(PAGE.read_text()))

@@ -44,7 +44,7 @@ def copies_of(databases: list[Database], app: Path) -> Copies:
         else:
             raise InputError(
                 f"database.yml: init can copy SQLite and PostgreSQL, but not {wanted.adapter}. "
-                "docs/recording.md says how to write rrbstats.toml by hand"
+                "docs/reference/recording.md says how to write rrbstats.toml by hand"
             )
         copies.env[f"{wanted.name.upper()}_DATABASE_URL"] = url
         if wanted.name == "primary":

@@ -100,9 +100,8 @@ def init(app: Path, log: Path | None) -> Document:
     others = Counter(describe(outcome) for outcome, _ in answers.values() if outcome != 200)
     left_out = listing(f"{number} gave {outcome}" for outcome, number in others.most_common())
     if not good:
-        failure = InputError(
-            f"no page answered with 200 ({left_out or 'the app has no routes'}). docs/sessions.md says how to log in"
-        )
+        seen = left_out or "the app has no routes"
+        failure = InputError(f"no page answered with 200 ({seen}). docs/reference/sessions.md says how to log in")
         failure.add_note(log_tail)
         raise failure
     remarks = list(copies.remarks)

@@ -59,7 +59,7 @@ def load(
         the rotated pieces of a log are one run.
     columns : dict, optional
         For a table of your own, which column plays which role:
-        ``{"latency": "elapsed", "unit": "ms", "run": "boot"}``. docs/formats.md lists the roles.
+        ``{"latency": "elapsed", "unit": "ms", "run": "boot"}``. docs/reference/formats.md lists the roles.
     window : str, seconds or timedelta, optional
         Cut each log into runs of this length, such as "10m". Windows are not boots, which a caveat says.
     progress : callable, optional

@@ -36,7 +36,7 @@ _SHARED_KEYS = ("requests", "warmup", "load_threads", "seed", "turn", "pin", "bo
 
 
 class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One configuration. The fields are the keys of an experiment file (docs/recording.md)."""
+    """One configuration. The fields are the keys of an experiment file (docs/reference/recording.md)."""
 
     command: Annotated[str, msgspec.Meta(min_length=1)]
     paths: list[str | Request] = []

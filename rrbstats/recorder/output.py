@@ -1,4 +1,4 @@
-"""Writing a measurement as an RRB version 3 file (docs/formats.md lists the additions)."""
+"""Writing a measurement as an RRB version 3 file (docs/reference/formats.md lists the additions)."""
 
 import gzip
 import re

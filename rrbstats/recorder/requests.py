@@ -13,7 +13,7 @@ _SECRET = re.compile(r"\$\{(\w+)\}")
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """An entry of `paths`, as a table (docs/sessions.md)."""
+    """An entry of `paths`, as a table (docs/reference/sessions.md)."""
 
     path: str
     method: Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z]+\Z")] = "GET"

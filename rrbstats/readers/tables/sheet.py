@@ -95,5 +95,5 @@ def rows_that_count(frame: pd.DataFrame, columns: Columns) -> Sheet:
         # A WebSocket's row (101) lasts as long as its connection, and is neither a success nor a failure.
         sheet = sheet.leaving_out(cells.http_codes(sheet[columns.status]) // 100 == 1, "rows with a 1xx status")
     if not sheet:
-        raise InputError("none of its rows is a request of the test itself (see docs/formats.md)")
+        raise InputError("none of its rows is a request of the test itself (see docs/reference/formats.md)")
     return sheet
