@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from os.path import commonprefix
 
 from rrbstats.cohort import MISSING, Cohort, text_of, values_of
 from rrbstats.errors import listing
@@ -60,7 +61,13 @@ def _values(values: Counter[str], in_order: list[str]) -> str:
     if len(values) == values.total() > MOST_VALUES:
         return "different in every run"
     ordered = sorted(in_order, key=lambda value: value != MISSING)
-    return listing((f"{_short(value)} ({values[value]})" for value in ordered), MOST_VALUES)
+    shown = {value: _short(value) for value in ordered}
+    if len(set(shown.values())) < len(shown):
+        # Shortening cut out the very part that differs, so begin at that word.
+        present = [value for value in ordered if value != MISSING]
+        start = commonprefix(present).rfind(" ") + 1  # noqa: RUF071 (these are not paths)
+        shown |= {value: _short(f"...{value[start:]}") for value in present}
+    return listing((f"{shown[value]} ({values[value]})" for value in ordered), MOST_VALUES)
 
 
 def _short(value: str) -> str:

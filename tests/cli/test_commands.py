@@ -91,6 +91,13 @@ def test_ls(two_rubies):
         assert words in shown
 
 
+def test_ls_shows_where_long_values_differ(tmp_path):
+    for jit in ("+MJIT", "+YJIT"):
+        description = f"ruby 3.1.2p20 (2022-04-12 revision 4491bb740a) {jit} [x86_64-linux-gnu]"
+        write(tmp_path / f"{jit}.json", rrb(environment={"RUBY_DESCRIPTION": description}))
+    assert "...+MJIT [x86_64-linux-gnu] (1), ...+YJIT [x86_64-linux-gnu] (1)" in cli("ls", tmp_path).stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
