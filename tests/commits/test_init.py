@@ -1,5 +1,6 @@
 """`init`'s choices. What it writes for a whole Rails app is tried by benchmarks/branches.py."""
 
+import shutil
 import subprocess
 import tomllib
 
@@ -102,3 +103,32 @@ def test_init_overwrites_nothing_and_needs_rails(repo):
 def test_a_page_is_too_slow_only_beside_the_others():
     assert init._far_slower({"/a": 0.01, "/b": 0.02, "/c": 0.03, "/d": 0.9, "/e": 3}) == ["/e"]
     assert init._far_slower({"/a": 2, "/b": 3}) == []
+
+
+APP_WITH_DATABASES = """
+require "logger"; require "active_record"; require "json"; require "rake"
+module Rails
+  def self.env = "production"
+  def self.application = self
+  def self.load_tasks
+    Rake::Task.define_task("db:load_config") { ActiveRecord::Base.configurations = JSON.load_file("databases.json") }
+    Rake::Task.define_task("db:migrate") { File.write("migrated", "") }
+  end
+end
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("ruby"), reason="needs Ruby and Active Record")
+@pytest.mark.parametrize(
+    ("cache", "is_a_copy"), [("tmp/rrbstats/cache.sqlite3", True), ("rrbstats_shop", True), ("db/cache.sqlite3", False)]
+)
+def test_a_commit_is_migrated_only_if_all_its_databases_are_copies(tmp_path, cache, is_a_copy):
+    names = {"primary": "tmp/rrbstats/primary.sqlite3", "cache": cache}
+    entries = {name: {"adapter": "sqlite3", "database": file} for name, file in names.items()}
+    write(tmp_path / "databases.json", {"production": entries})
+    write(tmp_path / "config/application.rb", APP_WITH_DATABASES)
+    command = init._MIGRATE.removeprefix("bundle exec ")
+    done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (tmp_path / "migrated").exists() == is_a_copy, done.stderr
+    assert ("is no copy" in done.stderr) != is_a_copy
