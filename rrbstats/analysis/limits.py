@@ -10,11 +10,11 @@ import numpy as np
 from rrbstats.analysis.causes import by_query
 from rrbstats.analysis.checks.schedules import seconds_waited
 from rrbstats.analysis.endpoints import EndpointOutcome, by_endpoint, requests_differ, values_at
-from rrbstats.analysis.outcome import Outcome, Row
+from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.runs_needed import more_runs_to_clear
 from rrbstats.runs.estimates import own_values
 from rrbstats.runs.findings import Effect, Finding, finding
-from rrbstats.runs.quantities import QUERIES
+from rrbstats.runs.quantities import QUERIES, THROUGHPUT
 from rrbstats.runs.run import has_endpoints
 from rrbstats.runs.units import percent
 from rrbstats.stats.intervals import Estimate, contrast
@@ -73,6 +73,8 @@ def _beside_the_interval(outcome: Outcome, limit: float) -> Iterator[Finding]:
     if design and sides.rounds < min(FIRST_PASS, design.max_rounds) and not row.metric.quantity.is_counted:
         seen = f"{sides.rounds} quiet rounds do not rule out a regression that strikes only some boots"
         yield finding("too_early", f"{seen}.", summary=seen, scope=scope)
+    if row.metric.quantity == THROUGHPUT and outcome.options.metric is None:
+        yield from _slower_at_a_set_rate(outcome, limit)
     if not sides.shared_the_machine or outcome.is_suite or row.metric.is_failure_rate:
         return
     a, b = own_values(sides.a, row.metric), own_values(sides.b, row.metric)
@@ -83,6 +85,15 @@ def _beside_the_interval(outcome: Outcome, limit: float) -> Iterator[Finding]:
         yield finding("not_ruled_out", message, scope=scope)
     if row.metric.quantity.is_cpu_time and not sides.a[0].schedule.has_wall_times:
         yield from _waiting_beyond(outcome, limit, confidence)
+
+
+def _slower_at_a_set_rate(outcome: Outcome, limit: float) -> Iterator[Finding]:
+    """Where the load tool sets the rate, as wrk2 does, the throughput holds however slow the answers get."""
+    for row in outcome.rows:
+        # Under a load that waits for each answer, this rise would have cost `limit` of the throughput.
+        if row.name == "request_mean" and row.verdict == Verdict.REGRESSED and row.least_loss * (1 - limit) > limit:
+            seen = f"requests take {percent(row.loss)} longer, which the throughput does not show"
+            yield finding("set_rate", f"{seen.capitalize()}.", summary=seen, scope=f"metric:{THROUGHPUT.name}")
 
 
 def _waiting_beyond(outcome: Outcome, limit: float, confidence: float) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rrbstats import InputError, compare, load
+from rrbstats import InputError, compare, gate, load
 from rrbstats.runs import LeftOut
 from tests.factories import cli, codes, write
 from tests.readers.examples import AB, WRK
@@ -37,6 +37,14 @@ def read(tmp_path):
 def test_wrk2s_recorded_percentiles_count():
     assert values("wrk2-uncorrected", "request_p99") == (0.04, 0.8)
     assert gate_code("wrk2-uncorrected", "--metric=request_p99") == 1
+
+
+def test_a_throughput_that_the_tool_sets_hides_no_slower_answers():
+    ruling = gate(*sides("wrk2-uncorrected"), max_regression=0.05)
+    assert (ruling.status, [each.code for each in ruling.reasons]) == ("inconclusive", ["set_rate"])
+    assert "--metric request_mean" in str(ruling)
+    assert gate(*sides("wrk2-uncorrected")[::-1], max_regression=0.05).status == "passed"
+    assert gate_code("wrk2-uncorrected", "--metric=throughput") == 0
 
 
 def test_percentiles_of_zero_are_no_gain():
