@@ -80,7 +80,7 @@ def series_of(cohorts: Cohorts, quantity: Quantity, colors: Colors = None) -> li
         if runs:
             series.append(Series(label, runs, colour_of[label]))
     if not series:
-        advice = ". Draw plain numbers, one a run, with runs(cohorts, 'time')" if quantity.is_distribution else ""
+        advice = ". For results with one number a run, use plot.runs" if quantity.is_distribution else ""
         raise InputError(f"nothing to plot: no run has a {quantity.noun}{advice}")
     return series
 

@@ -24,6 +24,8 @@ CHARACTER_WIDTH = 0.56
 # Captions are wrapped once, so they fit this many inches in case the figure is made smaller afterwards.
 WIDEST_CAPTION = 6
 LEFT_EDGE = 0.02
+# More lines of legend than this would leave a small figure no room for its data.
+MOST_LONG_LABELS = 3
 _TITLE_X: dict[Literal["left", "center", "right"], float] = {"left": 0, "center": 0.5, "right": 1}
 
 
@@ -55,6 +57,15 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def grid_names(labels: Sequence[str]) -> tuple[list[str], str]:
+    """Shorten labels such as "A=2 B=4" to "2 x 4", and return "A x B" with them. Any others stay as they are."""
+    pieces = [re.split(r"(?:^|,? )(\w[\w-]*)=", label) for label in labels]
+    keys = {tuple(each[1::2]) for each in pieces}
+    if len(keys) > 1 or any(each[0] or len(each) == 1 for each in pieces):
+        return list(labels), ""
+    return [" x ".join(each[2::2]) for each in pieces], " x ".join(keys.pop())
+
+
 def as_title(text: str, ax: Axes) -> str:
     bold_size = 1.12 * points(matplotlib.rcParams["axes.titlesize"])
     return plain(text, characters_in_caption(ax, bold_size))
@@ -78,12 +89,14 @@ def describe(ax: Axes, title: str, note: str = "") -> None:
 def legend(ax: Axes, handles: Sequence[Artist | Any], labels: Sequence[str]) -> None:
     """Put the legend under the plot, where it hides no data. An earlier plot on the Axes keeps its entries."""
     room = characters_in_caption(ax, matplotlib.rcParams["legend.fontsize"])
-    texts = [plain(label, max(12, min(48, room - 10))) for label in labels]
+    names, keys = grid_names(labels) if len(labels) > MOST_LONG_LABELS else (labels, "")
+    texts = [plain(label, max(12, min(48, room - 10))) for label in names]
+    title = plain(keys, room, most_lines=1) or None
     if earlier := ax.get_legend():
         handles = [*earlier.legend_handles, *handles]
         texts = [*(text.get_text() for text in earlier.get_texts()), *texts]
     if ax.get_subplotspec() is None:  # Axes that were placed by hand may have no room below.
-        ax.legend(handles, texts)
+        ax.legend(handles, texts, title=title)
         return
     longest = max(len(line) for text in texts for line in text.splitlines() or [""])
     most_columns = max(1, min(5, (room + 3) // (longest + 8)))
@@ -95,9 +108,9 @@ def legend(ax: Axes, handles: Sequence[Artist | Any], labels: Sequence[str]) -> 
     drop = ScaledTranslation(0, -line_height * (2.8 + extra_lines), ax.figure.dpi_scale_trans)
     below = blended_transform_factory(across, ax.transAxes) + drop
     placement: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
-    ax.legend(handles, texts, ncols=columns, frameon=False, borderaxespad=0, **placement)
+    ax.legend(handles, texts, title=title, ncols=columns, frameon=False, borderaxespad=0, **placement)
     rows *= max(text.count("\n") + 1 for text in texts)
-    _grow(ax, line_height * (rows - 1))
+    _grow(ax, line_height * (rows - 1 + bool(title)))
     make_room(ax)
 
 

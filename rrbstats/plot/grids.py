@@ -11,7 +11,7 @@ from rrbstats.analysis.settings import configurations, grid_keys
 from rrbstats.cohort import Cohort, text_of, values_of
 from rrbstats.errors import InputError, listing
 from rrbstats.plot.canvas import Cohorts, axes, capitalised, labelled, metric_of, results_in, unit_axis
-from rrbstats.plot.captions import describe, plain
+from rrbstats.plot.captions import describe, grid_names, plain
 from rrbstats.plot.heat_map_and_front import Cell, Point, heat_map, points_and_front
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import ink
@@ -115,17 +115,18 @@ def tradeoff(cohorts: Cohorts, x: str | None = None, y: str | None = None, *, ax
         sizes[metric] = unit_axis(axis, metric.noun, metric.quantity.unit, typical)
         for budget in (each for each in budgets if each.metric == metric):
             draw_line(budget.limit / sizes[metric], color=ink(0.6), linewidth=1, linestyle="--", gid="budget")
-    names, key_note = _short_names(by_label)
+    names, keys = grid_names(list(estimates))  # Long labels would cover the plot.
     points = []
-    for label, found in estimates.items():
+    for name, found in zip(names, estimates.values(), strict=True):
         (x_low, x_value, x_high), (y_low, y_value, y_high) = (
             np.insert(found[metric].interval(0.95), 1, found[metric].value) / sizes[metric]
             for metric in (across, upwards)
         )
-        points.append(Point(names[label], x_value, y_value, (x_low, x_high), (y_low, y_high)))
+        points.append(Point(name, x_value, y_value, (x_low, x_high), (y_low, y_high)))
     directions = across.quantity.higher_is_better, upwards.quantity.higher_is_better
     points_and_front(ax, points, directions)
     corner = f"{'Up' if directions[1] else 'Down'} and {'right' if directions[0] else 'left'} is better."
+    key_note = f"Labels are {keys}." if keys else ""
     notes = [corner, "Lines are 95% intervals.", key_note, "Dashes mark the budget." if budgets else ""]
     describe(ax, capitalised(f"{upwards.noun} against {across.noun}"), " ".join(filter(None, notes)))
     return ax
@@ -149,13 +150,3 @@ def _two_settings(cohorts: Mapping[str, Cohort], x: str | None, y: str | None) -
     if not (x and y) and len(unnamed) != (x, y).count(None):
         raise InputError(f"name the two settings as x and y. Those that vary are: {listing(varying) or 'none'}")
     return x or unnamed[0], y or unnamed[-1]
-
-
-def _short_names(cohorts: Mapping[str, Cohort]) -> tuple[dict[str, str], str]:
-    """Long labels would cover the plot, so a grid's cohorts go by their values alone: "2 x 4"."""
-    keys = grid_keys(cohorts.values())
-    names = {label: " x ".join(text_of(cohort.runs[0], key) for key in keys) for label, cohort in cohorts.items()}
-    is_grid = bool(keys) and all(f"{key}=" in label for key in keys for label in cohorts)
-    if is_grid and len(set(names.values())) == len(names):
-        return names, f"Labels are {' x '.join(keys)}."
-    return {label: label for label in cohorts}, ""

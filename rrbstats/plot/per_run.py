@@ -74,7 +74,7 @@ def runs(
     'p50 request time of every run'
     """
     chosen = metric_of(cohorts, metric)
-    Options(confidence=confidence)
+    Options(confidence=confidence)  # It refuses a confidence that makes no sense.
     series = series_of(cohorts, chosen.quantity, colors)
     rows, dot = [], "run"
     for (label, held, colour), estimates in zip(series, estimates_of(cohorts, series, [chosen]), strict=True):

@@ -146,3 +146,13 @@ def test_on_a_small_figure_nothing_is_clipped_or_covered(allocators, name, layou
     assert ax.bbox.height > 0.3 * figure.bbox.height
     if ax.get_legend():
         assert ax.get_legend().get_window_extent().y1 <= ax.xaxis.label.get_window_extent().y0
+
+
+def test_a_grids_legend_leaves_room_for_the_data():
+    layouts = load(studies.recorded("puma-grid")).split("variant")
+    legend = plot.run_order(layouts, ax=Figure(figsize=(6, 3.5)).add_subplot()).get_legend()
+    assert (legend.get_title().get_text(), legend.get_texts()[1].get_text()) == (
+        "WEB_CONCURRENCY x RAILS_MAX_THREADS",
+        "1 x 2",
+    )
+    assert legend.axes.get_position().height > 0.4
