@@ -157,7 +157,7 @@ class Endpoints(EndpointOutcome, Breakdown):
         Returns
         -------
         str
-            JSON, whose keys docs/reference.md lists.
+            JSON, as docs/reference.md describes it.
 
         Examples
         --------

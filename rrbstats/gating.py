@@ -94,8 +94,7 @@ class Gate(Printable):
         >>> json.loads(rrbstats.gate([100, 101, 99], [120, 121, 119], metric="time").to_json())["reasons"][0]["code"]
         'regression'
         """
-        ruling = Ruling(self.status, self.reasons, self.more_runs)
-        return export.gate_to_json(ruling, self.max_regression, self.comparison, self.endpoints, self.explanation)
+        return export.gate_to_json(self._ruling, self.max_regression, self.comparison, self.endpoints, self.explanation)
 
     def full(self) -> Document:
         """Return the ruling with every row, all findings and the method.
@@ -110,12 +109,17 @@ class Gate(Printable):
         >>> "Welch" in str(rrbstats.gate([100, 101, 99], [120, 121, 119], metric="time").full())
         True
         """
-        ruling = Ruling(self.status, self.reasons, self.more_runs)
-        return gate_document(ruling, self.max_regression, self.comparison, self.endpoints, self.explanation, full=True)
+        return self._document(full=True)
 
     def document(self) -> Document:
-        ruling = Ruling(self.status, self.reasons, self.more_runs)
-        return gate_document(ruling, self.max_regression, self.comparison, self.endpoints, self.explanation)
+        return self._document(full=False)
+
+    def _document(self, *, full: bool) -> Document:
+        return gate_document(self._ruling, self.max_regression, self.comparison, self.endpoints, self.explanation, full)
+
+    @property
+    def _ruling(self) -> Ruling:
+        return Ruling(self.status, self.reasons, self.more_runs)
 
 
 def gate(

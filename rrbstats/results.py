@@ -67,7 +67,7 @@ class _Exportable(Printable):
         Returns
         -------
         str
-            JSON, whose keys docs/reference.md lists.
+            JSON, as docs/reference.md describes it.
 
         Examples
         --------

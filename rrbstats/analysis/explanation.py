@@ -12,7 +12,7 @@ from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.errors import InputError
 from rrbstats.runs.quantities import DB_TIME, QUERIES
 
-MOST_ROWS = 3
+MOST_STANDING_OUT = 3
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -92,7 +92,7 @@ def standing_out(found: BreakdownOutcome | None, only: Verdict | None = None) ->
     if found is None:
         return []
     changed = [row for row in found.rows if row.verdict in CHANGED and only in (None, row.verdict)]
-    return sorted(changed, key=lambda row: (CHANGED.index(row.verdict), -abs(row.difference)))[:MOST_ROWS]
+    return sorted(changed, key=lambda row: (CHANGED.index(row.verdict), -abs(row.difference)))[:MOST_STANDING_OUT]
 
 
 def _if_recorded(breakdown: Callable[[], BreakdownOutcome]) -> BreakdownOutcome | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rrbstats.analysis import suites
+from rrbstats.analysis.breakdown import CHANGED
 from rrbstats.analysis.budgets import Budget, Fit, fit_of
 from rrbstats.analysis.cohort_estimates import cohort_estimates, cohorts_of
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
@@ -138,8 +139,10 @@ def _allowing_for_the_choice(outcome: Outcome) -> Outcome:
     wider = _row_between(outcome.baseline, outcome.candidate, outcome.deciding.metric, Tester(strict))
     if wider is None:
         return outcome
-    row = replace(outcome.deciding, change_low=wider.change_low, change_high=wider.change_high)
-    return replace(outcome, deciding=row)
+    row, low, high = outcome.deciding, wider.change_low, wider.change_high
+    if row.verdict in CHANGED:  # Holm's test has settled the sign, for all candidates at once too.
+        low, high = (max(low, 0), high) if row.change > 0 else (low, min(high, 0))
+    return replace(outcome, deciding=replace(row, change_low=low, change_high=high))
 
 
 def _row_between(a: Cohort, b: Cohort, metric: Metric, tester: Tester) -> Row | None:

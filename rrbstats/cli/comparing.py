@@ -36,7 +36,11 @@ comparison_arguments = arguments.together(
     click.argument("a"),
     click.argument("b", required=False),
     arguments.by_option,
-    click.option("--baseline", metavar="VALUE", help="The cohort to compare the others with.  [default: the first]"),
+    click.option(
+        "--baseline",
+        metavar="VALUE",
+        help="What to compare with.  [default: a recording's own, or the first]",
+    ),
     arguments.reading_options,
     arguments.metric_option,
     arguments.margin_option,

@@ -10,13 +10,15 @@ from rrbstats.analysis.runs_needed import RunsNeeded
 from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.report import breakdowns, comparisons, endpoints, outputs, wording
-from rrbstats.report.document import Block, Document, Notes, Paragraph, as_details, sharing_rows
-from rrbstats.report.main_rows import main_rows
+from rrbstats.report.document import Block, Document, Notes, Paragraph, as_details
+from rrbstats.report.main_rows import main_rows, sharing_rows
 from rrbstats.runs.findings import Caveat, as_caveats
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.units import count, duration, percent
 from rrbstats.stats.power import MOST_RUNS
 from rrbstats.stats.sequential import MOST_ROUNDS
+
+_SAID_BY_THE_GATE_ALONE = ("suspect_endpoint", "no_endpoints", "set_rate", "waits_longer")
 
 
 def check_document(cohorts: Mapping[str, Cohort], metric: Metric, caveats: Sequence[Caveat]) -> Document:
@@ -63,16 +65,15 @@ def gate_document(
         finding += " The interval allows for stopping early."
     headline, cause = _headline(ruling, percent(limit), result), None
     if by_endpoint and (failed := failing(by_endpoint, limit)) and ruling.reasons[0].code == "regression":
-        noun, names = by_endpoint.metric.noun, endpoints.named(failed)
+        noun, names = by_endpoint.metric.noun, wording.named(failed)
         headline = f"Failed: {noun} regressed beyond the limit of {percent(limit)} at {names}."
         cause = Paragraph(text) if (text := breakdowns.other_changes(by_endpoint, failed[0].name)) else None
-    elif ruling.status == "failed" and not explained:
+    elif not explained:
         cause = breakdowns.what_to_fix(result)
-    # The other reasons are in the headline, the tables or the comparison's own findings.
-    of_the_gate = [
-        each for each in ruling.reasons[1:] if each.code in ("suspect_endpoint", "no_endpoints", "waits_longer")
-    ]
-    opening = [Paragraph(headline, strong=True), Paragraph(finding), cause]
+    # The other reasons are in the tables or the comparison's own findings, and need no remedy beside the headline.
+    of_the_gate = [each for each in ruling.reasons if each.code in _SAID_BY_THE_GATE_ALONE]
+    worse = wording.second_sentence(result, only=Verdict.REGRESSED)
+    opening = [Paragraph(headline, strong=True), Paragraph(f"{finding} {worse}".rstrip()), cause]
     advice = comparisons.advice(result, ruling.more_runs, "it", limit) if ruling.more_runs else None
     if full:
         everything = outputs.full_document(
@@ -88,7 +89,8 @@ def gate_document(
     ]
     blocking, informing = comparisons.notes_by_weight(result, notable)
     reasons = Notes([*as_caveats(of_the_gate), *blocking.items])
-    return Document(*opening, *sharing_rows(tables), advice, reasons, *as_details(informing))
+    more = Paragraph("--full, or .full() in Python, has every row, the p-values and the method.")
+    return Document(*opening, *sharing_rows(tables), advice, reasons, *as_details(informing, more))
 
 
 def _headline(ruling: Ruling, limit: str, result: Outcome) -> str:

@@ -154,8 +154,6 @@ def _sentence(found: BreakdownOutcome, row: Row, subject: str) -> str:
         often = "once" if round(row.candidate, 2) == 1 else f"{row.candidate:,.4g} times"
         seen = f"runs `{name}` {often} a request, {way} from {row.baseline:.3g}"
     else:
-        before, after = (
-            amount(value, "s", max(row.baseline, row.candidate)) for value in (row.baseline, row.candidate)
-        )
+        before, after = (amount(value, "s", value or abs(row.difference)) for value in (row.baseline, row.candidate))
         seen = f"spends {after} a request in `{name}`, {way} from {before}"
     return f"{subject} {seen}{f', from {source}' if source else ''}."

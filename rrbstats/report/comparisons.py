@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.report import wording
-from rrbstats.report.document import Block, Document, Notes, Paragraph, Table, as_details, sharing_rows
-from rrbstats.report.main_rows import main_rows
+from rrbstats.report.document import Block, Document, Notes, Paragraph, Table, as_details
+from rrbstats.report.main_rows import main_rows, sharing_rows
 from rrbstats.runs.findings import Effect, Finding, in_words
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.units import amount, count, p_value, percent
@@ -13,16 +13,18 @@ from rrbstats.runs.units import amount, count, p_value, percent
 LONGEST_HEADING = 24
 
 
-def summary(result: Outcome, breakdowns: Sequence[Block], cause: Paragraph | None) -> Document:
-    """Return the verdict, the main rows or else the tables of `breakdowns`, and the findings that bear on them."""
+def summary(result: Outcome, parts: Sequence[Block], cause: Paragraph | None) -> Document:
+    """Return the verdict, the main rows or else the tables of `parts`, and the findings that bear on them."""
     rows = main_rows(result)
+    has_tables = any(isinstance(block, Table) for block in parts)
     hidden = len(result.rows) - len(rows)
-    more = f"{count(hidden, 'more row')}, the p-values" if hidden and not breakdowns else "every row, the p-values"
+    more = f"{count(hidden, 'more row')}, the p-values" if hidden and not has_tables else "every row, the p-values"
     blocking, informing = notes_by_weight(result, rows)
     return Document(
         *answer(result),
         cause,
-        *(sharing_rows(breakdowns) or as_details(table(result, rows).without_p())),
+        *sharing_rows(parts),
+        *as_details(None if has_tables else table(result, rows).without_p()),
         next_step(result),
         blocking,
         *as_details(informing, Paragraph(f"--full, or .full() in Python, has {more} and the method.")),

@@ -128,9 +128,13 @@ class Table(_Block):
         body = "\n".join(line(row, "td") for row in self.rows)
         return f"<table>\n<thead>{line(self.header, 'th')}</thead>\n<tbody>\n{body}\n</tbody>\n</table>"
 
+    def column(self, name: str) -> int:
+        """Return the place of one of our own columns. A side's label may be any text, and those stand further left."""
+        return max(place for place, each in enumerate(self.header) if each == name)
+
     def without_p(self) -> "Table":
         """The interval and the verdict say all that a p-value does, and more plainly."""
-        place = max(place for place, name in enumerate(self.header) if name == "p")
+        place = self.column("p")
         header, *rows = ([*line[:place], *line[place + 1 :]] for line in (self.header, *self.rows))
         return replace(self, header=header, rows=rows, align=self._sides[:place] + self._sides[place + 1 :])
 
@@ -179,17 +183,6 @@ Block = Paragraph | Table | Notes | Code
 
 def as_details(*blocks: Block | None) -> list[Block]:
     return [replace(block, is_detail=True) for block in blocks if block]
-
-
-def sharing_rows(blocks: Sequence[Block]) -> list[Block]:
-    """Cut the longest tables short, until all of them together have `MOST_ROWS`."""
-    lengths = {place: len(block.rows) for place, block in enumerate(blocks) if isinstance(block, Table)}
-    while sum(lengths.values()) > max(MOST_ROWS, len(lengths)):
-        lengths[max(lengths, key=lengths.__getitem__)] -= 1
-    return [
-        replace(block, rows=block.rows[: lengths[place]]) if isinstance(block, Table) else block
-        for place, block in enumerate(blocks)
-    ]
 
 
 class Printable:

@@ -1,16 +1,13 @@
 """A comparison endpoint by endpoint, as a document."""
 
-from collections.abc import Sequence
-
 from rrbstats.analysis.endpoints import EndpointOutcome
-from rrbstats.analysis.outcome import Row, Verdict
+from rrbstats.analysis.outcome import Verdict
 from rrbstats.errors import listing
 from rrbstats.report import comparisons
 from rrbstats.report.breakdowns import other_changes, shortlist, table
 from rrbstats.report.document import MOST_ROWS, Block, Document, Paragraph, as_details
-from rrbstats.runs.units import amount, count, percent
-
-MOST_NAMED = 3
+from rrbstats.report.wording import named
+from rrbstats.runs.units import count
 
 
 def document(found: EndpointOutcome) -> Document:
@@ -43,16 +40,6 @@ def answer(found: EndpointOutcome) -> str:
     parts = [f"{len(rows):,} {rows[0].verdict} ({named(rows)})" for rows in (regressed, improved) if rows]
     also = other_changes(found, (regressed or improved)[0].name)
     return f"Of {among}, in {noun}, {' and '.join(parts)}. {also}".rstrip()
-
-
-def named(rows: Sequence[Row]) -> str:
-    return listing(map(_with_its_change, rows), MOST_NAMED)
-
-
-def _with_its_change(row: Row) -> str:
-    if row.baseline == 0:
-        return f"{row.name} from 0 to {amount(row.candidate, row.metric.quantity.unit)}"
-    return f"{row.name} {percent(row.change, signed=True)}"
 
 
 def untested(found: EndpointOutcome) -> Paragraph | None:

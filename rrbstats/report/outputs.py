@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rrbstats.analysis.breakdown import BreakdownOutcome
 from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.explanation import Explained
-from rrbstats.analysis.outcome import Outcome, Verdict
+from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.ranking import Ranking
 from rrbstats.report import breakdowns, comparisons, endpoints, ranking
 from rrbstats.report.document import MOST_ROWS, Block, Document, Paragraph
@@ -18,11 +18,11 @@ def short_document(
     ranked: Ranking | None = None,
 ) -> Document:
     parts = [(each, breakdowns.explanation(each).blocks) for each in explained]
-    blocks = _headed([*parts, *((each, endpoints.summary(each)) for each in by_endpoint)], len(results))
+    blocks = _headed([*parts, *((each, endpoints.summary(each)) for each in by_endpoint)], results)
     if ranked:
-        return Document(*ranking.document(ranked, MOST_ROWS).blocks, *blocks)
-    needs_a_cause = results[0].verdict == Verdict.REGRESSED and not blocks
-    return comparisons.summary(results[0], blocks, breakdowns.what_to_fix(results[0]) if needs_a_cause else None)
+        # The ranking takes all the rows, so each candidate's parts get only their sentences.
+        return ranking.document(ranked, MOST_ROWS, [block for block in blocks if not block.is_detail])
+    return comparisons.summary(results[0], blocks, None if blocks else breakdowns.what_to_fix(results[0]))
 
 
 def full_document(
@@ -32,15 +32,18 @@ def full_document(
     ranked: Ranking | None = None,
 ) -> Document:
     parts = [(each, breakdowns.explanation(each, full=True).blocks) for each in explained]
-    blocks = _headed([*parts, *((each, endpoints.full(each)) for each in by_endpoint)], len(results))
+    blocks = _headed([*parts, *((each, endpoints.full(each)) for each in by_endpoint)], results)
     return Document(*(ranking.overview(ranked) if ranked else []), *comparisons.document(results).blocks, *blocks)
 
 
-def _headed(parts: Sequence[tuple[Explained | BreakdownOutcome, list[Block]]], candidates: int) -> list[Block]:
-    """Among several candidates, say whose each part is."""
+def _headed(
+    parts: Sequence[tuple[Explained | BreakdownOutcome, list[Block]]], results: Sequence[Outcome]
+) -> list[Block]:
+    """Put each candidate's parts together and, among several candidates, say whose they are."""
     blocks: list[Block] = []
-    for part, own in parts:
-        if candidates > 1:
-            blocks.append(Paragraph(f"{part.overall.candidate.label} against {part.overall.baseline.label}:"))
+    for result in results:
+        own = [block for part, each in parts if part.overall.candidate is result.candidate for block in each]
+        if own and len(results) > 1:
+            blocks.append(Paragraph(f"{result.candidate.label} against {result.baseline.label}:"))
         blocks += own
     return blocks

@@ -79,7 +79,7 @@ def _answer(result: Outcome) -> str:
 
 def _ranked_answer(ranked: Ranking) -> str:
     headline, *blocks = ranking.overview(ranked)
-    body = "".join(map(_html, [*blocks, None if ranked.budgets else ranking.side_effects(ranked.outcomes)]))
+    body = "".join(map(_html, [*blocks, ranking.side_effects(ranked)]))
     return f"<section><h1>{as_html(headline.to_text())}</h1>{body}{_to_caveats(ranked.outcomes)}</section>"
 
 
@@ -91,9 +91,7 @@ def _html(block: Block | None) -> str:
 
 def _table(table: Table) -> str:
     """Each cell names its column, so that a phone can show a row as a card, with the change and the verdict on top."""
-    # A side's label may be any text, so the rightmost column of a name is ours.
-    places = {name: place for place, name in enumerate(table.header)}
-    roles = {place: name for name, place in places.items() if name in ("change", "verdict", "standing")}
+    roles = {table.column(name): name for name in ("change", "verdict", "standing") if name in table.header}
     sides = ["left" if side == "<" else "right" for side in table.align]
     lines = []
     for row in table.rows:

@@ -14,7 +14,7 @@ from rrbstats.runs.metrics import Metric
 from rrbstats.runs.units import amount, count, percent
 
 
-def document(ranking: Ranking, most_rows: int | None = None) -> Document:
+def document(ranking: Ranking, most_rows: int | None = None, parts: Sequence[Block] = ()) -> Document:
     results, places = ranking.outcomes, ranking.places
     if most_rows and len(places) > most_rows:
         candidates = [place for place in places if place.outcome][: most_rows - 1]
@@ -26,7 +26,8 @@ def document(ranking: Ranking, most_rows: int | None = None) -> Document:
         legend = f"{legend} {wording.better_schedule(open_questions[0])}".strip()
     return Document(
         *overview(ranking, places),
-        None if ranking.budgets else side_effects(results),
+        side_effects(ranking),
+        *parts,
         caveats(results, [budget.metric for budget in ranking.budgets]),
         Paragraph(legend),
     )
@@ -112,7 +113,8 @@ def _marked(place: Place, ranking: Ranking) -> str:
     label = place.cohort.label
     if place.outcome and place.outcome.deciding.metric != ranking.outcomes[0].deciding.metric:
         return f"{label} ({place.outcome.deciding.metric.noun})"
-    return f"{label} ({_standing(place, ranking)})" if place.tied_for_best else label
+    stands_out = place.tied_for_best and len(ranking.tied) < len(ranking.places)
+    return f"{label} ({_standing(place, ranking)})" if stands_out else label
 
 
 def _standing(place: Place, ranking: Ranking) -> str:
@@ -121,15 +123,21 @@ def _standing(place: Place, ranking: Ranking) -> str:
     return place.fit if place.is_ranked else "not ranked"
 
 
-def side_effects(results: Sequence[Outcome]) -> Paragraph | None:
-    """Name the large changes in each other metric, the largest first."""
-    rows = [(result.candidate.label, row) for result in results for row in main_rows.side_effects(result)]
-    changes: dict[str, list[str]] = {}
-    for label, row in sorted(rows, key=lambda each: -abs(each[1].change)):
-        changes.setdefault(row.metric.noun, []).append(f"{label} {percent(row.change, signed=True)}")
-    if not changes:
+def side_effects(ranking: Ranking) -> Paragraph | None:
+    """Name the large changes in each other metric: the largest, then those of the best, whose price they are."""
+    if ranking.budgets:  # Then the table has the costs.
         return None
-    return Paragraph(" ".join(f"Large changes in {noun}: {listing(each, 3)}." for noun, each in changes.items()))
+    rows = [(result.candidate.label, row) for result in ranking.outcomes for row in main_rows.side_effects(result)]
+    changes: dict[str, dict[str, float]] = {}
+    for label, row in sorted(rows, key=lambda each: -abs(each[1].change)):
+        changes.setdefault(row.metric.noun, {})[label] = row.change
+    sentences = []
+    for noun, by_label in changes.items():
+        largest, *others = by_label
+        others.sort(key=lambda label: label != ranking.places[0].cohort.label)
+        named = (f"{label} {percent(by_label[label], signed=True)}" for label in (largest, *others))
+        sentences.append(f"Large changes in {noun}: {listing(named, 3)}.")
+    return Paragraph(" ".join(sentences)) if sentences else None
 
 
 def caveats(results: Sequence[Outcome], metrics: Sequence[Metric]) -> Notes:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rrbstats.analysis.checks import files
-from rrbstats.cohort import Cohort
-from rrbstats.errors import InputError
+from rrbstats.cohort import Cohort, values_of
+from rrbstats.errors import InputError, listing
 from rrbstats.report.document import MOST_ROWS, Document, Notes, Paragraph, Table, as_csv
 from rrbstats.runs.findings import as_caveats
 from rrbstats.runs.metrics import Metric
@@ -68,14 +68,36 @@ def document(cohort: Cohort, order: str, full: bool) -> Document:
         times = [amount(value, "s") if usage.requests else "" for value in (usage.mean, usage.p50, usage.p95)]
         rows.append([usage.endpoint, f"{usage.requests:,}", *times, _share(usage), f"{usage.failures:,}"])
     hidden = f"--full has {count(len(found) - len(shown), 'more endpoint')}."
-    left_out = sum(each.lines for run in cohort for each in run.load.left_out if each.code == "missing_requests")
-    missing = f"{left_out:,} never completed or are cut, and may have been the slowest. The command ls has the reasons."
     return Document(
         Paragraph(headline, strong=True),
+        _failures(found),
+        _pooled_variants(cohort),
         Table(Usage._fields, rows),
         Paragraph(hidden) if len(shown) < len(found) else None,
-        Notes([("missing_requests", missing)] * bool(left_out) + as_caveats(files.loading([cohort], Metric(quantity)))),
+        _notes(cohort),
     )
+
+
+def _failures(found: list[Usage]) -> Paragraph | None:
+    """An endpoint that fails is often quick, and so far down the table."""
+    failing = sorted((usage for usage in found if usage.failures), key=lambda usage: -usage.failures)
+    numbers = (f"{each.endpoint} ({each.failures:,} of {each.failures + each.requests:,})" for each in failing)
+    return Paragraph(f"Requests failed at {listing(numbers, 3)}.") if failing else None
+
+
+def _pooled_variants(cohort: Cohort) -> Paragraph | None:
+    variants = values_of(cohort, "variant")
+    if len(variants) < 2:
+        return None
+    return Paragraph(f"This pools the variants {listing(variants)}. To see one, add --where variant=NAME.")
+
+
+def _notes(cohort: Cohort) -> Notes:
+    # No allocations or GC times are shown, so what is said of those does not matter.
+    findings = [each for each in files.loading([cohort], Metric(_quantity(cohort))) if each.code != "shared_counters"]
+    left_out = sum(each.lines for run in cohort for each in run.load.left_out if each.code == "missing_requests")
+    missing = f"{count(left_out, 'request')} never completed or cannot be read, and may have been the slowest."
+    return Notes([("missing_requests", missing)] * bool(left_out) + as_caveats(findings))
 
 
 def to_csv(cohort: Cohort, order: str) -> str:

@@ -1,13 +1,17 @@
 """A comparison in words: the answer, what to do next, and the method."""
 
 import math
+from collections.abc import Sequence
 
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.run_length import ShorterRuns
 from rrbstats.analysis.runs_needed import resuming_would_help
+from rrbstats.errors import listing
 from rrbstats.report.main_rows import side_effects
 from rrbstats.runs.units import amount, count, percent
 from rrbstats.stats.sequential import MOST_ROUNDS
+
+MOST_NAMED = 3
 
 
 def sentence(result: Outcome, *, is_picked: bool = False) -> str:
@@ -22,13 +26,29 @@ def sentence(result: Outcome, *, is_picked: bool = False) -> str:
     if row.verdict == Verdict.EQUIVALENT:
         within = f"is within {percent(result.options.margin)} of {result.baseline.label} in {row.metric.noun}"
         return f"{result.candidate.label} {within}, at {percent(row.change, signed=True)} ({evidence})."
+    if reason := why_withheld(row):  # The interval would seem to be that of the reason if it came last.
+        return f"Inconclusive: in these runs {_claim(result)} ({evidence}), but {reason}."
     return f"Inconclusive: in these runs {_claim(result)}, but {_doubt(result)} ({evidence})."
 
 
-def second_sentence(result: Outcome) -> str:
-    """Name the large and certain changes in other metrics, if there are any."""
-    changes = [change_in_words(row) for row in side_effects(result)]
+def second_sentence(result: Outcome, only: Verdict | None = None) -> str:
+    """Name what the answer leaves out: the benchmarks of a suite that regressed, or large changes in other metrics."""
+    if result.is_suite:
+        benchmarks = result.rows[1:]
+        worse = sorted((row for row in benchmarks if row.verdict == Verdict.REGRESSED), key=lambda row: -row.loss)
+        return f"Of {count(len(benchmarks), 'benchmark')}, {len(worse):,} regressed ({named(worse)})." if worse else ""
+    changes = [change_in_words(row) for row in side_effects(result) if only in (None, row.verdict)]
     return f"It also {in_a_row(changes)}." if changes else ""
+
+
+def named(rows: Sequence[Row]) -> str:
+    return listing(map(_with_its_change, rows), MOST_NAMED)
+
+
+def _with_its_change(row: Row) -> str:
+    if row.baseline == 0:
+        return f"{row.name} from 0 to {amount(row.candidate, row.metric.quantity.unit)}"
+    return f"{row.name} {percent(row.change, signed=True)}"
 
 
 def in_a_row(phrases: list[str]) -> str:
@@ -185,8 +205,6 @@ def _factor(ratio: float) -> str:
 
 def _doubt(result: Outcome) -> str:
     row = result.deciding
-    if reason := why_withheld(row):
-        return reason
     if row.p_value < result.sides.level(1 - result.options.confidence):
         return f"among {result.candidates} candidates that could be chance"
     if row.difference == 0:
@@ -197,7 +215,7 @@ def _doubt(result: Outcome) -> str:
 def _span_in_words(row: Row) -> str:
     """Word an interval that follows "4.8% fewer". Signs would there mean the opposite of what they seem to."""
     phrase, low, high = row.metric.phrase, row.change_low, row.change_high
-    if low * high > 0:
+    if low * high >= 0:
         return " to ".join(map(percent, sorted([abs(low), abs(high)])))
     above = f"{percent(high)} {phrase.up}" if math.isfinite(high) else percent(high)
     return f"{percent(abs(low))} {phrase.down} to {above}"
@@ -205,11 +223,11 @@ def _span_in_words(row: Row) -> str:
 
 def _evidence(result: Outcome, *, is_claim: bool = False) -> str:
     row, parts = result.deciding, []
-    has_signed_estimate = row.verdict == Verdict.EQUIVALENT and not is_claim
+    has_no_direction = row.baseline == row.candidate or (row.verdict == Verdict.EQUIVALENT and not is_claim)
     if is_exact(row):
         parts.append("the same in every run")
     elif not math.isnan(row.change_low):
-        span = interval(row) if has_signed_estimate else _span_in_words(row)
+        span = interval(row) if has_no_direction else _span_in_words(row)
         parts.append(f"{percent(result.options.confidence)} interval {span}")
     if row.metric.quantity.per_request and not result.is_suite and result.sides.at_one_mix is not result.sides:
         parts.append("at the baseline's mix of endpoints")

@@ -1,6 +1,7 @@
 """Numbers as people read them. Nothing else ever rounds."""
 
 import math
+from decimal import Decimal
 
 UNKNOWN = "n/a"
 _SCALES = {
@@ -30,7 +31,7 @@ def significant(value: float, digits: int = 4) -> str:
         return UNKNOWN
     if value == 0 or math.isinf(value):
         return f"{value:g}"
-    decimals = digits - 1 - math.floor(math.log10(abs(value)))
+    decimals = digits - 1 - Decimal(f"{value:.{digits}g}").adjusted()  # After rounding, which may add a digit.
     if decimals >= 10:
         return f"{value:.{digits}g}"
     return f"{value:,.{max(0, decimals)}f}"

@@ -9,6 +9,7 @@ from scipy import stats
 from rrbstats import Cohort, Run, compare, compare_all, gate, load, studies
 from rrbstats.analysis.ranking import rank
 from rrbstats.report.document import Paragraph, Table
+from rrbstats.report.main_rows import sharing_rows
 from tests.factories import cli, write
 from tests.stats.references import NOISE, OTHER_NOISE, runs
 
@@ -129,6 +130,8 @@ def test_a_row_that_tells_another_story_is_shown():
         "gate slower-page --endpoints --explain",
         "gate find-the-cause --where variant=main --where variant=n-plus-one --endpoints --explain",
         "compare ruby-2-4",
+        "compare find-the-cause --endpoints --explain",
+        "compare yjit-duet --explain",
         "compare puma-grid --within pss<1GiB",
     ],
 )
@@ -182,3 +185,54 @@ def test_the_slowest_endpoints_of_one_log(tmp_path):
     _, first, _, last = cli("endpoints", log, "--sort", "share", "--format", "csv").stdout.splitlines()
     assert (first[:6], first[-2:], last) == ("B#x,6,", ",1", "C#x,0,,,,0,1")
     assert cli("endpoints", studies.recorded("ruby-2-6-jit")).exit_code == 2
+
+
+def test_a_suite_that_got_faster_still_names_the_benchmarks_that_did_not(tmp_path):
+    for side, times in {"a": [1] * 12, "b": [0.5] * 10 + [1.3, 1.4]}.items():
+        results = [{"command": f"b{n}", "times": list(time + NOISE / 1000)} for n, time in enumerate(times)]
+        write(tmp_path / f"{side}.json", {"results": results})
+    sides = tmp_path / "a.json", tmp_path / "b.json"
+    for summary in (compare(*sides), gate(*sides)):
+        assert "2 regressed (b11 +40.0%, b10 +30.0%)" in summary.to_markdown().partition("<details>")[0]
+        assert {"b10", "b11"} <= {row[0] for row in rows_in(summary)}
+
+
+def test_a_speed_that_disagrees_with_the_answer_is_never_folded_away():
+    a, b = (runs(throughput=1000 + NOISE, cpu=cpu + NOISE) for cpu in (50, 100))
+    for summary in (compare(a, b), gate(a, b)):
+        assert "It also uses 100% more CPU time." in summary.to_markdown().partition("<details>")[0]
+
+
+def test_a_cause_is_named_although_the_total_is_inconclusive():
+    result = recorded("find-the-cause", "main", "n-plus-one")
+    assert (result.verdict, "_list.html.erb:35" in str(result)) == ("inconclusive", True)
+
+
+def test_the_line_on_memory_includes_the_best():
+    sides = {"base": (20, 100), "best": (10, 130), "b": (19, 50), "c": (19, 51), "d": (19, 52)}
+    said = compare_all({name: runs(time=t + NOISE / 9, memory=m + NOISE) for name, (t, m) in sides.items()})
+    assert "memory: b -50.0%, best +30.0%" in str(said)
+
+
+def test_rows_that_changed_are_the_last_to_be_cut():
+    verdicts = ["inconclusive"] * 8 + ["improved", "regressed"]
+    table = Table(["name", "verdict"], [[str(place), verdict] for place, verdict in enumerate(verdicts)])
+    assert [[row[0] for row in each.rows] for each in sharing_rows([table, table])] == [["0", "1", "8", "9"]] * 2
+
+
+def test_an_interval_stands_beside_its_own_claim():
+    a, b = (runs(time=time + NOISE, error_rate=[errors] * 5) for time, errors in ((100, 0), (50, 0.3)))
+    assert compare(a, b).sentence.endswith("5 runs each), but it also fails more often.")
+
+
+def test_the_interval_of_a_clear_winner_does_not_cross_zero():
+    sides = {"base": 100 + NOISE, "noisy": 80 + 7 * OTHER_NOISE, **{f"c{n}": 90 + n / 9 + NOISE for n in range(6)}}
+    winner = rank(compare_all(sides, metric="time").comparisons).winner
+    assert (winner.candidate.label, winner.verdict, winner.deciding.change_high) == ("noisy", "improved", 0)
+
+
+def test_the_slowest_endpoints_say_what_failed_and_what_is_pooled(tmp_path):
+    lines = [f"method=GET path=/ controller=C{n} action=x status=200 duration=9\n" for n in range(9)]
+    log = write(tmp_path / "a.log", "".join(lines) + "method=GET path=/ controller=Z action=x status=500 duration=1\n")
+    assert "Requests failed at Z#x (1 of 1)." in cli("endpoints", log).stdout
+    assert "pools the variants branch, main" in cli("endpoints", studies.recorded("slower-page")).stdout
