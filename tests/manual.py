@@ -13,7 +13,6 @@ import click
 import matplotlib
 from matplotlib import pyplot
 
-import rrbstats
 from rrbstats.cli import main
 from rrbstats.git_command import git
 from tests import findings_table
@@ -74,13 +73,14 @@ def output_of(command):
         main.get_command(click.Context(main), words[1]).make_context(words[1], words[2:])
         return ""
     result = cli(*words[1:])
-    assert result.exit_code in (0, 1, 3), f"{command}\n{result.output}"
+    rules = words[1] in ("gate", "pr", "bisect") or "--max-regression" in words
+    assert result.exit_code in ((0, 1, 3) if rules else (0,)), f"{command}\n{result.output}"
     return result.stdout
 
 
 def refreshed(page, pictures=False):
     """Run a page's blocks in the current folder, and return its text with what its commands print today."""
-    names = {"rrbstats": rrbstats}
+    names = {}
 
     def run(block):
         language, text = block["language"], block["text"]
