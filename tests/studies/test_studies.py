@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 
 import numpy as np
@@ -230,8 +231,12 @@ def test_recorded_runs_are_whole_rounds_without_failures(folder):
     if runs.runs[0].is_traffic:
         assert [len(cohort) for cohort in runs.split("folder").values()] == [6, 6]
         return
-    least = 10 if runs.runs[0].schedule == "rounds" else 4
-    assert all(len({run.round.number for run in cohort}) >= least for cohort in runs.split("variant").values())
+    # The table of the experiments with ten rounds has no column for them.
+    stated = re.search(
+        rf"^\| `{folder.parent.name}` \|[^|]*\| (\d*)", (ROOT / "data/README.md").read_text(), re.MULTILINE
+    )
+    rounds = {len({run.round.number for run in cohort}) for cohort in runs.split("variant").values()}
+    assert rounds == {int(stated[1] or 10)}
     assert len({len(cohort) for cohort in runs.split("variant").values()}) == 1
 
 
