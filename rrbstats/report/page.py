@@ -16,6 +16,7 @@ from rrbstats.errors import listing
 from rrbstats.report import breakdowns, comparisons, endpoints, ranking, wording
 from rrbstats.report.document import Block, Paragraph, Table, as_html, one_line
 from rrbstats.report.main_rows import main_rows
+from rrbstats.runs.units import count
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -148,7 +149,7 @@ def _endpoints(found: EndpointOutcome) -> str:
     parts = [f"<h3>{_against(found.overall)}</h3>", *map(_html, endpoints.summary(found))]
     if found.rows:
         every_row = _table(breakdowns.table(found, found.rows)) + Paragraph(endpoints.method(found)).to_html()
-        parts.append(_fold("Every endpoint, with its p-value", every_row))
+        parts.append(_fold(f"All {count(len(found.rows), 'endpoint')}, with p-values", every_row))
     return "".join(parts)
 
 
