@@ -23,7 +23,7 @@ from rrbstats.report import export, wording
 from rrbstats.report.document import Document, Paragraph, Printable, one_line
 from rrbstats.runs import Goal
 from rrbstats.runs.metrics import metric_named
-from rrbstats.runs.units import count, percent
+from rrbstats.runs.units import amount, count, percent
 from rrbstats.stats.sequential import SequentialDesign
 
 SHORT = 10
@@ -88,14 +88,25 @@ class Bisection(Printable):
     def _line(self, culprit: Culprit) -> str:
         before, after = self.hashes[culprit.before], self.hashes[culprit.after]
         if culprit.after - culprit.before == 1:
-            commit = f'{after[:SHORT]} "{self.subjects[after]}"'
-            return f"{commit} {wording.change_in_words(culprit.row)} than its parent ({_change(culprit.row)})."
+            return f'{after[:SHORT]} "{self.subjects[after]}" {_against_its_parent(culprit.row)}.'
         among = f"{count(culprit.after - culprit.before, 'commit')} of {before[:SHORT]}..{after[:SHORT]}"
         return f"The change lies among the {among} ({_change(culprit.row)}). The runs cannot tell which."
 
 
+def _against_its_parent(row: Row) -> str:
+    change, rounds = wording.change_in_words(row), f"over {row.baseline_runs} rounds"
+    if row.baseline == 0:
+        return f"{change} ({rounds})"
+    span = "exact" if wording.is_exact(row) else f"interval {wording.span_in_words(row)}"
+    return f"{change} than its parent ({span}, {rounds})"
+
+
 def _change(row: Row) -> str:
-    return f"{percent(row.change, signed=True)}, interval {wording.interval(row)}, over {row.baseline_runs} rounds"
+    rounds = f"over {row.baseline_runs} rounds"
+    if row.baseline == 0:
+        return f"from 0 to {amount(row.candidate, row.metric.quantity.unit)}, {rounds}"
+    span = "exact" if wording.is_exact(row) else f"interval {wording.interval(row)}"
+    return f"{percent(row.change, signed=True)}, {span}, {rounds}"
 
 
 class Bisector:

@@ -212,7 +212,7 @@ def _doubt(result: Outcome) -> str:
     return "that could be chance"
 
 
-def _span_in_words(row: Row) -> str:
+def span_in_words(row: Row) -> str:
     """Word an interval that follows "4.8% fewer". Signs would there mean the opposite of what they seem to."""
     phrase, low, high = row.metric.phrase, row.change_low, row.change_high
     if low * high >= 0:
@@ -227,7 +227,7 @@ def _evidence(result: Outcome, *, is_claim: bool = False) -> str:
     if is_exact(row):
         parts.append("the same in every run")
     elif not math.isnan(row.change_low):
-        span = interval(row) if has_no_direction else _span_in_words(row)
+        span = interval(row) if has_no_direction else span_in_words(row)
         parts.append(f"{percent(result.options.confidence)} interval {span}")
     if row.metric.quantity.per_request and not result.is_suite and result.sides.at_one_mix is not result.sides:
         parts.append("at the baseline's mix of endpoints")

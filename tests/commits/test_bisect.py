@@ -3,8 +3,10 @@ import json
 import numpy as np
 import pytest
 
+import rrbstats
 from benchmarks.bisection import asking, outcome
-from rrbstats.commits.search import Search
+from rrbstats.commits.bisecting import Bisection
+from rrbstats.commits.search import Culprit, Search
 from tests.factories import cli
 
 
@@ -37,6 +39,35 @@ def test_a_commit_that_fresh_runs_do_not_confirm_is_not_named():
     misleading, truthful = (asking(rng, np.array(times), 0.003) for times in ([1, 1.1, 1.1, 1.1], [1, 1, 1, 1.1]))
     search = Search(lambda question: (truthful if question.purpose == "confirm" else misleading)(question))
     assert [each[:2] for each in search.culprits(0, 3, search.confirm(0, 3))] == [(0, 3)]
+
+
+@pytest.mark.parametrize(
+    ("metric", "before", "after", "headline", "whole"),
+    [
+        (
+            "throughput",
+            [100, 101, 99],
+            [90, 91, 89],
+            "handles 10% fewer requests a second than its parent (interval 7.8% to 12.1%, over 3 rounds)",
+            "-10.0%, interval -12.1% to -7.8%",
+        ),
+        (
+            "queries",
+            [3] * 3,
+            [9] * 3,
+            "makes 200% more queries a request than its parent (exact, over 3 rounds)",
+            "+200.0%, exact",
+        ),
+        ("queries", [0] * 3, [9] * 3, "goes from 0 to 9.000 in queries (over 3 rounds)", "from 0 to 9.000"),
+    ],
+)
+def test_each_sentence_keeps_to_one_sign(metric, before, after, headline, whole):
+    row = rrbstats.compare(before, after, metric=metric).deciding
+    answer = Bisection({"good": "Old", "bad": "New"}, row, [Culprit(0, 1, row)], skipped=[])
+    assert str(answer).split("\n\n") == [
+        f'bad "New" {headline}.',
+        f"Between good and bad the whole change is {whole}, over 3 rounds.",
+    ]
 
 
 @pytest.mark.slow
