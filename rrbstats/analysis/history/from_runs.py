@@ -104,12 +104,17 @@ def _in_order(groups: dict[str, list[Run]], cohort: Cohort, by: str | None) -> t
     moments: Sequence[float | None] = committed or dated or started or [None] * len(labels)
     points = [Point(*each) for each in zip(labels, commits, moments, strict=True)]
 
-    folders = [run.path.parent for run in firsts[:1] if run.path]
-    if ordered := by_ancestry(points, [*folders, Path.cwd()]):
-        return ordered, "as git has their commits"
+    by_time = None
     if committed:
         numbers = {label: run.keys.get("commit_number") or 0 for label, run in zip(labels, firsts, strict=True)}
-        return sorted(points, key=lambda point: (point.moment, numbers[point.label])), "by the time of their commits"
+        by_time = sorted(points, key=lambda point: (point.moment, numbers[point.label]))
+    folders = [run.path.parent for run in firsts[:1] if run.path]
+    by_git = by_ancestry(points, [*folders, Path.cwd()])
+    # Git is named only if it changes the order, so that the same runs read the same in any folder.
+    if by_git and by_git != by_time:
+        return by_git, "as git has their commits"
+    if by_time:
+        return by_time, "by the time of their commits"
     if dated:
         return sorted(points, key=lambda point: point.moment or 0), "by date"
     # A commit's place may be in the rest of its file's name.
