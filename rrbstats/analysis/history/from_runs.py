@@ -12,7 +12,7 @@ from rrbstats.cohort import MISSING, Cohort, text_of
 from rrbstats.errors import InputError, listing
 from rrbstats.readers.fields import unix_seconds
 from rrbstats.readers.histories import names
-from rrbstats.readers.histories.order import are_numbered, by_ancestry, by_title
+from rrbstats.readers.histories.order import are_numbered, by_title, checked_by_git
 from rrbstats.runs import Run, having
 from rrbstats.runs.dates import AmbiguousDates, date_in, moments_of
 from rrbstats.runs.findings import Effect, Finding, finding
@@ -103,32 +103,30 @@ def _in_order(groups: dict[str, list[Run]], cohort: Cohort, by: str | None) -> t
     dated = _dates(labels, firsts, cohort, may_do_without=bool(committed or started))
     moments: Sequence[float | None] = committed or dated or started or [None] * len(labels)
     points = [Point(*each) for each in zip(labels, commits, moments, strict=True)]
-
-    by_time = None
-    if committed:
-        numbers = {label: run.keys.get("commit_number") or 0 for label, run in zip(labels, firsts, strict=True)}
-        by_time = sorted(points, key=lambda point: (point.moment, numbers[point.label]))
-    folders = [run.path.parent for run in firsts[:1] if run.path]
-    by_git = by_ancestry(points, [*folders, Path.cwd()])
-    # Git is named only if it changes the order, so that the same runs read the same in any folder.
-    if by_git and by_git != by_time:
-        return by_git, "as git has their commits"
-    if by_time:
-        return by_time, "by the time of their commits"
-    if dated:
-        return sorted(points, key=lambda point: point.moment or 0), "by date"
     # A commit's place may be in the rest of its file's name.
     titles = [
         run.name if label == commit else label for label, commit, run in zip(labels, commits, firsts, strict=True)
     ]
-    if (by and by != commit_key) or are_numbered(titles):
-        return by_title(points, titles, by), "by name"
-    if started:
-        return sorted(points, key=lambda point: point.moment or 0), "by when they were run"
-    raise InputError(
-        f"nothing says in which order {listing(labels, 3)} come. "
-        "Begin their names with a date or a number, or run this in the repository of their commits"
-    )
+
+    order = ""
+    if committed:
+        numbers = {label: run.keys.get("commit_number") or 0 for label, run in zip(labels, firsts, strict=True)}
+        points.sort(key=lambda point: (point.moment, numbers[point.label]))
+        order = "by the time of their commits"
+    elif dated:
+        points, order = sorted(points, key=lambda point: point.moment or 0), "by date"
+    elif (by and by != commit_key) or are_numbered(titles):
+        points, order = by_title(points, titles, by), "by name"
+    elif started:
+        points, order = sorted(points, key=lambda point: point.moment or 0), "by when they were run"
+    folders = [run.path.parent for run in firsts[:1] if run.path]
+    points, order = checked_by_git(points, order, [*folders, Path.cwd()])
+    if not order:
+        raise InputError(
+            f"nothing says in which order {listing(labels, 3)} come. "
+            "Begin their names with a date or a number, or run this in the repository of their commits"
+        )
+    return points, order
 
 
 def _dates(labels: list[str], firsts: list[Run], cohort: Cohort, may_do_without: bool) -> list[float] | None:

@@ -12,7 +12,15 @@ from rrbstats.runs.history import Point
 from rrbstats.runs.ordering import in_order
 
 
-def by_ancestry(points: Sequence[Point], folders: Iterable[Path]) -> list[Point] | None:
+def checked_by_git(points: list[Point], order: str, folders: Iterable[Path]) -> tuple[list[Point], str]:
+    """Git overrules any `order`. It is named only if it differs, so that a history reads the same in any folder."""
+    by_git = _by_ancestry(points, folders)
+    if by_git and (by_git != points or not order):
+        return by_git, "as git has their commits"
+    return points, order
+
+
+def _by_ancestry(points: Sequence[Point], folders: Iterable[Path]) -> list[Point] | None:
     """Return the points with parents before children, if the repository of one of `folders` has all their commits."""
     commits = [point.commit or "" for point in points]
     if not all(re.fullmatch("[0-9a-f]{7,64}", commit) for commit in commits):

@@ -12,7 +12,7 @@ import pandas as pd
 from rrbstats.errors import InputError
 from rrbstats.readers.file import File
 from rrbstats.readers.histories import names
-from rrbstats.readers.histories.order import are_numbered, by_ancestry, by_moment, by_title
+from rrbstats.readers.histories.order import are_numbered, by_moment, by_title, checked_by_git
 from rrbstats.readers.histories.roles import NUMBER, Roles, roles_of
 from rrbstats.readers.tables import cells
 from rrbstats.readers.tables.columns import Columns
@@ -124,11 +124,9 @@ def _in_order(of_rows: list[Point], roles: Roles, folders: Sequence[Path]) -> tu
         firsts.setdefault(point.label, point)
     points = list(firsts.values())
     check_size(len(points))
-    if ordered := by_ancestry(points, folders):
-        return ordered, "as git has their commits"
     if not is_dated and roles.labels not in (None, roles.commits) and are_numbered(list(firsts)):
-        return by_title(points, list(firsts), None), "by name"
-    return points, "by date" if is_dated else "as given"
+        return checked_by_git(by_title(points, list(firsts), None), "by name", folders)
+    return checked_by_git(points, "by date" if is_dated else "as given", folders)
 
 
 def _observations(texts: pd.DataFrame, of_rows: list[Point], roles: Roles, how: Columns) -> Iterator[Observation]:
