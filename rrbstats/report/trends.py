@@ -113,7 +113,7 @@ def _verdict(found: Changes, ruling: Ruling) -> str:
         return f"Inconclusive: {ruling.reasons[0].summary}."
     worst = ruling.regressions[0]
     others = len({change.series for change in ruling.regressions}) - 1
-    text = f"Failed: {_in_words(found, worst)}, and has moved beyond the limit of {limit} {recent}"
+    text = f"Failed: {_in_words(found, worst)}, and moved beyond the limit of {limit} {recent}"
     text += f", as did {others:,} other series." if others else "."
     if worst.verdict is None:
         text += " Nothing says which way is better, so either counts; --better lower or higher says it."

@@ -158,7 +158,7 @@ def _errors(points: Sequence[Point], groups: list[list[Run]]) -> Iterator[Findin
     if failing := [point.label for point, rate in zip(points, rates, strict=True) if rate > usual + MORE_ERRORS]:
         effect = Effect.BLOCKS_PASS if failing[-1] == points[-1].label else None
         message = f"More requests or commands failed than is usual at {listing(failing[::-1], 3)}."
-        yield finding("errors", message, effect, f"more fails than is usual at {failing[-1]}")
+        yield finding("errors", message, effect, f"there are more failures than usual at {failing[-1]}")
 
 
 def _settings(points: Sequence[Point], groups: list[list[Run]], known: set[str | None]) -> Iterator[Finding]:
