@@ -20,6 +20,7 @@ from rrbstats.recorder.http_request import LOOPBACK, TIMED_OUT, Outcome, describ
 from rrbstats.recorder.login import LoginFailed, Visitor
 from rrbstats.recorder.measurement import MemoryTrace
 from rrbstats.recorder.notices import host_hint
+from rrbstats.recorder.ports import reserved_port
 from rrbstats.recorder.probe import Probe, RubyStats
 from rrbstats.recorder.process import ProcessTree, RunFailed, proportional_bytes, resident_bytes
 from rrbstats.recorder.requests import Request, with_secrets
@@ -77,11 +78,11 @@ class Server:
     @contextlib.contextmanager
     def launched(self) -> Iterator[None]:
         """Start it without waiting, so that several can boot together. Call `await_ready` inside the block."""
-        self.port = self._free_port()
         self.memory = []
-        command = self.variant.command.replace("{port}", str(self.port))
-        variables = self.variant.environment() | {"PORT": str(self.port)}
         with contextlib.ExitStack() as running:
+            self.port = self._reserve_port(running)
+            command = self.variant.command.replace("{port}", str(self.port))
+            variables = self.variant.environment() | {"PORT": str(self.port)}
             if self._probe:
                 variables = running.enter_context(self._probe).added_to(variables)
             with running_on(self._cores):
@@ -230,19 +231,16 @@ class Server:
                     found.append(process)
         return found
 
-    def _free_port(self) -> int:
+    def _reserve_port(self, running: contextlib.ExitStack) -> int:
         """Return the variant's port, or else any, having checked that no other server would get the load."""
-        with socket.socket() as probe:
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            try:
-                probe.bind((LOOPBACK, self.variant.port))
-            except OSError as error:
-                message = (
-                    f"port {self.variant.port} is taken ({error.strerror}). Stop what listens there, "
-                    "or remove `port` and write {port} in the command to get a free one"
-                )
-                raise ServerFailed(message, self, tree=None) from error
-            return int(probe.getsockname()[1])
+        try:
+            return running.enter_context(reserved_port(self.variant.port))
+        except OSError as error:
+            message = (
+                f"port {self.variant.port} is taken ({error.strerror}). Stop what listens there, "
+                "or remove `port` and write {port} in the command to get a free one"
+            )
+            raise ServerFailed(message, self, tree=None) from error
 
     def _wait_until_ready(self) -> float:
         """Return the seconds from launch to the first good response."""
