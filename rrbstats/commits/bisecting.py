@@ -1,7 +1,6 @@
 """`rrbstats bisect`: the search, asked of the recorder, and its answer."""
 
 import json
-import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from rrbstats.recorder.progress import notice
 from rrbstats.recorder.recording import StoppingRule
 from rrbstats.report import export, wording
 from rrbstats.report.document import Document, Paragraph, Printable, one_line
+from rrbstats.report.files import write_atomically
 from rrbstats.runs import Goal
 from rrbstats.runs.metrics import metric_named
 from rrbstats.runs.units import amount, count, percent
@@ -171,7 +171,9 @@ class Bisector:
             # The two ends must work, and the good one has done so before.
             if question.purpose == "confirm" or error.variant != "after":
                 raise
-            notice(f"Skipping {after}: {textwrap.shorten(str(error), 200)}")
+            why = self._out / f"skipped-{after}.txt"
+            write_atomically(why, "\n".join([str(error), *getattr(error, "__notes__", []), ""]))
+            notice(f"Skipping {after}, which failed to build or run. The error and its output are in {why}")
             return None
         self._last_row = self._row(session.cohorts(), question)
         if self._last_row:

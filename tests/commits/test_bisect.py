@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,7 +84,10 @@ def test_a_timed_command_is_bisected_over_a_real_history(repo):
     repo.commit("Mended", seconds="0.01")
     slow = repo.commit("Wait *longer* for @someone", seconds="0.12")
     last = repo.commit("Nothing again")
-    answer = json.loads(cli("bisect", repo.first, "main", "--format", "json").stdout)
+    first = cli("bisect", repo.first, "main", "--format", "json")
+    answer = json.loads(first.stdout)
+    [why] = re.findall(r"its output are in (.*)", first.stderr)
+    assert "invalid time interval" in Path(why).read_text()
     assert (answer["commit"], answer["range"], answer["skipped"]) == (slow, None, [broken])
     again = cli("bisect", repo.first, last, "--format", "markdown")
     assert (again.exit_code, r"Wait \*longer\* for \@someone" in again.stdout, " left" in again.stderr) == (
