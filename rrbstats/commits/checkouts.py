@@ -79,7 +79,7 @@ def set_up(experiment: Experiment) -> None:
         directory = experiment.folder / variant.directory
         with blaming(name):
             if "dirty" not in variant.tags:  # It runs in the user's own folder, where we keep no notes.
-                run_untimed(variant.setup, "setup", variant, directory)
+                run_untimed(variant.setup, "setup", variant.with_placeholder("job", "1"), directory)
                 continue
             checkout = Path(git(directory, "rev-parse", "--show-toplevel"))
             wanted, done = (checkout / ".git/rrbstats/wanted").read_text(), checkout / ".git/rrbstats/done"
@@ -87,7 +87,7 @@ def set_up(experiment: Experiment) -> None:
                 if not done.exists() or done.read_text() != wanted:
                     notice(f"Setting up {name}.")
                     done.unlink(missing_ok=True)
-                    run_untimed(variant.setup, "setup", variant, directory)
+                    run_untimed(variant.setup, "setup", variant.with_placeholder("job", "1"), directory)
                     done.write_text(wanted)
 
 
