@@ -4,16 +4,15 @@ A checkout is a repository of its own that borrows the user's objects, so none i
 """
 
 import contextlib
-import fcntl
 import hashlib
 import os
 import shutil
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
+from rrbstats.commits.cache import own_slot
 from rrbstats.commits.copying import copy_ignored
 from rrbstats.commits.git import Repository
 from rrbstats.commits.rubies import own_ruby, wanted_version
@@ -27,34 +26,39 @@ from rrbstats.recorder.progress import notice
 SUBMODULE_MODE = "160000"
 
 
-def checked_out(experiment: Experiment, out: Path | None = None) -> Experiment:
-    """Give each variant a checkout, if any has a `ref`. Those without get a copy of the working tree, less `out`."""
-    if not any(variant.ref for variant in experiment.variants.values()):
-        return experiment
-    taken: Counter[str] = Counter()
-    variants = {name: in_checkout(each, experiment.folder, taken, out) for name, each in experiment.variants.items()}
-    folders = [experiment.folder / each.directory for each in (*experiment.variants.values(), *variants.values())]
-    # Where all ask for the user's own Ruby, the shell's is the right one, whatever its exact version.
-    has_one_ruby = len(set(map(wanted_version, folders))) == 1
-    for name, variant in variants.items():
-        ruby = {} if has_one_ruby else own_ruby(Path(variant.directory))
-        variants[name] = msgspec.structs.replace(variant, env=ruby | variant.env)
-    return msgspec.structs.replace(experiment, variants=variants)
+@contextlib.contextmanager
+def checked_out(experiment: Experiment, out: Path | None = None) -> Iterator[Experiment]:
+    """Give each variant a checkout of its own while the block lasts, if any has a `ref` or `copy_databases`.
+
+    Those without a `ref` get a copy of the working tree, less `out`.
+    """
+    if not any(variant.ref or variant.copy_databases for variant in experiment.variants.values()):
+        yield experiment
+        return
+    with contextlib.ExitStack() as held:
+        variants = {
+            name: _in_checkout(each, experiment.folder, out, held) for name, each in experiment.variants.items()
+        }
+        folders = [experiment.folder / each.directory for each in (*experiment.variants.values(), *variants.values())]
+        # Where all ask for the user's own Ruby, the shell's is the right one, whatever its exact version.
+        has_one_ruby = len(set(map(wanted_version, folders))) == 1
+        for name, variant in variants.items():
+            with blaming(name):
+                ruby = {} if has_one_ruby else own_ruby(Path(variant.directory))
+            variants[name] = msgspec.structs.replace(variant, env=ruby | variant.env)
+        yield msgspec.structs.replace(experiment, variants=variants)
 
 
-def in_checkout(variant: Variant, folder: Path, taken: Counter[str], out: Path | None = None) -> Variant:
-    """`taken` counts the experiment's checkouts of each commit: two variants may build the same one differently."""
+def _in_checkout(variant: Variant, folder: Path, out: Path | None, held: contextlib.ExitStack) -> Variant:
     app = (folder / variant.directory).resolve()
     repository = Repository(app)
     commit = repository.commit_of(variant.ref or "HEAD")
     content = commit if variant.ref else repository.snapshot(without=out)
-    taken[content] += 1
-    checkout = repository.cache / "checkouts" / f"{content}-{taken[content]}"
-    with _lock(checkout):
-        if not (checkout / ".git/rrbstats").is_dir():
-            shutil.rmtree(checkout, ignore_errors=True)  # An earlier attempt was interrupted.
-            _check_out(repository, content, checkout)
-            (checkout / ".git/rrbstats").mkdir()
+    checkout = held.enter_context(own_slot(repository.cache, content))
+    if not (checkout / ".git/rrbstats").is_dir():
+        shutil.rmtree(checkout, ignore_errors=True)  # An earlier attempt was interrupted.
+        _check_out(repository, content, checkout)
+        (checkout / ".git/rrbstats").mkdir()
     directory = checkout / app.relative_to(repository.top)
     if not directory.is_dir():
         raise InputError(f"{variant.ref or 'the working tree'}: git has no folder {app.relative_to(repository.top)}")
@@ -83,12 +87,11 @@ def set_up(experiment: Experiment) -> None:
                 continue
             checkout = Path(git(directory, "rev-parse", "--show-toplevel"))
             wanted, done = (checkout / ".git/rrbstats/wanted").read_text(), checkout / ".git/rrbstats/done"
-            with _lock(checkout):
-                if not done.exists() or done.read_text() != wanted:
-                    notice(f"Setting up {name}.")
-                    done.unlink(missing_ok=True)
-                    run_untimed(variant.setup, "setup", variant.with_placeholder("job", "1"), directory)
-                    done.write_text(wanted)
+            if not done.exists() or done.read_text() != wanted:
+                notice(f"Setting up {name}.")
+                done.unlink(missing_ok=True)
+                run_untimed(variant.setup, "setup", variant.with_placeholder("job", "1"), directory)
+                done.write_text(wanted)
 
 
 def _digest(*values: object) -> str:
@@ -119,11 +122,3 @@ def _check_out_submodule(original: Path, commit: str, folder: Path) -> None:
         _check_out(repository, commit, folder)
     except GitFailed:
         raise InputError(problem) from None
-
-
-@contextlib.contextmanager
-def _lock(checkout: Path) -> Iterator[None]:
-    checkout.parent.mkdir(parents=True, exist_ok=True)
-    with checkout.with_suffix(".lock").open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield

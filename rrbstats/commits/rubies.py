@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from rrbstats.errors import InputError
+from rrbstats.recorder.process import RunFailed
 
 # Where rbenv, asdf, mise, chruby, RVM and GitHub's runners keep a version.
 _PLACES = (
@@ -29,8 +29,8 @@ def own_ruby(checkout: Path) -> dict[str, str | int | float]:
             variables["PATH"] = f"{programs}{os.pathsep}{os.environ.get('PATH', '')}"
             gems = subprocess.check_output([programs / "ruby", "-e", "print Gem.default_dir"], text=True)
             return variables | {name: gems for name in _OF_THE_SHELLS_RUBY if name in os.environ}
-    raise InputError(
-        f"a commit asks for Ruby {wanted}, and no version manager has it. Install it, so that it runs on that"
+    raise RunFailed(
+        f"a commit asks for Ruby {wanted}, and no version manager has it. Install it, so that it runs on that", None
     )
 
 
