@@ -5,16 +5,18 @@ A checkout is a repository of its own that borrows the user's objects, so none i
 
 import contextlib
 import hashlib
+import json
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
-from rrbstats.commits.cache import own_slot
-from rrbstats.commits.copying import copy_ignored
-from rrbstats.commits.git import Repository
+from rrbstats.commits.cache import IS_COMMIT, own_slot, prune
+from rrbstats.commits.copying import check_patterns, copy_ignored
+from rrbstats.commits.git import Repository, missing_files
 from rrbstats.commits.rubies import own_ruby, wanted_version
 from rrbstats.errors import InputError
 from rrbstats.git_command import GitFailed, git
@@ -22,8 +24,12 @@ from rrbstats.recorder.command import run_untimed
 from rrbstats.recorder.experiment import Experiment, Variant
 from rrbstats.recorder.process import blaming
 from rrbstats.recorder.progress import notice
+from rrbstats.report.files import write_atomically
 
 SUBMODULE_MODE = "160000"
+# The list of the files that `copy` brought. It is written last, so a checkout without it is unfinished.
+_COPIED = ".git/rrbstats/copied"
+_SQLITE_JOURNALS = ("-wal", "-shm", "-journal")
 
 
 @contextlib.contextmanager
@@ -35,11 +41,15 @@ def checked_out(experiment: Experiment, out: Path | None = None) -> Iterator[Exp
     if not any(variant.ref or variant.copy_databases for variant in experiment.variants.values()):
         yield experiment
         return
-    with contextlib.ExitStack() as held:
+    apps = [experiment.folder / variant.directory for variant in experiment.variants.values()]
+    # Pruning ends first, while our own checkouts are still held.
+    with contextlib.ExitStack() as held, contextlib.ExitStack() as pruning:
+        for cache in {Repository(app).cache for app in apps}:
+            pruning.callback(prune, cache)
         variants = {
             name: _in_checkout(each, experiment.folder, out, held) for name, each in experiment.variants.items()
         }
-        folders = [experiment.folder / each.directory for each in (*experiment.variants.values(), *variants.values())]
+        folders = [*apps, *(Path(variant.directory) for variant in variants.values())]
         # Where all ask for the user's own Ruby, the shell's is the right one, whatever its exact version.
         has_one_ruby = len(set(map(wanted_version, folders))) == 1
         for name, variant in variants.items():
@@ -53,18 +63,27 @@ def _in_checkout(variant: Variant, folder: Path, out: Path | None, held: context
     app = (folder / variant.directory).resolve()
     repository = Repository(app)
     commit = repository.commit_of(variant.ref or "HEAD")
-    content = commit if variant.ref else repository.snapshot(without=out)
-    checkout = held.enter_context(own_slot(repository.cache, content))
-    if not (checkout / ".git/rrbstats").is_dir():
-        shutil.rmtree(checkout, ignore_errors=True)  # An earlier attempt was interrupted.
-        _check_out(repository, content, checkout)
-        (checkout / ".git/rrbstats").mkdir()
-    directory = checkout / app.relative_to(repository.top)
-    if not directory.is_dir():
-        raise InputError(f"{variant.ref or 'the working tree'}: git has no folder {app.relative_to(repository.top)}")
-    copied = copy_ignored(variant.copy, app, directory, checkout)
-    # Data needs no new `setup`, but a new lock file or key may.
-    for_setup = [each for each in copied if ".sqlite" not in each[0]]
+    check_patterns(variant.copy, app)
+    with tempfile.TemporaryDirectory() as store:
+        content = commit if variant.ref else repository.snapshot(Path(store), without=out)
+        checkout = held.enter_context(own_slot(repository.cache, content))
+        directory = checkout / app.relative_to(repository.top)
+        copied = _refreshed(variant.copy, app, directory, checkout)
+        if copied is None:
+            shutil.rmtree(checkout, ignore_errors=True)
+            shutil.copytree(store, checkout / ".git/objects", dirs_exist_ok=True)
+            _check_out(repository, content, checkout)
+            if not directory.is_dir():
+                raise InputError(
+                    f"{variant.ref or 'the working tree'}: git has no folder {app.relative_to(repository.top)}"
+                )
+            (checkout / ".git/rrbstats").mkdir()
+            copied = copy_ignored(variant.copy, app, directory, checkout)
+    if content == commit:
+        (checkout / IS_COMMIT).touch()
+    write_atomically(checkout / _COPIED, json.dumps([str(directory / name) for name, _, _ in copied]))
+    # New data needs no new `setup`, but a new lock file or key may, and so may a database that comes or goes.
+    for_setup = [each[0] if ".sqlite" in each[0] else each for each in copied if not each[0].endswith(_SQLITE_JOURNALS)]
     (checkout / ".git/rrbstats/wanted").write_text(_digest(variant.setup, variant.env, directory, for_setup))
     env = dict(variant.env)
     if "BUNDLE_GEMFILE" in os.environ:  # It names the working tree's.
@@ -73,6 +92,23 @@ def _in_checkout(variant: Variant, folder: Path, out: Path | None, held: context
     env["RRBSTATS_COPIED"] = _digest(copied)
     tags = variant.tags | {"commit": commit, "dirty": content != commit} | repository.place_of(commit)
     return msgspec.structs.replace(variant, directory=str(directory), env=env, tags=tags)
+
+
+def _refreshed(patterns: list[str], app: Path, directory: Path, checkout: Path) -> list[tuple[str, int, int]] | None:
+    """Copy into a cached checkout, and return what was copied. Return None if it has to be made anew."""
+    if not (checkout / _COPIED).exists() or not directory.is_dir():
+        return None
+    earlier = json.loads((checkout / _COPIED).read_text())
+    (checkout / _COPIED).unlink()
+    try:
+        if missing_files(checkout):
+            return None
+    except GitFailed:
+        return None
+    copied = copy_ignored(patterns, app, directory, checkout)
+    # To delete a file that has left `copy` is not enough, since `setup` may have built something from it.
+    unwanted = set(earlier) - {str(directory / name) for name, _, _ in copied}
+    return None if any(map(os.path.exists, unwanted)) else copied
 
 
 def set_up(experiment: Experiment) -> None:
@@ -102,8 +138,9 @@ def _check_out(repository: Repository, commit: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     form = git(repository.top, "rev-parse", "--show-object-format")
     git(folder, "init", "--quiet", "--template=", f"--object-format={form}")
-    (folder / ".git/objects/info/alternates").write_text("".join(f"{store}\n" for store in repository.object_stores))
-    git(folder, "-c", f"core.hooksPath={os.devnull}", "checkout", "--quiet", "--detach", commit)
+    (folder / ".git/objects/info/alternates").write_text(f"{repository.objects}\n")
+    repository.write_files(commit, folder)
+    (folder / ".git/HEAD").write_text(f"{commit}\n")
     for entry in filter(None, git(folder, "ls-files", "--stage", "-z").split("\0")):
         details, _, path = entry.partition("\t")
         mode, wanted, _ = details.split()
@@ -119,6 +156,7 @@ def _check_out_submodule(original: Path, commit: str, folder: Path) -> None:
         raise InputError(problem)
     repository = Repository(original)
     try:
-        _check_out(repository, commit, folder)
-    except GitFailed:
+        repository.commit_of(commit)
+    except InputError:
         raise InputError(problem) from None
+    _check_out(repository, commit, folder)

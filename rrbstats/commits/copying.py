@@ -8,13 +8,16 @@ from rrbstats.errors import InputError
 from rrbstats.git_command import git
 
 
-def copy_ignored(patterns: list[str], app: Path, directory: Path, checkout: Path) -> list[tuple[str, int, int]]:
-    """Copy them anew, so that no side keeps yesterday's data or keys. Return each one's name, size and time."""
+def check_patterns(patterns: list[str], app: Path) -> None:
     for pattern in patterns:
         if Path(pattern).is_absolute() or ".." in Path(pattern).parts:
             raise InputError(f"copy: {pattern!r} must lie inside the app's folder")
         if not glob.has_magic(pattern) and not (app / pattern).exists():
             raise InputError(f"copy: {app / pattern} does not exist")
+
+
+def copy_ignored(patterns: list[str], app: Path, directory: Path, checkout: Path) -> list[tuple[str, int, int]]:
+    """Copy them anew, so that no side keeps yesterday's data or keys. Return each one's name, size and time."""
     # What git keeps belongs to its commit. Copying it would give both sides the branch's version.
     tracked = {name for folder in (app, directory) for name in git(folder, "ls-files", "-z").split("\0")}
     wanted, copied = _files(patterns, app) - tracked, []
