@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -16,12 +16,17 @@ import psutil
 
 from rrbstats.errors import InputError
 from rrbstats.recorder import process_marks
+from rrbstats.recorder.backtraces import RubyException, last_exception
 from rrbstats.recorder.secrets import masked
 from rrbstats.recorder.signals import Interrupted
 
 GRACE_SECONDS = 5
 LOG_LINES = 15
 LOG_BYTES = 8192
+# A stack overflow's backtrace has ten thousand lines.
+BACKTRACE_BYTES = 4 * 2**20
+LINES_AT_EACH_END = 5
+LONGEST_LINE = 500
 
 
 class RunFailed(InputError):
@@ -63,6 +68,7 @@ class ProcessTree:
     """A shell command in its own process group. Leaving the `with` block ends all that it started."""
 
     def __init__(self, command: str, folder: Path, environment: dict[str, str], secrets: Sequence[str] = ()) -> None:
+        self._folder = folder
         self._secrets = secrets
         self._mark = process_marks.new_mark()
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed in __exit__)
@@ -142,16 +148,34 @@ class ProcessTree:
         return sorted(self._seen, key=lambda process: process.pid)
 
     def log_head(self) -> str:
-        return masked(os.pread(self._log.fileno(), LOG_BYTES, 0).decode(errors="replace"), self._secrets)
+        return self._masked(os.pread(self._log.fileno(), LOG_BYTES, 0).decode(errors="replace"))
 
     def log_tail(self) -> str:
+        """Quote the last Ruby exception in the output, or else its last lines, without secrets."""
         size = os.fstat(self._log.fileno()).st_size
+        text = os.pread(self._log.fileno(), BACKTRACE_BYTES, max(0, size - BACKTRACE_BYTES)).decode(errors="replace")
+        if exception := last_exception(text):
+            return self._described(exception)
         # Mask more than is shown, or a secret that straddles the cut would show its end.
-        text = os.pread(self._log.fileno(), 2 * LOG_BYTES, max(0, size - 2 * LOG_BYTES)).decode(errors="replace")
-        lines = masked(text, self._secrets)[-LOG_BYTES:].splitlines()[-LOG_LINES:]
+        lines = self._masked(text[-2 * LOG_BYTES :])[-LOG_BYTES:].splitlines()[-LOG_LINES:]
         if not lines:
             return "It printed nothing."
-        return "\n  | ".join(["Its last output:", *lines])
+        return _quoted("Its last output:", lines)
+
+    def _described(self, exception: RubyException) -> str:
+        lines = _both_ends(self._masked("\n".join(exception.message)))
+        if cause := exception.telling_cause():
+            lines += _both_ends(self._masked(f"caused by {cause}"))
+        if frame := exception.frame_in(self._folder):
+            lines.append(self._masked(f"at {frame}"))
+        text = _quoted("Its last exception:", map(_shortened, lines))
+        # The command may have survived the exception, and failed for another reason.
+        if later := self._masked("\n".join(exception.later)[-2 * LOG_BYTES :])[-LOG_BYTES:].splitlines():
+            text += _quoted("\n  and after it:", map(_shortened, later[-LINES_AT_EACH_END:]))
+        return text
+
+    def _masked(self, text: str) -> str:
+        return masked(text, self._secrets, self._folder)
 
     def _parent_is_seen(self, process: psutil.Process) -> bool:
         with contextlib.suppress(psutil.Error):
@@ -186,6 +210,21 @@ class ProcessTree:
             _signal_all(self.members(), signal.SIGKILL)  # Each time anew: one may have forked meanwhile.
             time.sleep(0.02)
         self.root.poll()
+
+
+def _quoted(heading: str, lines: Iterable[str]) -> str:
+    return "\n  | ".join([heading, *lines])
+
+
+def _both_ends(message: str) -> list[str]:
+    lines = message.splitlines()
+    if len(lines) <= 2 * LINES_AT_EACH_END:
+        return lines
+    return [*lines[:LINES_AT_EACH_END], "...", *lines[-LINES_AT_EACH_END:]]
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}..."
 
 
 def resident_bytes(processes: list[psutil.Process]) -> int:
