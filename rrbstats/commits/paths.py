@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
+from rrbstats.commits.path_tokens import without_tokens
 from rrbstats.errors import InputError
 from rrbstats.readers.content import read_blocks
 from rrbstats.readers.traffic import HEALTH_PATH
@@ -18,8 +20,11 @@ _NO_PAGE = re.compile(
 _ID = re.compile(r"(?<=/)(\d+|[0-9a-f-]{32,36})(?=[/.]|$)")
 
 
-def from_log(log: Path) -> list[Request]:
-    """Paths that differ only in their ids are one page: its most requested path stands for them all."""
+def from_log(log: Path, routes: Sequence[str] = ()) -> list[Request]:
+    """Paths that differ only in their ids are one page: its most requested path stands for them all.
+
+    Paths that may hold a token are left out. The app's GET `routes`, such as "/books/:id", help to tell.
+    """
     counts: Counter[str] = Counter()
     try:
         for lines in read_blocks(log):
@@ -28,10 +33,13 @@ def from_log(log: Path) -> list[Request]:
         raise InputError(f"{log}: {getattr(error, 'strerror', error)}") from None
     if not counts:
         raise InputError(f"{log}: it has no GET request of Rails or lograge")
+    harmless = without_tokens([path for path, _ in counts.most_common()], routes)
+    if not harmless:
+        raise InputError(f"{log}: the path of every GET request in it may hold a token, so none can be kept")
     weights: Counter[str] = Counter()
     examples: dict[str, str] = {}
-    for path, count in counts.most_common():
-        weights[examples.setdefault(_ID.sub(":id", path), path)] += count
+    for path in harmless:
+        weights[examples.setdefault(_ID.sub(":id", path), path)] += counts[path]
     return [Request(path=path, weight=weight) for path, weight in weights.most_common(MOST_TRIED)]
 
 
