@@ -101,16 +101,24 @@ def endpoint_answers(evidence: Evidence) -> Iterator[Finding]:
     common = [name for name in a.requests if name in b.requests]
     if len(common) < 2:  # The overall rates say it all.
         return
+    is_planned = not any(run.is_traffic for run in evidence.sides.runs)
     changes = []
     for name in common:
         ours, theirs = a.requests[name], b.requests[name]
         before, after = a.failures[name] / ours, b.failures[name] / theirs
         is_rise = after > bad_run(a.error_rates[name]) + MATERIAL_GAP
-        if is_rise and shares_differ(before, ours, after, theirs, MATERIAL_GAP):
+        # A planned load asks the baseline too for a page that only the candidate has, and only one side gets credit.
+        is_fall = is_planned and before > bad_run(b.error_rates[name]) + MATERIAL_GAP
+        if (is_rise or is_fall) and shares_differ(before, ours, after, theirs, MATERIAL_GAP):
             changes.append((name, "failures", before, after))
         before, after = a.redirects[name] / ours, b.redirects[name] / theirs
         if shares_differ(before, ours, after, theirs, MATERIAL_GAP):
             changes.append((name, "redirects", before, after))
     for name, kind, before, after in sorted(changes, key=lambda change: -abs(change[3] - change[2])):
         message = f"{name} went from {before:.0%} {kind} to {after:.0%}."
-        yield finding("endpoint_answers", message, scope=f"endpoint:{name}", flatters=kind == "failures")
+        fails_more, fails_less = kind == "failures" and after > before, kind == "failures" and after < before
+        found = finding("endpoint_answers", message, scope=f"endpoint:{name}", flatters=fails_more)
+        if fails_less and evidence.metric.is_failure_rate:  # Then that is the very answer, and only the rest is unsure.
+            yield from evidence.limited_to(lambda each: is_under_load(each) and each != ERROR_RATE, found)
+        else:
+            yield found
