@@ -77,7 +77,8 @@ def next_step(result: Outcome, more_runs: int, what: str, limit: float | None = 
     if design and total <= design.max_rounds and resuming_would_help(result, limit):
         how = "Resume the recording."
     elif design and limit is not None:
-        how = f"Record afresh, with --until-decided --max-regression {percent(limit)} and --runs {total} or more."
+        # `pr` prints this too, so it names only the options that `pr` shares with `record`.
+        how = f"Record afresh in a new --out, with --max-regression {percent(limit)} and --runs {total} or more."
     else:
         how = f"Record all {total:,} afresh: topping up after a look raises the false alarms."
     more = f"{count(more_runs, 'more run')} a side"
