@@ -28,7 +28,7 @@ RESERVED_TAGS = frozenset(
     | {"startup_iters", "worker_iterations", "warmup_iterations"}
 )
 # Keys that cannot change a measurement, so a recording resumes after they are edited.
-_OUTSIDE_DIGEST = frozenset({"startup_timeout", "request_timeout", "command_timeout", "port"})
+_OUTSIDE_DIGEST = frozenset({"startup_timeout", "request_timeout", "command_timeout", "port", "ignore"})
 # With several load threads. A longer turn keeps the server busier, and cancels less of the machine's noise.
 REQUESTS_A_TURN = 4
 # What all variants must agree on when they get the same requests.
@@ -64,6 +64,9 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     ref: str = ""
     setup: str = ""
     copy: list[str] = []
+    copy_databases: bool = False
+    allow: list[str] | None = None
+    ignore: list[str] = []
 
     @property
     def choices(self) -> list[Request]:
@@ -106,6 +109,11 @@ class Variant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             return self.pin
         one_at_a_time = self.load_threads == 1 or not self.is_server
         return self.schedule != "rounds" and one_at_a_time
+
+    @property
+    def is_fenced(self) -> bool:
+        """Whether it may connect only to its own databases and to what `allow` names."""
+        return self.allow is not None or self.copy_databases
 
     @property
     def is_server(self) -> bool:
@@ -322,6 +330,9 @@ def _check_values(variant: Variant, folder: Path, place: str) -> None:
             raise InputError(f"{place}: env: {name!r} cannot be an environment variable")
     if not variant.is_server and "{port}" in variant.command:
         raise InputError(f'{place}: the command has a {{port}} but there is nothing to request; add paths = ["/"]')
+    for entry in variant.allow or ():
+        if "://" in entry or "*" in entry or not re.fullmatch(r"[^\n\t]+", entry):
+            raise InputError(f'{place}: allow: {entry!r} is no address. Write one such as "127.0.0.1:6379"')
     reserved = sorted(RESERVED_TAGS & variant.tags.keys())
     if reserved:
         raise InputError(f"{place}: tags: the recorder writes {reserved[0]!r} itself; choose another name")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from rrbstats.recorder.client import Phase
 from rrbstats.recorder.probe import RubyStats
+from rrbstats.runs.parts import Refusal
 from rrbstats.runs.profiles import Stack
 
 # Seconds since launch, and the resident bytes of the process tree at that moment.
@@ -55,3 +56,4 @@ class Measurement:
     pss: int | None = None
     stacks: list[Stack] = field(default_factory=list)
     databases: set[str] = field(default_factory=set)
+    refused: list[Refusal] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from rrbstats.recorder.command import measure_commands, run_untimed
@@ -38,17 +39,18 @@ def _measure_once(variants: Mapping[str, Variant], folder: Path, draw: Draw) -> 
     if not first.is_server and first.schedule == "turns":
         groups = [{name: variant} for name, variant in variants.items()]
     found: dict[str, Measurement] = {}
+    refused = {}
     for group in groups:
         for name, variant in group.items():
             if variant.prepare:
                 with blaming(name):
-                    run_untimed(variant.prepare, "prepare", variant, folder / variant.directory)
+                    refused[name] = run_untimed(variant.prepare, "prepare", variant, folder / variant.directory)
         with running_on(client_cores):
             if first.is_server:
                 found |= _measure_servers(group, folder, subject_cores, draw)
             else:
                 found |= measure_commands(group, folder, subject_cores)
-    return found
+    return {name: replace(each, refused=refused.get(name, []) + each.refused) for name, each in found.items()}
 
 
 def _measure_servers(
@@ -80,6 +82,7 @@ def _measure_servers(
                 pss=pss[server],
                 stacks=stacks,
                 databases=server.databases(),
+                refused=server.refusals(),
             )
     return found
 

@@ -59,6 +59,8 @@ def run_document(
         document["startup"]["times"] = []
     if variant.is_pinned:
         document["recorder"]["pinned"] = can_pin()
+    if found.refused:
+        document["recorder"]["refused"] = found.refused
     if variant.schedule == "duet":
         _drop_wall_times(document, variant)
     threads = found.requests.threads if found.requests else []

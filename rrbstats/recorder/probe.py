@@ -4,11 +4,9 @@ import contextlib
 import os
 import select
 import signal
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -68,9 +66,10 @@ class _Stretch(NamedTuple):
 
 
 class Probe:
-    """The recorder's end of probe.rb. `processes` returns the server's, and `timeout` bounds the wait for them."""
+    """The recorder's end of probe.rb, which is in `folder`. `timeout` bounds the wait for the server's `processes`."""
 
-    def __init__(self, processes: Callable[[], list[psutil.Process]], timeout: float) -> None:
+    def __init__(self, folder: Path, processes: Callable[[], list[psutil.Process]], timeout: float) -> None:
+        self._folder = folder
         self._processes = processes
         self._timeout = timeout
         self._rubies: list[psutil.Process] = []
@@ -78,23 +77,12 @@ class Probe:
         self._stretches: list[_Stretch] = []
 
     def __enter__(self) -> Self:
-        # RUBYOPT is split at spaces, which the path of a package may well have.
-        has_spaces = len(tempfile.gettempdir().split()) > 1
-        self._scratch = tempfile.TemporaryDirectory(prefix="rrbstats-", dir="/tmp" if has_spaces else None)
-        self._folder = Path(self._scratch.name)
-        for file in resources.files("rrbstats.recorder").joinpath("ruby").iterdir():
-            (self._folder / file.name).write_bytes(file.read_bytes())
         os.mkfifo(self._folder / "reports")
         self._pipe = os.open(self._folder / "reports", os.O_RDWR | os.O_NONBLOCK)
         return self
 
     def __exit__(self, *_error: object) -> None:
         os.close(self._pipe)
-        self._scratch.cleanup()
-
-    def added_to(self, variables: dict[str, str]) -> dict[str, str]:
-        options = f"{variables.get('RUBYOPT', '')} -r{self._folder / 'probe.rb'}"
-        return variables | {"RUBYOPT": options.strip()}
 
     def start(self) -> None:
         """Count from now on. Raises TimeoutError unless there are Ruby processes, and all of them answer."""
@@ -180,7 +168,7 @@ class Probe:
             if time.monotonic() > deadline:
                 raise TimeoutError(
                     f"Ruby process {silent[0].pid} did not answer within {self._timeout:g} s (request_timeout). "
-                    "Does a wrapper replace RUBYOPT, or the application trap SIGURG?"
+                    "Does a wrapper replace RUBYOPT, or the application trap SIGCONT?"
                 )
             self._signal(silent)
             while {each.pid for each in self._rubies} - reports.keys():
@@ -192,7 +180,7 @@ class Probe:
     def _signal(self, processes: list[psutil.Process]) -> None:
         for process in processes:
             try:
-                process.send_signal(signal.SIGURG)  # A process without the probe ignores it.
+                process.send_signal(signal.SIGCONT)  # A process without the probe ignores it.
                 has_ended = process.status() == psutil.STATUS_ZOMBIE
             except psutil.NoSuchProcess:
                 has_ended = True

@@ -10,12 +10,13 @@ from typing import Self
 
 import psutil
 
-from rrbstats.recorder import applied_settings, environment
+from rrbstats.recorder import applied_settings, environment, fence
 from rrbstats.recorder.client import WATCH_SECONDS, ClientFailed, Phase, send_load
 from rrbstats.recorder.cpu import CpuClock, running_on
 from rrbstats.recorder.databases import open_databases
 from rrbstats.recorder.draws import Mix
 from rrbstats.recorder.experiment import Variant
+from rrbstats.recorder.harness import harness_folder, started
 from rrbstats.recorder.http_request import LOOPBACK, TIMED_OUT, Outcome, describe, fetch, succeeded, tally
 from rrbstats.recorder.login import LoginFailed, Visitor
 from rrbstats.recorder.measurement import MemoryTrace
@@ -25,11 +26,14 @@ from rrbstats.recorder.probe import Probe, RubyStats
 from rrbstats.recorder.process import ProcessTree, RunFailed, proportional_bytes, resident_bytes
 from rrbstats.recorder.requests import Request, with_secrets
 from rrbstats.recorder.signals import Interrupted
+from rrbstats.runs.parts import Refusal
 from rrbstats.runs.profiles import Stack
 
 POLL_SECONDS = 0.01
 # A last probe with less time than this was cut off by the deadline, and says nothing about the server.
 FAIR_WAIT_SECONDS = 0.5
+# A server that still boots gives no answer, or 502 or 503. One that gives 500 for this long is broken.
+BROKEN_AFTER_SECONDS = 10
 
 
 class ServerFailed(RunFailed):
@@ -60,8 +64,6 @@ class Server:
         self._cpu = CpuClock()
         self._folder = folder
         self._probe: Probe | None = None
-        if variant.ruby_stats or variant.profile:
-            self._probe = Probe(lambda: self._tree.members(), variant.request_timeout)
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as failed_boot:
@@ -82,12 +84,11 @@ class Server:
         with contextlib.ExitStack() as running:
             self.port = self._reserve_port(running)
             command = self.variant.command.replace("{port}", str(self.port))
-            variables = self.variant.environment() | {"PORT": str(self.port)}
-            if self._probe:
-                variables = running.enter_context(self._probe).added_to(variables)
+            self._harness = running.enter_context(harness_folder())
+            scripts = self._scripts(running)
             with running_on(self._cores):
-                tree = ProcessTree(command, self._folder, variables, self.variant.secrets())
-                self._tree = running.enter_context(tree)
+                launch = started(command, self.variant, self._folder, self._harness, scripts, {"PORT": str(self.port)})
+                self._tree = running.enter_context(launch)
             try:
                 yield
             except Interrupted as stop:
@@ -101,6 +102,7 @@ class Server:
         ignored = environment.ignored_setting(self._tree.log_head())
         if complaint := ignored or applied_settings.lost_setting(self.variant, self.tuning):
             raise self._failure(complaint)
+        self.refusals()
         self._cpu.follow(self._tree.members())
         self._visitors = [self._new_visitor() for _ in range(self.variant.load_threads)]
 
@@ -129,6 +131,12 @@ class Server:
 
     def databases(self) -> set[str]:
         return open_databases(self._tree.members())
+
+    def refusals(self) -> list[Refusal]:
+        """Return the connections that it was refused. Fail if a native client has tried one."""
+        if complaint := fence.native_client(self._harness, self.variant, self._tree.members()):
+            raise ServerFailed(complaint, self, tree=None)
+        return fence.refusals(self._harness)
 
     def start_ruby_stats(self) -> None:
         """With `ruby_stats`, count from now on."""
@@ -199,6 +207,17 @@ class Server:
         interpreter = environment.ruby_among(self._tree.members())
         return environment.describe_ruby(interpreter, self.variant, self._folder)
 
+    def _scripts(self, running: contextlib.ExitStack) -> list[str]:
+        """Return the harness's files that it loads, having made ready what they need."""
+        if not (self.variant.ruby_stats or self.variant.profile):
+            return []
+        probe = Probe(self._harness, lambda: self._tree.members(), self.variant.request_timeout)
+        self._probe = running.enter_context(probe)
+        return ["probe.rb"]
+
+    def _is_ready(self, outcome: Outcome, is_guess: bool) -> bool:
+        return succeeded(outcome) or (is_guess and outcome in (401, 404, 405, 406))
+
     def _new_visitor(self) -> Visitor:
         visitor = Visitor(self.variant, self.port)
         try:
@@ -251,15 +270,21 @@ class Server:
         # A page that is only guessed at may not exist, or may need the headers or the method of its entry.
         is_guess = not variant.ready_path and (variant.login is not None or path not in variant.paths)
         last: Outcome = "none"
-        unfinished = ""
+        unfinished, failing_since = "", 0.0
         while (seconds_left := variant.startup_timeout - tree.age()) > 0:
             try:
                 outcome = fetch(self.port, path, headers, seconds_left)
             except OSError as error:
                 raise self._client_failure(error) from error
-            if succeeded(outcome) or (is_guess and outcome in (401, 404, 405, 406)):
+            if self._is_ready(outcome, is_guess):
                 return tree.age()
+            if outcome != 500 or last != 500:
+                failing_since = tree.age()
+            elif tree.age() - failing_since > BROKEN_AFTER_SECONDS:
+                self.refusals()
+                raise self._failure(f"the server did not start: {path} gives HTTP 500")
             if tree.has_ended():
+                self.refusals()
                 message = f"the server did not start: {tree.ending()} before it answered"
                 if tree.root.returncode == 0:
                     message += "; the command must stay in the foreground"

@@ -51,6 +51,17 @@ class LeftOut(NamedTuple):
     code: Literal["missing_requests", "unrouted_requests", "left_out"] = "missing_requests"
 
 
+class Refusal(NamedTuple):
+    """Connections that an app was refused: where to, from which line or gem, and how many."""
+
+    address: str
+    source: str
+    times: int
+
+    def __str__(self) -> str:
+        return f"{self.address} (from {self.source})" if self.source else self.address
+
+
 class Schedule(StrEnum):
     """How the runs of a round used the machine."""
 
@@ -180,6 +191,8 @@ class Recording:
         The share of its wall time spent waiting, and of its CPU time spent with no request; 0 where unknown.
     full_collections
         How many full garbage collections fell among its timed requests, where known.
+    refused
+        The connections that the recorder did not let the app make.
     round_is_inferred
         Whether a reader worked its round out from the file's order, so that advice on the recorder does not apply.
     """
@@ -193,6 +206,7 @@ class Recording:
     waiting: float = 0
     background: float = 0
     full_collections: int | None = None
+    refused: tuple[Refusal, ...] = ()
     round_is_inferred: bool = False
 
     def __post_init__(self) -> None:

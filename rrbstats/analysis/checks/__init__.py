@@ -46,6 +46,7 @@ OF_COHORTS = (
 OF_SIDES = (
     recordings.mixed_variants,
     recordings.separate_recordings,
+    recordings.refused,
     recordings.few_full_collections,
     settings.confounded,
     settings.other_benchmark,

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from rrbstats.analysis.checks.evidence import Evidence
 from rrbstats.analysis.settings import differences, known_values
 from rrbstats.errors import listing
@@ -9,6 +11,8 @@ from rrbstats.runs import Run
 from rrbstats.runs.findings import Effect, Finding, finding
 
 ENOUGH_FULL_COLLECTIONS = 10
+# A gem's thread that retries on a timer is refused more often now on one side, now on the other.
+MOST_ROUNDS = 0.9
 
 
 def mixed_variants(evidence: Evidence) -> Iterator[Finding]:
@@ -37,6 +41,24 @@ def separate_recordings(evidence: Evidence) -> Iterator[Finding]:
         effect = Effect.WITHHOLDS_VERDICT
     found = finding("separate_recordings", message, effect, f"the {seen}")
     yield from evidence.limited_to(lambda quantity: quantity.unit == "s" or quantity.is_speed, found)
+
+
+def refused(evidence: Evidence) -> Iterator[Finding]:
+    """A refusal takes no time, so a candidate that connects more often is slower than it looks."""
+    a, b = evidence.sides.a, evidence.sides.b
+    # The candidate's lines come last, and are the ones to show.
+    refusals = {each.address: each for run in (*a, *b) for each in run.recording.refused}
+    for address, refusal in refusals.items():
+        before, after = (
+            np.array([sum(each.times for each in run.recording.refused if each.address == address) for run in side])
+            for side in (a, b)
+        )
+        is_more = np.mean(after > before) >= MOST_ROUNDS if evidence.sides.paired else after.mean() > before.max()
+        if is_more or not before.any():
+            seen = f"{evidence.candidate} makes more connections to {refusal}, which were refused and so not measured"
+            yield finding("refused", f"{seen}.", Effect.BLOCKS_PASS, seen)
+        else:
+            yield finding("refused", f"The app was kept from {refusal}.")
 
 
 def few_full_collections(evidence: Evidence) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from rrbstats.readers.fields import flat_keys, measurement_lists, measurements, 
 from rrbstats.readers.file import File
 from rrbstats.readers.formats.rrb_keys import causes_of, time_in_name
 from rrbstats.runs import Caveat, EndpointColumn, Requests, Run, Value
-from rrbstats.runs.parts import Configuration, Goal, Load, Origin, Recording, Round, Schedule
+from rrbstats.runs.parts import Configuration, Goal, Load, Origin, Recording, Refusal, Round, Schedule
 from rrbstats.runs.profiles import Frame, Profile, Query, Stack
 from rrbstats.runs.statuses import redirected, succeeded
 from rrbstats.stats import Floats
@@ -108,6 +108,7 @@ class _Recorder(Struct):
     seconds: Annotated[float, Meta(ge=0, le=1e9)] | None = None
     sequential: _Design | None = None
     shared_databases: list[str] = []
+    refused: tuple[Refusal, ...] = ()
 
 
 class _Memory(Struct):
@@ -207,6 +208,7 @@ def read(file: File) -> list[Run]:
         waiting=content.cpu.waiting,
         background=content.cpu.background,
         full_collections=content.ruby_stats.full_collections,
+        refused=recorder.refused,
     )
     run = Run(
         samples=samples,

@@ -1,9 +1,13 @@
 module RrbstatsProbe
+  FOLDER = File.realpath(__dir__)
+
   # Tells the app's own files from those of Ruby and the gems, which may be installed inside its folder.
   module AppFiles
     NOT_OURS = %r{\A(vendor|node_modules|bin|\.bundle)/|/gems/}
     # ERB drops the line break after such a tag, so Rails numbers all later lines one too low.
     JOINS_THE_NEXT_LINE = /<%=(?:(?!%>).)*-%>[ \t]*$/
+    # Reading the whole stack for each query would cost more than all the rest.
+    FRAMES_AT_A_TIME = 24
     @relative = {}
     @sources = {}
 
@@ -16,6 +20,17 @@ module RrbstatsProbe
       # Returns "file:line" for a line of the app as Ruby numbers it.
       def source(path, line)
         (@sources[path] ||= {})[line] ||= "#{relative(path)}:#{path.end_with?(".erb") ? line_in_template(path, line) : line}"
+      end
+
+      # Returns the innermost line of the app that led here, or nil.
+      def calling_line
+        depth = 1
+        while (frames = caller_locations(depth, FRAMES_AT_A_TIME)) && !frames.empty?
+          frame = frames.find { |each| relative(each.path) }
+          return source(frame.path, frame.lineno) if frame
+
+          depth += FRAMES_AT_A_TIME
+        end
       end
 
       private

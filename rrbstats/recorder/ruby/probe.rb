@@ -1,8 +1,9 @@
-# Loaded into every Ruby process of a server through RUBYOPT. On SIGURG it writes one line of counts to a pipe.
+# Loaded into every Ruby process of a server through RUBYOPT. On SIGCONT it writes one line of counts to a pipe.
 # It leaves no thread running, and a forked worker inherits it. Files in its folder say what else the recorder wants.
-# It runs on Ruby 2.3 and later.
+# That signal does nothing to a process without the probe, and no server has a use for it. It runs on Ruby 2.3 and later.
+%w[app_files hooks jobs query_shape queries profiler].each { |name| require_relative name }
+
 module RrbstatsProbe
-  FOLDER = File.realpath(File.dirname(__FILE__))
   PIPE = File.join(FOLDER, "reports")
   LAST_CALL = File.join(FOLDER, "last-call")
   COUNT_QUERIES = File.join(FOLDER, "count-queries")
@@ -10,10 +11,9 @@ module RrbstatsProbe
   @own_objects = 0
   @reports = 0
 
-  %w[app_files query_shape queries profiler].each { |name| require File.join(FOLDER, "#{name}.rb") }
-
   class << self
     def report
+      Jobs.await
       allocations = GC.stat(:total_allocated_objects) - @own_objects
       line = not_counting_objects { "#{counts(allocations).map { |key, value| "#{key}=#{value}" }.join(" ")}\n" }
       @pipe.syswrite(line)
@@ -35,7 +35,7 @@ module RrbstatsProbe
 
     def listen
       @pipe = File.open(PIPE, File::WRONLY | File::NONBLOCK)
-      Signal.trap("URG") { report }
+      Signal.trap("CONT") { report }
     rescue SystemCallError
       # As above.
     end

@@ -2,8 +2,6 @@ module RrbstatsProbe
   # Subscribes to Active Record's notifications, and counts each shape of query by the line that issued it.
   module Queries
     MOST_CACHED_SHAPES = 5000
-    # Reading the whole stack for each query would cost more than all the rest.
-    FRAMES_AT_A_TIME = 24
     @totals = Hash.new(0)
     @tally = {}
     @shapes = {}
@@ -56,7 +54,7 @@ module RrbstatsProbe
         @totals[:queries] += 1
         @totals[:db_nanoseconds] += nanoseconds
         RrbstatsProbe.not_counting_objects do
-          entry = (@tally[[shape_of(payload), source]] ||= [0, 0])
+          entry = (@tally[[shape_of(payload), AppFiles.calling_line]] ||= [0, 0])
           entry[0] += 1
           entry[1] += nanoseconds
         end
@@ -66,16 +64,6 @@ module RrbstatsProbe
         @shapes.clear if @shapes.size > MOST_CACHED_SHAPES
         sql = payload[:sql].to_s
         @shapes[sql] ||= QueryShape.of(sql, payload[:connection] ? payload[:connection].class.name =~ /mysql|trilogy/i : sql.include?("`"))
-      end
-
-      def source
-        depth = 1
-        while (frames = caller_locations(depth, FRAMES_AT_A_TIME)) && !frames.empty?
-          frame = frames.find { |each| AppFiles.relative(each.path) }
-          return AppFiles.source(frame.path, frame.lineno) if frame
-
-          depth += FRAMES_AT_A_TIME
-        end
       end
 
       def now

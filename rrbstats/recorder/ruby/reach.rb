@@ -1,0 +1,60 @@
+# Notes which code of the files in "watched" runs, by appending to the file "reached". Only those files are traced.
+# It is loaded for a trial boot, and never into a server that is timed.
+%w[app_files hooks].each { |name| require_relative name }
+
+module RrbstatsProbe
+  module Reach
+    WATCHED = File.readlines(File.join(FOLDER, "watched"), chomp: true).to_h { |path| [File.realpath(path), true] }
+    NOTES = File.open(File.join(FOLDER, "reached"), "a").tap { |file| file.sync = true }
+    # A change outside any method, such as a new has_many, takes effect wherever its class is used.
+    CLASS_IN_USE = {
+      "instantiation.active_record" => ->(payload) { payload[:class_name] },
+      "sql.active_record" => ->(payload) { payload[:name].to_s[/\A[A-Z][\w:]*(?= )/] },
+      "process_action.action_controller" => ->(payload) { payload[:controller] },
+      "process.action_mailer" => ->(payload) { payload[:mailer] },
+      "perform.active_job" => ->(payload) { payload[:job].class.name }
+    }.freeze
+    @files_of = {}
+
+    class << self
+      def trace(code)
+        path = File.file?(code.path) && File.realpath(code.path)
+        return unless WATCHED[path]
+
+        NOTES.write("loaded\t#{path}\t0\n")
+        TracePoint.new(:call, :b_call) { |event| NOTES.write("ran\t#{path}\t#{event.lineno}\n") }.enable(target: code)
+      rescue ArgumentError
+        # The file has no method or block.
+      end
+
+      def subscribe
+        CLASS_IN_USE.each do |event, class_of|
+          ActiveSupport::Notifications.subscribe(event) do |*, payload|
+            files_of(class_of[payload]).each { |path| NOTES.write("used\t#{path}\t0\n") }
+          end
+        end
+        ActiveSupport::Notifications.subscribe("start_processing.action_controller") { @schema ||= note_migrations }
+      end
+
+      private
+
+      def files_of(name)
+        @files_of[name] ||= begin
+          ancestors = name&.safe_constantize.try(:ancestors) || []
+          paths = ancestors.filter_map { |each| each.name && Object.const_source_location(each.name)&.first }
+          paths.select { |path| File.file?(path) }.map { |path| File.realpath(path) }.select { |path| WATCHED[path] }
+        end
+      end
+
+      def note_migrations
+        versions = ActiveRecord::Base.connection_pool.with_connection { |it| it.select_values("SELECT version FROM schema_migrations") }
+        versions.each { |version| NOTES.write("migrated\t#{version}\t0\n") }
+      rescue StandardError
+        [] # The app has no database, or no migrations.
+      end
+    end
+
+    TracePoint.new(:script_compiled) { |event| trace(event.instruction_sequence) }.enable
+    Hooks.around("Rails::Application#initialize!") { |_, _, original| original.call.tap { subscribe } }
+  end
+end

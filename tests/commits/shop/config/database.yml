@@ -1,0 +1,3 @@
+development: { adapter: sqlite3, database: db/development.sqlite3 }
+test: { adapter: sqlite3, database: db/test.sqlite3 }
+production: { adapter: sqlite3, database: db/production.sqlite3 }

@@ -1,0 +1,1 @@
+30.times { |number| Book.create!(title: "Book #{number}", author: Author.create!(name: "Author #{number}")) }
