@@ -15,6 +15,7 @@ from rrbstats.analysis.runs_needed import more_runs_to_clear
 from rrbstats.runs.estimates import own_values
 from rrbstats.runs.findings import Effect, Finding, finding
 from rrbstats.runs.quantities import QUERIES, THROUGHPUT
+from rrbstats.runs.reach import Reach
 from rrbstats.runs.run import has_endpoints
 from rrbstats.runs.units import percent
 from rrbstats.stats.intervals import Estimate, contrast
@@ -34,6 +35,7 @@ class Ruling(NamedTuple):
     status: Status
     reasons: list[Finding]
     more_runs: int | None = None
+    reach: Reach | None = None
 
 
 def rule(outcome: Outcome, limit: float, endpoints: EndpointOutcome | None = None) -> Ruling:

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rrbstats.analysis.endpoint_mix import requests_by_endpoint
 from rrbstats.analysis.endpoints import by_endpoint
 from rrbstats.analysis.outcome import Row
 from rrbstats.cohort import Cohort
-from rrbstats.commits.checkouts import checked_out
 from rrbstats.commits.pull_request import in_turns, repository_of
-from rrbstats.commits.recording import check_before_starting, recorded, usual_jobs
+from rrbstats.commits.recording import check_before_starting, made_ready, recorded, usual_jobs
 from rrbstats.commits.search import Culprit, Question, Search
 from rrbstats.comparison import compare
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.recorder.experiment import Experiment
-from rrbstats.recorder.process import RunFailed
+from rrbstats.recorder.process import RunFailed, blaming
 from rrbstats.recorder.progress import notice
 from rrbstats.recorder.recording import StoppingRule
 from rrbstats.report import export, wording
@@ -62,7 +62,7 @@ class Bisection(Printable):
             Paragraph(headline, strong=True),
             *map(Paragraph, lines),
             Paragraph(f"Between {ends} the whole change is {_change(self.whole)}."),
-            Paragraph(f"Skipped, since they do not build or boot: {skipped}.") if skipped else None,
+            Paragraph(f"Skipped, since they do not build, boot or serve their pages: {skipped}.") if skipped else None,
         )
 
     def to_json(self) -> str:
@@ -107,6 +107,17 @@ def _change(row: Row) -> str:
         return f"from 0 to {amount(row.candidate, row.metric.quantity.unit)}, {rounds}"
     span = "exact" if wording.is_exact(row) else f"interval {wording.interval(row)}"
     return f"{percent(row.change, signed=True)}, {span}, {rounds}"
+
+
+def _broken_pages(before: Cohort, after: Cohort) -> set[str]:
+    """Return the pages that work in `before`, and never in `after`."""
+    return requests_by_endpoint(before.runs).keys() - requests_by_endpoint(after.runs).keys()
+
+
+def _check_same_pages(before: Cohort, after: Cohort) -> None:
+    if broken := _broken_pages(before, after):
+        with blaming("after"):
+            raise RunFailed(f"these pages fail: {listing(sorted(broken))}", tree=None)
 
 
 class Bisector:
@@ -157,6 +168,8 @@ class Bisector:
         rule = StoppingRule(SequentialDesign(self._rounds), Goal(self._metric))
 
         def is_decided(cohorts: dict[str, Cohort]) -> bool:
+            if _broken_pages(*cohorts.values()):
+                return True
             row = self._row(cohorts, question)
             if row is None:
                 return False
@@ -164,16 +177,18 @@ class Bisector:
             return question.is_settled(row) or bool(row.findings) or is_small
 
         try:
-            experiment = checked_out(self._experiment(question.before, question.after))
-            folder = self._out / f"{question.purpose}-{before}-{after}-{experiment.digest(rule.stored())[:8]}"
-            session = recorded(experiment, folder, self._rounds, rule, self._jobs, is_decided=is_decided)
+            with made_ready(self._experiment(question.before, question.after)) as experiment:
+                folder = self._out / f"{question.purpose}-{before}-{after}-{experiment.digest(rule.stored())[:8]}"
+                session = recorded(experiment, folder, self._rounds, rule, self._jobs, is_decided=is_decided)
+            if question.purpose != "confirm":
+                _check_same_pages(*session.cohorts().values())
         except RunFailed as error:
             # The two ends must work, and the good one has done so before.
             if question.purpose == "confirm" or error.variant != "after":
                 raise
             why = self._out / f"skipped-{after}.txt"
             write_atomically(why, "\n".join([str(error), *getattr(error, "__notes__", []), ""]))
-            notice(f"Skipping {after}, which failed to build or run. The error and its output are in {why}")
+            notice(f"Skipping {after}, which fails to build, boot or serve. The error and its output are in {why}")
             return None
         self._last_row = self._row(session.cohorts(), question)
         if self._last_row:

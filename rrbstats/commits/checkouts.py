@@ -33,12 +33,12 @@ _SQLITE_JOURNALS = ("-wal", "-shm", "-journal")
 
 
 @contextlib.contextmanager
-def checked_out(experiment: Experiment, out: Path | None = None) -> Iterator[Experiment]:
+def checked_out(experiment: Experiment, out: Path | None = None, always: bool = False) -> Iterator[Experiment]:
     """Give each variant a checkout of its own while the block lasts, if any has a `ref` or `copy_databases`.
 
     Those without a `ref` get a copy of the working tree, less `out`.
     """
-    if not any(variant.ref or variant.copy_databases for variant in experiment.variants.values()):
+    if not always and not any(variant.ref or variant.copy_databases for variant in experiment.variants.values()):
         yield experiment
         return
     apps = [experiment.folder / variant.directory for variant in experiment.variants.values()]

@@ -1,12 +1,14 @@
 """`rrbstats.record`: from an experiment file to its runs."""
 
+import contextlib
 import numbers
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from rrbstats.cohort import Cohort
 from rrbstats.commits.checkouts import checked_out, set_up
+from rrbstats.commits.database_copies import with_database_copies
 from rrbstats.errors import InputError, listing
 from rrbstats.recorder.cpu import can_pin
 from rrbstats.recorder.experiment import Experiment, read_experiment
@@ -89,7 +91,8 @@ def record_file(
         raise InputError(f"--until-decided needs two variants, and --runs of {FIRST_LOOK} or more.")
     check_before_starting(experiment, goal, endpoints, jobs)
     rule = StoppingRule(SequentialDesign(runs), goal, endpoints) if until_decided else None
-    session = recorded(checked_out(experiment, out), out, runs, rule, jobs, gzip)
+    with made_ready(experiment, out) as ready:
+        session = recorded(ready, out, runs, rule, jobs, gzip)
     rounds = max(number for number, _ in session.finished)
     if not session.has_recorded:
         notice(f"Nothing was recorded: {out} is complete. If the application has changed since, choose a new --out.")
@@ -98,6 +101,19 @@ def record_file(
     else:
         notice(f"Recorded {count(rounds, 'round')} in {out}.")
     return session
+
+
+@contextlib.contextmanager
+def made_ready(experiment: Experiment, out: Path | None = None, always_check_out: bool = False) -> Iterator[Experiment]:
+    """Check the variants out, give them their databases, and set them up."""
+    apps = {name: (experiment.folder / each.directory).resolve() for name, each in experiment.variants.items()}
+    with (
+        stop_signals_raise(),
+        checked_out(experiment, out, always_check_out) as placed,
+        with_database_copies(placed, apps) as ready,
+    ):
+        set_up(ready)
+        yield ready
 
 
 def recorded(
@@ -109,11 +125,9 @@ def recorded(
     gzip: bool = True,
     is_decided: Callable[[dict[str, Cohort]], bool] | None = None,
 ) -> Session:
-    """Set the variants up, and make the runs that `out` lacks."""
+    """Make the runs that `out` lacks."""
     with sole_recorder(out):
         session = Session(experiment, out, rule, gzip, jobs, is_decided)
-        with stop_signals_raise():
-            set_up(experiment)
         record_with_progress(session, runs)
     return session
 
@@ -130,7 +144,7 @@ def experiment_file(given: str | os.PathLike[str] | None) -> Path:
 def usual_jobs(experiment: Experiment) -> int:
     """An experiment that has `{job}` is made for rounds side by side."""
     first = next(iter(experiment.variants.values()))
-    has_jobs = first.with_placeholder("job", "") != first and not first.port
+    has_jobs = (first.copy_databases or first.with_placeholder("job", "") != first) and not first.port
     return min(len(usable_cores()), MOST_USUAL_JOBS) if has_jobs else 1
 
 

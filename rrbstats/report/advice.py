@@ -18,7 +18,14 @@ from rrbstats.runs.units import count, duration, percent
 from rrbstats.stats.power import MOST_RUNS
 from rrbstats.stats.sequential import MOST_ROUNDS
 
-_SAID_BY_THE_GATE_ALONE = ("suspect_endpoint", "no_endpoints", "set_rate", "waits_longer")
+_SAID_BY_THE_GATE_ALONE = (
+    "suspect_endpoint",
+    "no_endpoints",
+    "set_rate",
+    "waits_longer",
+    "not_reached",
+    "broken_pages",
+)
 
 
 def check_document(cohorts: Mapping[str, Cohort], metric: Metric, caveats: Sequence[Caveat]) -> Document:
@@ -74,6 +81,8 @@ def gate_document(
     of_the_gate = [each for each in ruling.reasons if each.code in _SAID_BY_THE_GATE_ALONE]
     worse = wording.second_sentence(result, only=Verdict.REGRESSED)
     opening = [Paragraph(headline, strong=True), Paragraph(f"{finding} {worse}".rstrip()), cause]
+    if ruling.reach:
+        opening.append(Paragraph(ruling.reach.in_words()))
     advice = comparisons.advice(result, ruling.more_runs, "it", limit) if ruling.more_runs else None
     if full:
         everything = outputs.full_document(

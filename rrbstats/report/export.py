@@ -45,6 +45,7 @@ def gate_to_json(
             "max_regression": float(limit),
             "reasons": list(map(finding_record, ruling.reasons)),
             "more_runs": ruling.more_runs,
+            **({"reach": {"ran": ruling.reach.ran, "not_run": ruling.reach.not_run}} if ruling.reach else {}),
             "comparison": _record(result)
             | (_endpoint_record(endpoints) if endpoints else {})
             | (_explanation_record(explained) if explained else {}),

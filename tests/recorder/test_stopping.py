@@ -76,7 +76,7 @@ def test_a_complete_recording_is_never_to_be_resumed(record, tmp_path):
     limit = compare(cohorts["old"], cohorts["new"]).deciding.change_high - 0.001
     later = cli("gate", tmp_path / "out", "--max-regression", f"{limit:.3%}")
     assert (later.exit_code, "Resume" in later.stdout) == (3, False)
-    assert "Record afresh, with --until-decided --max-regression" in later.stdout
+    assert "Record afresh in a new --out, with --max-regression" in later.stdout
 
 
 def test_an_interrupted_recording_with_a_limit_is_to_be_resumed_with_it(record, tmp_path):

@@ -1,0 +1,110 @@
+"""Which of an app's methods and templates differ between two checkouts."""
+
+import json
+import re
+import subprocess
+from fnmatch import fnmatch
+from pathlib import Path
+
+import msgspec
+
+from rrbstats.commits.rails import SCRIPTS
+from rrbstats.errors import InputError
+from rrbstats.git_command import git
+from rrbstats.recorder.experiment import Variant
+
+_RUBY = (".rb", ".rake", ".ru")
+_RUBY_TEMPLATES = (".jbuilder", ".builder", ".rabl", ".ruby")
+_COMMENTS = {
+    ".erb": r"(?s)<%#.*?%>|<%-?\s*#[^\n]*?\s*-?%>|<!--(?:(?!<%).)*?-->",
+    ".haml": r"(?m)^[ \t]*-#.*",
+    ".slim": r"(?m)^[ \t]*/.*",
+}
+# No request or job runs these: tests, documents, the database's history, tools and other people's code.
+_NO_APP_CODE = re.compile(
+    r"((engines|packs|plugins|gems|components)/[^/]+/)?(test|spec|features|docs?|db|bin|scripts?|vendor|\.\w+)/"
+    r"|app/assets/|lib/(generators|templates)/|.*_(test|spec)\.rb$"
+)
+# Most of these runs once, at boot, so only the methods that they define need to run.
+_CONFIGURATION = re.compile(r"(.*/)?config/")
+
+
+class Part(msgspec.Struct, frozen=True):
+    """A method, or a block such as a scope, and its lines in the new file."""
+
+    name: str
+    first: int
+    last: int
+    is_method: bool
+    is_new: bool
+
+
+class Change(msgspec.Struct, frozen=True):
+    """A changed file. With no `parts`, it is a template, or changed only outside its methods."""
+
+    parts: list[Part]
+    has_other_changes: bool
+    file: str = ""
+    is_new: bool = False
+
+
+def changed_files(base: Variant, branch: Variant) -> list[str]:
+    """Return the files that the branch adds, alters or deletes."""
+    old, new = (set(git(Path(each.directory), "ls-files", "--stage", "-z").split("\0")) for each in (base, branch))
+    return sorted({entry.partition("\t")[2] for entry in old ^ new})
+
+
+def changes_between(base: Variant, branch: Variant) -> list[Change]:
+    """Leave out what need not run: comments, tests, documents, deleted files and those in `ignore`."""
+    before, after = Path(base.directory), Path(branch.directory)
+    texts = {
+        file: (_text(before / file), _text(after / file))
+        for file in changed_files(base, branch)
+        if is_app_code(file) and (after / file).is_file() and not any(_matches(file, each) for each in branch.ignore)
+    }
+    ruby = [file for file in texts if file.endswith(_RUBY + _RUBY_TEMPLATES)]
+    found = dict(zip(ruby, _compare_ruby([texts[file] for file in ruby], branch), strict=True))
+    changes = []
+    for file, (old, new) in texts.items():
+        change = found.get(file) or Change([], _without_comments(old, file) != _without_comments(new, file))
+        if file.endswith(_RUBY_TEMPLATES):
+            change = Change([], bool(change.parts) or change.has_other_changes)
+        elif _CONFIGURATION.match(file):
+            change = Change([part for part in change.parts if part.is_method], False)
+        if change.parts or change.has_other_changes:
+            changes.append(msgspec.structs.replace(change, file=file, is_new=not (before / file).exists()))
+    return changes
+
+
+def is_app_code(file: str) -> bool:
+    return file.endswith((*_RUBY, *_RUBY_TEMPLATES, *_COMMENTS)) and not _NO_APP_CODE.match(file)
+
+
+def _matches(file: str, pattern: str) -> bool:
+    return fnmatch(file, pattern) or fnmatch(file, f"{pattern.rstrip('/')}/*")
+
+
+def _text(file: Path) -> str:
+    return file.read_text(errors="replace") if file.is_file() else ""
+
+
+def _without_comments(template: str, file: str) -> list[str]:
+    lines = re.sub(_COMMENTS[Path(file).suffix], "", template).splitlines()
+    return [line.rstrip() for line in lines if line.strip()]
+
+
+def _compare_ruby(pairs: list[tuple[str, str]], variant: Variant) -> list[Change]:
+    if not pairs:
+        return []
+    try:
+        done = subprocess.run(
+            ["ruby", "--disable-gems", "-Eutf-8", SCRIPTS / "changes.rb"],
+            input=json.dumps(pairs).encode(),
+            cwd=variant.directory,
+            env=variant.environment() | {"RUBYOPT": ""},
+            capture_output=True,
+            check=True,
+        )
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise InputError(f"reading the changed Ruby files needs Ruby 2.7 or later on the PATH: {error}") from error
+    return msgspec.json.decode(done.stdout, type=list[Change])

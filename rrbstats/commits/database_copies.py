@@ -1,0 +1,161 @@
+"""The key `copy_databases`: each run gets fresh copies of this machine's databases, with its own commit's schema.
+
+A variant's copies are made and migrated once, and cloned before each run. All are dropped at the end.
+"""
+
+import contextlib
+import hashlib
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from rrbstats.commits.database_engines import Postgresql, Sqlite
+from rrbstats.commits.migrations import write_foreign_migrations
+from rrbstats.commits.rails import ask, run_script
+from rrbstats.errors import InputError
+from rrbstats.git_command import git
+from rrbstats.recorder.command import run_untimed
+from rrbstats.recorder.experiment import Experiment, Variant
+from rrbstats.recorder.fence import COPIES_VARIABLE
+from rrbstats.recorder.process import blaming
+from rrbstats.recorder.progress import notice
+
+Source = Sqlite | Postgresql
+_POSTGRESQL = ("postgresql", "postgis")
+_INSTALL_GEMS = "bundle check || bundle install"
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """An entry of database.yml."""
+
+    name: str
+    environment: str
+    keys: dict[str, str]
+
+    @property
+    def is_replica(self) -> bool:
+        return self.keys.get("replica") == "true"
+
+
+@contextlib.contextmanager
+def with_database_copies(experiment: Experiment, apps: dict[str, Path]) -> Iterator[Experiment]:
+    """`experiment` is checked out, and `apps` has each variant's original folder."""
+    variants = dict(experiment.variants)
+    with contextlib.ExitStack() as dropping:
+        for name, variant in variants.items():
+            if variant.copy_databases:
+                with blaming(name):
+                    variants[name] = _with_copies(name, variant, apps[name], dropping)
+        yield msgspec.structs.replace(experiment, variants=variants)
+
+
+def _with_copies(name: str, variant: Variant, app: Path, dropping: contextlib.ExitStack) -> Variant:
+    directory, once = Path(variant.directory), variant.with_placeholder("job", "1")
+    run_untimed(_INSTALL_GEMS, "installing the gems", once, directory)
+    # Only in development does dotenv, as a rule, supply development's password.
+    as_developer = msgspec.structs.replace(once, env=once.env | {"RAILS_ENV": "development"})
+    entries = ask("databases.rb", list[Entry], as_developer, "reading database.yml")
+    folder = Path(git(directory, "rev-parse", "--absolute-git-dir"), "rrbstats/databases")
+    environment = variant.environment().get("RAILS_ENV", "development")
+    sources, owners = sources_of(entries, environment, app, folder)
+    if not sources:
+        return variant
+    notice(f"Giving {name} {' and '.join(_described(each, source) for each, source in sources.items())}.")
+
+    # No other process holds this checkout, so none uses these names. They fit PostgreSQL's 63 characters.
+    prefix = f"rrbstats_{hashlib.sha256(bytes(directory)).hexdigest()[:16]}_"
+    copies = {each: f"{prefix}{place}" for place, each in enumerate(sources)}
+    for source in sources.values():
+        source.drop(prefix)  # An earlier command may have been killed.
+        dropping.callback(source.drop, prefix)
+    fingerprints = [source.copy_to(copies[each]) for each, source in sources.items()]
+
+    def pointed_at(ending: str) -> Variant:
+        keys = {each: sources[owner].keys_of(copies[owner] + ending) for each, owner in owners.items()}
+        passwords = {key: value for source in sources.values() for key, value in source.variables.items()}
+        # With the data's fingerprint in the experiment's, runs on other data are not used again.
+        own = {COPIES_VARIABLE: json.dumps(keys), "RRBSTATS_DATA": " ".join(fingerprints)}
+        return msgspec.structs.replace(variant, env=variant.env | passwords | own)
+
+    with tempfile.TemporaryDirectory() as foreign:
+        applied = {version for each, source in sources.items() for version in source.versions_in(copies[each])}
+        write_foreign_migrations(applied, app, str(variant.tags["commit"]), directory, Path(foreign))
+        run_script("migrate.rb", foreign, pointed_at("").with_placeholder("job", "1"), "migrating the copies")
+    cloning = [source.clone_command(copies[each], f"{copies[each]}_{{job}}") for each, source in sources.items()]
+    ready = msgspec.structs.replace(pointed_at("_{job}"), prepare=" && ".join(cloning))
+    once = ready.with_placeholder("job", "1")
+    run_untimed(once.prepare, "cloning the databases", once, directory)  # `setup` may need them.
+    if variant.prepare:
+        return msgspec.structs.replace(ready, prepare=f"{ready.prepare} && (\n{variant.prepare}\n)")
+    return ready
+
+
+def sources_of(
+    entries: list[Entry], environment: str, app: Path, folder: Path
+) -> tuple[dict[str, Source], dict[str, str]]:
+    """Return where each database's data comes from; and for each entry, the database whose copy it uses.
+
+    An entry that is in neither stays as it is, and so behind the fence.
+    """
+    wanted = {each.name: each for each in reversed(entries) if each.environment == environment}
+    wanted = dict(sorted(wanted.items(), key=lambda item: entries.index(item[1])))
+    if not wanted:  # Production has only its DATABASE_URL.
+        wanted = {each.name: Entry(each.name, environment, {}) for each in entries if each.environment == "development"}
+    sources: dict[str, Source] = {}
+    owners: dict[str, str] = {}
+    for entry in sorted(wanted.values(), key=lambda each: each.is_replica):
+        if owner := _shares_with(entry, [wanted[name] for name in sources]):
+            owners[entry.name] = owner
+        elif source := _source_of(entry, entries, list(sources.values()), app, folder):
+            sources[entry.name], owners[entry.name] = source, entry.name
+    return sources, owners
+
+
+def _shares_with(entry: Entry, copied: list[Entry]) -> str | None:
+    database = entry.keys.get("database")
+    same = [each for each in copied if database and each.keys.get("database") == database]
+    if entry.is_replica:
+        same += [each for each in copied if entry.name.startswith(each.name)] + copied
+    return same[0].name if same else None
+
+
+def _source_of(entry: Entry, entries: list[Entry], found: list[Source], app: Path, folder: Path) -> Source | None:
+    is_first = not found
+    developments = [each for each in entries if each.environment == "development" and not each.is_replica]
+    twins = [each for each in developments if each.name == entry.name] or developments[:is_first]
+    # A server that production's entry names is never asked: even on this machine, it may be a tunnel.
+    is_a_file = entry.keys.get("adapter") == "sqlite3"
+    candidates = [_engine(each, app, folder) for each in (*twins[:-1], *[entry] * is_a_file, *twins[-1:])]
+    if source := next((each for each in candidates if each and each.answers()), None):
+        return source
+    if entry.keys.get("database_tasks") == "false":  # Another app keeps its schema.
+        return None
+    if is_a_file:
+        return Sqlite(None, folder)
+    if not is_first:
+        return found[0].emptied() if entry.keys.get("adapter", "postgresql") in _POSTGRESQL else None
+    for empty in (each.emptied() for each in candidates if each):
+        if isinstance(empty, Sqlite) or empty.answers():
+            return empty
+    adapter = next((each.keys["adapter"] for each in (*twins, entry) if "adapter" in each.keys), "postgresql")
+    if adapter not in _POSTGRESQL:
+        raise InputError(
+            f"database.yml: SQLite and PostgreSQL can be copied, but not {adapter}. Remove `copy_databases`, "
+            "make a copy in `prepare`, and name it in a DATABASE_URL in `env`"
+        )
+    raise InputError(
+        "database.yml: development's PostgreSQL does not answer on this machine. Start it, or name it in DATABASE_URL"
+    )
+
+
+def _engine(entry: Entry, app: Path, folder: Path) -> Source | None:
+    if entry.keys.get("adapter") == "sqlite3":
+        return Sqlite(app / entry.keys.get("database", ""), folder)
+    return Postgresql(entry.keys) if entry.keys.get("adapter") in _POSTGRESQL else None
+
+
+def _described(name: str, source: Source) -> str:
+    return f"a copy of {source.name}" if source.name else f"an empty {name} database"

@@ -1,0 +1,37 @@
+"""The keys of an app's experiment that its files alone tell: how to build it and start it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from rrbstats.git_command import git
+
+# None of these is production's alone.
+_NEEDED_FILES = (
+    *("config/master.key", "config/credentials/development.key", "config/database.yml", ".bundle/config"),
+    *(".env", ".env.local", ".env.development", ".env.development.local", "Gemfile.lock"),
+)
+_USUAL_ENV = {
+    "RAILS_ENV": "production",
+    "SECRET_KEY_BASE_DUMMY": "1",
+    "SECRET_KEY_BASE": "only-for-benchmarks",  # Before Rails 7.1 there is no dummy.
+    "WEB_CONCURRENCY": "0",
+}
+_COMPILE_ASSETS = """bundle exec ruby -e '
+  require "./config/application"; Rails.application.load_tasks; Rake.application.lookup("assets:precompile")&.invoke'
+"""
+
+
+def draft(app: Path) -> dict[str, Any]:
+    gems = next((file for file in (app / "Gemfile.lock", app / "Gemfile") if file.is_file()), None)
+    has_puma = gems and re.search(r"(?m)^\s*(puma \(|gem\W+puma\b)", gems.read_text(errors="replace"))
+    ignored = git(app, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *_NEEDED_FILES)
+    return {
+        "command": f"mkdir -p tmp/pids && exec {'bundle exec ' * bool(has_puma)}puma -b tcp://127.0.0.1:{{port}}",
+        "setup": _COMPILE_ASSETS,
+        # As patterns, so that a machine without one of these files, such as CI's, can use the experiment too.
+        "copy": [f"[{name[0]}]{name[1:]}" for name in ignored.split("\0") if name in _NEEDED_FILES],
+        "copy_databases": True,
+        "allow": [],
+        "env": _USUAL_ENV,
+    }
