@@ -17,7 +17,9 @@ _USUAL_ENV = {
     "SECRET_KEY_BASE": "only-for-benchmarks",  # Before Rails 7.1 there is no dummy.
     "WEB_CONCURRENCY": "0",
 }
-_COMPILE_ASSETS = """bundle exec ruby -e '
+# These options outrank config/puma.rb, which may name a public address or a folder of the production machine.
+_PUMA = "puma --bind tcp://127.0.0.1:{port} --workers 0 --pidfile tmp/pids/{port}.pid"
+_COMPILE_ASSETS = """mkdir -p tmp/pids && bundle exec ruby -e '
   require "./config/application"; Rails.application.load_tasks; Rake.application.lookup("assets:precompile")&.invoke'
 """
 
@@ -27,7 +29,7 @@ def draft(app: Path) -> dict[str, Any]:
     has_puma = gems and re.search(r"(?m)^\s*(puma \(|gem\W+puma\b)", gems.read_text(errors="replace"))
     ignored = git(app, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *_NEEDED_FILES)
     return {
-        "command": f"mkdir -p tmp/pids && exec {'bundle exec ' * bool(has_puma)}puma -b tcp://127.0.0.1:{{port}}",
+        "command": f"exec bundle exec {_PUMA}" if has_puma else f"exec {_PUMA}",
         "setup": _COMPILE_ASSETS,
         # As patterns, so that a machine without one of these files, such as CI's, can use the experiment too.
         "copy": [f"[{name[0]}]{name[1:]}" for name in ignored.split("\0") if name in _NEEDED_FILES],

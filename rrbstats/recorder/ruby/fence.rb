@@ -57,7 +57,8 @@ module RrbstatsProbe
         "Patron::Session#handle_request" => ->(_, request) { Allowed.of_url(request.url) }
       },
       "grpc" => { "GRPC::Core::Channel#initialize" => ->(_, target, *) { Allowed.of_url(target.sub(%r{\A(dns|ipv[46]):/*}, "")) } },
-      "rdkafka" => { "Rdkafka::Config#native_kafka" => ->(*) { "its brokers" } }
+      "rdkafka" => { "Rdkafka::Config#native_kafka" => ->(*) { "its brokers" } },
+      "libdatadog" => { "Datadog::Profiling::HttpTransport#initialize" => ->(*) { "its agent" } }
     }.freeze
 
     # Stands in for SMTP, sendmail and the rest. It still does the work of writing the mail.
