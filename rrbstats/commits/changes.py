@@ -20,13 +20,13 @@ _COMMENTS = {
     ".haml": r"(?m)^[ \t]*-#.*",
     ".slim": r"(?m)^[ \t]*/.*",
 }
+_ROOT = r"((engines|packs|plugins|gems|components)/[^/]+/)?"
 # No request or job runs these: tests, documents, the database's history, tools and other people's code.
 _NO_APP_CODE = re.compile(
-    r"((engines|packs|plugins|gems|components)/[^/]+/)?(test|spec|features|docs?|db|bin|scripts?|vendor|\.\w+)/"
-    r"|app/assets/|lib/(generators|templates)/|.*_(test|spec)\.rb$"
+    _ROOT + r"(test|spec|features|docs?|db|bin|scripts?|vendor|\.\w+|app/assets|lib/generators|lib/templates)/"
 )
 # Most of these runs once, at boot, so only the methods that they define need to run.
-_CONFIGURATION = re.compile(r"(.*/)?config/")
+_CONFIGURATION = re.compile(_ROOT + "config/")
 
 
 class Part(msgspec.Struct, frozen=True):

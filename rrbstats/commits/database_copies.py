@@ -83,7 +83,12 @@ def _with_copies(name: str, variant: Variant, app: Path, dropping: contextlib.Ex
     with tempfile.TemporaryDirectory() as foreign:
         applied = {version for each, source in sources.items() for version in source.versions_in(copies[each])}
         write_foreign_migrations(applied, app, str(variant.tags["commit"]), directory, Path(foreign))
-        run_script("migrate.rb", foreign, pointed_at("").with_placeholder("job", "1"), "migrating the copies")
+        run_script(
+            "migrate.rb",
+            foreign,
+            pointed_at("").with_placeholder("job", "1"),
+            "booting the app to migrate its databases",
+        )
     cloning = [source.clone_command(copies[each], f"{copies[each]}_{{job}}") for each, source in sources.items()]
     ready = msgspec.structs.replace(pointed_at("_{job}"), prepare=" && ".join(cloning))
     once = ready.with_placeholder("job", "1")
@@ -123,12 +128,16 @@ def _shares_with(entry: Entry, copied: list[Entry]) -> str | None:
 
 
 def _source_of(entry: Entry, entries: list[Entry], found: list[Source], app: Path, folder: Path) -> Source | None:
-    is_first = not found
+    is_first, is_a_file = not found, entry.keys.get("adapter") == "sqlite3"
     developments = [each for each in entries if each.environment == "development" and not each.is_replica]
-    twins = [each for each in developments if each.name == entry.name] or developments[:is_first]
-    # A server that production's entry names is never asked: even on this machine, it may be a tunnel.
-    is_a_file = entry.keys.get("adapter") == "sqlite3"
-    candidates = [_engine(each, app, folder) for each in (*twins[:-1], *[entry] * is_a_file, *twins[-1:])]
+    twins = [each for each in developments if each.name == entry.name]
+    if is_first and not twins:
+        twins = developments[:1]
+    # A twin that is there twice comes first as DATABASE_URL has it, and last as database.yml has it.
+    in_order = list(twins)
+    if is_a_file:  # A server that production's entry names is never asked: even on this machine, it may be a tunnel.
+        in_order.insert(-1, entry)
+    candidates = [_engine(each, app, folder) for each in in_order]
     if source := next((each for each in candidates if each and each.answers()), None):
         return source
     if entry.keys.get("database_tasks") == "false":  # Another app keeps its schema.

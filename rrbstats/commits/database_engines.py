@@ -109,6 +109,8 @@ class Postgresql:
             self._checked("createdb", copy)
             return ""
         dump = self._checked("pg_dump", "--no-owner", "--no-privileges", PGDATABASE=self.name)
+        # Each dump has a new random key, and an older server does not know that setting.
+        dump = re.sub(rb"(?m)^(\\(un)?restrict \w+|SET transaction_timeout = 0;)$", b"", dump)
         # A template needs no right to create its extensions, but it must have no open connections.
         is_in_use = self._query(self.name, "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()")[1:]
         if is_in_use:
@@ -116,8 +118,8 @@ class Postgresql:
             self._checked("psql", "-Xq", "--set=ON_ERROR_STOP=1", text=dump, PGDATABASE=copy)
         else:
             self._checked("createdb", f"--template={self.name}", copy)
-        # These lines hold a new random key in each dump.
-        return hashlib.sha256(re.sub(rb"(?m)^\\(un)?restrict .*", b"", dump)).hexdigest()
+        self._checked("psql", "-Xqc", "ANALYZE", PGDATABASE=copy)  # Both sides then get the same plans.
+        return hashlib.sha256(dump).hexdigest()
 
     def versions_in(self, copy: str) -> list[str]:
         return self._query(copy, _VERSIONS)

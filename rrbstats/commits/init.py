@@ -12,7 +12,7 @@ import msgspec
 
 from rrbstats.commits import paths
 from rrbstats.commits.git import Repository
-from rrbstats.commits.init_draft import draft
+from rrbstats.commits.init_draft import draft, lacks_only_pages
 from rrbstats.commits.rails import ask
 from rrbstats.commits.recording import FILE_NAME, made_ready
 from rrbstats.commits.toml_writing import as_toml
@@ -25,6 +25,7 @@ from rrbstats.recorder.requests import Request
 from rrbstats.recorder.trial import Trial
 from rrbstats.report.document import Document, Paragraph, Table
 from rrbstats.report.files import write_atomically
+from rrbstats.runs.findings import codes
 from rrbstats.runs.parts import Refusal
 from rrbstats.runs.units import amount, count
 
@@ -55,12 +56,13 @@ class Survey(NamedTuple):
     others: dict[Outcome, list[str]]
     refused: list[Refusal]
     can_profile: bool
+    has_no_data: bool
 
 
 def init(app: Path, log: Path | None) -> Document:
     """The file is written first, without its pages. So a user can mend it, and a second call tries that."""
     file = app / FILE_NAME
-    if file.exists() and not _lacks_only_pages(file):
+    if file.exists() and not lacks_only_pages(file):
         raise InputError(f"{file} exists. To have its pages found again, delete its `paths`")
     if not (app / "config/application.rb").is_file():
         raise InputError(f"{app}: it has no config/application.rb, so it is no Rails app. Run init in the app's folder")
@@ -75,14 +77,6 @@ def init(app: Path, log: Path | None) -> Document:
         error.add_note(f"{FILE_NAME} is written, but has no pages yet. Fill in what the app needs, and run init again:")
         error.add_note("variables in [env], addresses in `allow`, files in `copy`, or a `login`.")
         raise
-
-
-def _lacks_only_pages(file: Path) -> bool:
-    try:
-        keys = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{file}: not valid TOML: {error}") from error
-    return not keys.get("paths") and ("copy_databases" in keys or "{port}" in str(keys.get("command")))
 
 
 def _find_pages(file: Path, log: Path | None) -> Document:
@@ -109,13 +103,14 @@ def _find_pages(file: Path, log: Path | None) -> Document:
         Paragraph(f"Left out: {_in_words(survey.others)}.") if survey.others else None,
         Paragraph(f"Left out as so slow that they would hide the others: {listing(slow)}.") if slow else None,
         Paragraph(fence.in_words(survey.refused)) if survey.refused else None,
+        Paragraph(f"The database has no rows. {codes()['no_data'].remedy}") if survey.has_no_data else None,
     )
 
 
 def _survey(variant: Variant, requests: list[Request]) -> Survey:
     seconds: dict[str, float] = {}
     others: defaultdict[Outcome, list[str]] = defaultdict(list)
-    with Trial(variant, "the app") as trial:
+    with Trial(variant, "the app", watched=[]) as trial:
         for request in requests:
             outcome, _ = trial.request(request)
             if outcome != 200:
@@ -131,7 +126,7 @@ def _survey(variant: Variant, requests: list[Request]) -> Survey:
             if refused:
                 failure.add_note(fence.in_words(refused))
             raise failure
-        return Survey(seconds, others, refused, trial.can_profile())
+        return Survey(seconds, others, refused, trial.can_profile(), trial.has_no_data())
 
 
 def _in_words(others: dict[Outcome, list[str]]) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rrbstats.git_command import git
+from rrbstats.recorder.experiment import read_keys
 
 # None of these is production's alone.
 _NEEDED_FILES = (
@@ -37,3 +38,8 @@ def draft(app: Path) -> dict[str, Any]:
         "allow": [],
         "env": _USUAL_ENV,
     }
+
+
+def lacks_only_pages(file: Path) -> bool:
+    keys = read_keys(file)
+    return not keys.get("paths") and "{port}" in str(keys.get("command"))

@@ -6,6 +6,7 @@ from typing import Any
 
 from rrbstats.commits.changes import changes_between
 from rrbstats.commits.git import Repository
+from rrbstats.commits.init_draft import lacks_only_pages
 from rrbstats.commits.reach import try_out
 from rrbstats.commits.recording import check_before_starting, made_ready, recorded, usual_jobs
 from rrbstats.errors import InputError
@@ -49,6 +50,8 @@ def pull_request(file: Path, base: str | None, goal: Goal, rounds: int, jobs: in
 
 
 def repository_of(file: Path) -> Repository:
+    if lacks_only_pages(file):
+        raise InputError(f"{file} has no `paths` yet. `rrbstats init` finds them")
     return Repository(file.resolve().parent / in_turns(file, {"any": {}}).variants["any"].directory)
 
 

@@ -15,7 +15,7 @@ from rrbstats.recorder.http_request import describe, succeeded
 from rrbstats.recorder.process import RunFailed
 from rrbstats.recorder.progress import notice
 from rrbstats.recorder.trial import Note, Trial, Visit, notes_of_a_command
-from rrbstats.runs.findings import Finding, finding
+from rrbstats.runs.findings import Finding, finding, finding_that
 from rrbstats.runs.reach import Reach
 
 
@@ -47,10 +47,15 @@ def try_out(experiment: Experiment, changes: list[Change]) -> Tried:
         _check_schema(base, branch, trials[0].all_notes())
         if not any(succeeded(visit.outcome) for visit in before):
             raise RunFailed(f"no page of the base works ({_failures(base, before)}). {trials[0].log_tail()}", None)
+        loading = {note for note in trials[1].all_notes() if note.kind == "loading"}
+        is_empty = any(trial.has_no_data() for trial in trials)
         can_profile = all(trial.can_profile() for trial in trials)
     if not can_profile:
         notice("Methods are not profiled, since stackprof is not installed. `gem install stackprof` adds it.")
-    return _compared(experiment, changes, before, after, can_profile)
+    tried = _compared(experiment, changes, before, after, loading, can_profile)
+    if is_empty:
+        tried.findings.append(finding_that("no_data", "the database has no rows, so no N+1 could show"))
+    return tried
 
 
 def reach_of(changes: list[Change], directory: Path, notes: set[Note], of_new_pages: Iterable[Note] = ()) -> Reach:
@@ -58,9 +63,11 @@ def reach_of(changes: list[Change], directory: Path, notes: set[Note], of_new_pa
     reach, everywhere = Reach(), notes | set(of_new_pages)
     for change in changes:
         path = str((directory / change.file).resolve())
-        idle = [part for part in change.parts if not _ran(part, path, everywhere if part.is_new else notes)]
+        # No request runs a block that has run while its class was defined.
+        parts = [part for part in change.parts if part.is_method or Note("loading", path, part.first) not in notes]
+        idle = [part for part in parts if not _ran(part, path, everywhere if part.is_new else notes)]
         is_in_use = any(note.subject == path and note.kind in ("ran", "used") for note in notes)
-        if len(idle) < len(change.parts) or (is_in_use and not change.parts):
+        if len(idle) < len(parts) or (is_in_use and not parts):
             reach.ran.append(change.file)
         elif not change.is_new:
             reach.not_run.append(change.file)
@@ -83,13 +90,18 @@ def _visits(trial: Trial) -> list[Visit]:
 
 
 def _compared(
-    experiment: Experiment, changes: list[Change], before: list[Visit], after: list[Visit], can_profile: bool
+    experiment: Experiment,
+    changes: list[Change],
+    before: list[Visit],
+    after: list[Visit],
+    loading: set[Note],
+    can_profile: bool,
 ) -> Tried:
     base, branch = experiment.variants.values()
     # A page that only the branch fails stays in, and fails the gate.
     kept = [place for place, visit in enumerate(before) if succeeded(visit.outcome)]
     new = [place for place, visit in enumerate(after) if succeeded(visit.outcome) and place not in kept]
-    notes = {note for place in kept if succeeded(after[place].outcome) for note in after[place].notes}
+    notes = loading | {note for place in kept if succeeded(after[place].outcome) for note in after[place].notes}
     reach = reach_of(changes, Path(branch.directory), notes, (note for place in new for note in after[place].notes))
     if new:
         pages = listing((branch.choices[place].endpoint for place in new), 5)

@@ -190,13 +190,7 @@ def read_experiment(
     path: Path, own_variants: dict[str, dict[str, Any]] | None = None, defaults: dict[str, Any] | None = None
 ) -> Experiment:
     """Read and check an experiment file. `own_variants` replace the file's, and `defaults` fill in its keys."""
-    try:
-        shared = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from error
-
+    shared = read_keys(path)
     _check_keys(shared, [*Variant.__struct_fields__, "variants", "grid"], str(path))
     in_the_file = _variants_of(shared.pop("variants", {}), shared.pop("grid", None), path)
     overrides = own_variants or in_the_file or {SOLE_VARIANT: {}}
@@ -214,6 +208,15 @@ def read_experiment(
         _check_values(variants[name], folder, place)
     _check_schedule(list(variants.values()), str(path))
     return Experiment(variants, folder, has_seed=any("seed" in keys for keys in (shared, *overrides.values())))
+
+
+def read_keys(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
 
 
 def _variants_of(tables: object, grid: object, path: Path) -> dict[str, dict[str, Any]]:

@@ -3,12 +3,14 @@
 import contextlib
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
 from rrbstats.recorder import fence
 from rrbstats.recorder.experiment import Variant
 from rrbstats.recorder.process import ProcessTree, RunFailed
+from rrbstats.recorder.secrets import SHORTEST_UNSENT
 
 
 @contextlib.contextmanager
@@ -20,6 +22,19 @@ def harness_folder() -> Iterator[Path]:
         for file in resources.files("rrbstats.recorder").joinpath("ruby").iterdir():
             Path(name, file.name).write_bytes(file.read_bytes())
         yield Path(name)
+
+
+@dataclass(frozen=True)
+class _Secrets:
+    """A variant's secrets, and the credentials that its app has decrypted by the time that they are asked for."""
+
+    variant: Variant
+    harness: Path
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self.variant.secrets()
+        if (file := self.harness / "secrets").exists():
+            yield from (each for each in file.read_text(errors="replace").splitlines() if len(each) >= SHORTEST_UNSENT)
 
 
 @contextlib.contextmanager
@@ -39,7 +54,7 @@ def started(
     if scripts:
         options = [environment.get("RUBYOPT", ""), *(f"-r{harness / script}" for script in scripts)]
         environment["RUBYOPT"] = " ".join(options).strip()
-    with ProcessTree(command, directory, environment, variant.secrets()) as tree:
+    with ProcessTree(command, directory, environment, _Secrets(variant, harness)) as tree:
         try:
             yield tree
         except RunFailed as error:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -67,7 +67,7 @@ class Execution(NamedTuple):
 class ProcessTree:
     """A shell command in its own process group. Leaving the `with` block ends all that it started."""
 
-    def __init__(self, command: str, folder: Path, environment: dict[str, str], secrets: Sequence[str] = ()) -> None:
+    def __init__(self, command: str, folder: Path, environment: dict[str, str], secrets: Iterable[str] = ()) -> None:
         self._folder = folder
         self._secrets = secrets
         self._mark = process_marks.new_mark()

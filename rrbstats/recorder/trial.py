@@ -19,7 +19,11 @@ SETTLE_SECONDS = 0.02
 
 
 class Note(NamedTuple):
-    """A line of ruby/reach.rb: that a file "ran" at a line, was "loaded" or had its class "used"; or "migrated"."""
+    """A line of ruby/reach.rb.
+
+    A file was "loaded", "ran" at a line, ran a block there while "loading", or had its class "used". The database is
+    "empty", or was "migrated" to a version.
+    """
 
     kind: str
     subject: str
@@ -59,6 +63,9 @@ class Trial(Server):
 
     def all_notes(self) -> set[Note]:
         return _notes(self._harness, 0)[0]
+
+    def has_no_data(self) -> bool:
+        return any(note.kind == "empty" for note in self.all_notes())
 
     def can_profile(self) -> bool:
         with contextlib.suppress(ServerFailed):

@@ -25,6 +25,7 @@ _SAID_BY_THE_GATE_ALONE = (
     "waits_longer",
     "not_reached",
     "broken_pages",
+    "no_data",
 )
 
 

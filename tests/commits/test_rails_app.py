@@ -92,7 +92,9 @@ def test_a_change_passes_only_where_it_ran(shop):
     shop.rails("db:setup")
     shop.commit("Measure", **{"rrbstats.toml": SHORT + 'paths = ["/about", "/books", "/books/1"]'})
     shop.edit("app/views/books/index.html.erb", "<h1>Books", "<h1>Our books")
-    shop.edit("app/models/author.rb", "has_many :books", "has_many :books, dependent: :destroy")
+    shop.edit("app/models/author.rb", "has_many :books", "has_many :books\n  SIZES = %w[a].index_with { 1 }")
+    write(shop.folder / "db/migrate/20260202000000_add_index.rb", INDEX % "change")
+    shop.rails("db:migrate")
     shop.edit("app/jobs/catalogue_job.rb", "  def", "  # Only a comment.\n  def")
     shop.edit("config/routes.rb", "  resources :books", '  get "about" => "sessions#new"\n  resources :books')
     ruling = pr("--metric", "queries")
@@ -101,9 +103,10 @@ def test_a_change_passes_only_where_it_ran(shop):
     assert sorted(ruling["comparison"]["endpoints"]) == ["/books", "/books/1"]
 
     shop.edit("app/controllers/orders_controller.rb", *N_PLUS_ONE)
-    shop.rails("runner", "Book.delete(1)")
+    shop.rails("runner", "[Book, Author].each(&:delete_all)")
     ruling = pr("--metric", "queries")
-    assert (ruling["status"], ruling["reach"]["not_run"]) == ("inconclusive", ["app/controllers/orders_controller.rb"])
+    assert ruling["status"] == "inconclusive" and "app/controllers/orders_controller.rb" in ruling["reach"]["not_run"]
+    assert "no_data" in reasons(ruling)
     assert "OrdersController#index" in reasons(ruling)["not_reached"] and "/books/1" in reasons(ruling)["broken_pages"]
 
 
@@ -134,6 +137,18 @@ def test_a_database_of_the_users_own_that_has_the_branchs_migration_is_refused(s
     write(shop.folder / "db/migrate/20260202000000_add_index.rb", INDEX % "change")
     shop.rails("db:migrate")
     assert "has had the branch's migration db/migrate/20260202000000_add_index.rb" in cli("pr").stderr
+
+
+def test_a_credential_is_masked_and_productions_are_not_needed(shop, tmp_path):
+    write(shop.folder / "config/credentials/development.key", "0" * 32)
+    stem = "config/credentials/development"
+    encrypted = f'Rails.application.encrypted("{stem}.yml.enc", key_path: "{stem}.key")'
+    shop.rails("runner", f'{encrypted}.write("api: {{ key: Unguessable99 }}")')
+    write(shop.folder / "config/credentials/production.yml.enc", "unreadable")
+    write(shop.folder / "config/initializers/api.rb", "Integer(Rails.application.credentials.dig(:api, :key))")
+    keys = """command = 'bin/rails runner 1'\nallow = []\nenv = { RAILS_ENV = "production", SECRET_KEY_BASE = "x" }"""
+    failed = cli("record", write(shop.folder / "a.toml", keys), "--out", tmp_path / "out")
+    assert 'Integer(): "[secret]"' in failed.stderr
 
 
 def test_a_jobs_queries_count_for_the_request_that_enqueued_it(shop, tmp_path):

@@ -1,13 +1,9 @@
 # Reads pairs of an old and a new Ruby file as JSON, and prints for each what differs, comments and layout aside.
 require "json"
 
-# A file's methods, and the blocks outside them that run later, such as scopes. All else is its `body`.
+# A file's methods, and the blocks outside them, such as scopes. All else is its `body`.
 class Outline
   Node = RubyVM::AbstractSyntaxTree::Node
-  RUN_WHILE_LOADING = %i[
-    included prepended class_methods concerning with_options class_eval module_eval instance_eval on_load refine
-    each each_pair each_key each_value each_with_index map tap configure namespace new define
-  ].freeze
   attr_reader :parts, :body
 
   def initialize(source)
@@ -25,16 +21,20 @@ class Outline
     case node.type
     when :CLASS, :MODULE then classes += [first.children.last]
     when :FCALL then call = described(node)
-    when :DEFN then return part("#{classes.join("::")}##{first}", node, true)
-    when :DEFS then return part("#{classes.join("::")}.#{node.children[1]}", node, true)
-    when :LAMBDA then return part(call || "a lambda", node, false)
-    when :ITER then return part(call || described(first), node, false) unless RUN_WHILE_LOADING.include?(called(first))
+    when :DEFN then return part("#{classes.join("::")}##{first}", node, code(node), true)
+    when :DEFS then return part("#{classes.join("::")}.#{node.children[1]}", node, code(node), true)
     end
-    [node.type, *node.children.map { |child| walk(child, classes, call) }.compact]
+    rest = [node.type, *node.children.map { |child| walk(child, classes, call) }.compact]
+    return rest unless %i[LAMBDA ITER].include?(node.type)
+
+    # The call that takes the block belongs to the code around it.
+    name = node.type == :LAMBDA || called(first) == :lambda ? call || "a lambda" : described(first)
+    part(name, node.children.last, rest.pop, false)
+    rest
   end
 
-  def part(name, node, is_method)
-    @parts << { name: name, first: node.first_lineno, last: node.last_lineno, is_method: is_method, code: code(node) }
+  def part(name, node, code, is_method)
+    @parts << { name: name, first: node.first_lineno, last: node.last_lineno, is_method: is_method, code: code }
     nil
   end
 

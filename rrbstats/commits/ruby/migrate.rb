@@ -51,6 +51,7 @@ copies.uniq(&:database).each do |config|
     file = Dir[File.join(ARGV.first, "*.rb")].find { |each| File.basename(each).to_i == version }
     if file
       undo(file)
+      ActiveRecord::Base.connection.execute("DELETE FROM schema_migrations WHERE version = '#{version}'")
     elsif version > newest.to_i
       refuse(version, "git does not have its file")
     end

@@ -13,6 +13,17 @@ module RrbstatsProbe
       config.credentials.content_path, config.credentials.key_path = files.map { |file| root.join("config", file) }
     end
 
+    def self.strings_in(value)
+      return strings_in(value.values) if value.is_a?(Hash)
+
+      value.is_a?(Array) ? value.flat_map { |each| strings_in(each) } : value.to_s.lines(chomp: true)
+    end
+
+    # The recorder masks these in any output that it quotes.
+    Hooks.around("ActiveSupport::EncryptedConfiguration#deserialize") do |_, _, original|
+      original.call.tap { |values| File.write(File.join(FOLDER, "secrets"), strings_in(values).join("\n") + "\n", mode: "a") }
+    end
+
     Hooks.around("Rails::Application#credentials") do |app, _, original|
       choose(app.config, app.root)
       original.call

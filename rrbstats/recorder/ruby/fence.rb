@@ -37,6 +37,8 @@ module RrbstatsProbe
       "SQLite3::Database#initialize" => ->(_, file, *) { Allowed.of_sqlite(file) },
       "PG.connect" => of_postgresql,
       "PG::Connection.connect_to_hosts" => of_postgresql,
+      "PG::Connection.connect_start" => of_postgresql,
+      "PG::Connection.sync_connect" => of_postgresql,
       "Mysql2::Client#initialize" => of_mysql,
       "Trilogy#initialize" => of_mysql
     }.freeze

@@ -22,7 +22,11 @@ module RrbstatsProbe
         return unless WATCHED[path]
 
         NOTES.write("loaded\t#{path}\t0\n")
-        TracePoint.new(:call, :b_call) { |event| NOTES.write("ran\t#{path}\t#{event.lineno}\n") }.enable(target: code)
+        kinds = {}
+        TracePoint.new(:call, :b_call) do |event|
+          kind = event.event == :call ? "ran" : kinds[event.lineno] ||= loading?(code.path) ? "loading" : "ran"
+          NOTES.write("#{kind}\t#{path}\t#{event.lineno}\n")
+        end.enable(target: code)
       rescue ArgumentError
         # The file has no method or block.
       end
@@ -33,10 +37,15 @@ module RrbstatsProbe
             files_of(class_of[payload]).each { |path| NOTES.write("used\t#{path}\t0\n") }
           end
         end
-        ActiveSupport::Notifications.subscribe("start_processing.action_controller") { @schema ||= note_migrations }
+        ActiveSupport::Notifications.subscribe("start_processing.action_controller") { @is_noted ||= note_database }
       end
 
       private
+
+      # Tells a block that runs while a class is being defined, as `included do` does, from one that runs later.
+      def loading?(path)
+        caller_locations.any? { |frame| frame.label =~ /\A<(class|module):/ || (frame.path == path && frame.label == "<top (required)>") }
+      end
 
       def files_of(name)
         @files_of[name] ||= begin
@@ -46,11 +55,15 @@ module RrbstatsProbe
         end
       end
 
-      def note_migrations
-        versions = ActiveRecord::Base.connection_pool.with_connection { |it| it.select_values("SELECT version FROM schema_migrations") }
-        versions.each { |version| NOTES.write("migrated\t#{version}\t0\n") }
+      def note_database
+        ActiveRecord::Base.connection_pool.with_connection do |database|
+          tables = database.tables - %w[schema_migrations ar_internal_metadata]
+          has_rows = tables.any? { |table| database.select_value("SELECT 1 FROM #{database.quote_table_name(table)} LIMIT 1") }
+          NOTES.write("empty\t\t0\n") if tables.any? && !has_rows
+          database.select_values("SELECT version FROM schema_migrations").each { |version| NOTES.write("migrated\t#{version}\t0\n") }
+        end
       rescue StandardError
-        [] # The app has no database, or no migrations.
+        true # The app has no database, or no migrations.
       end
     end
 
