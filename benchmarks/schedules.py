@@ -20,7 +20,7 @@ import rrbstats
 from benchmarks.simulation import print_table
 from rrbstats.recorder.cpu import running_on
 from rrbstats.recorder.experiment import Experiment, Variant
-from rrbstats.recorder.recording import Session
+from rrbstats.recorder.session import Session
 from rrbstats.recorder.signals import stop_signals_raise
 from rrbstats.stats.sequential import MOST_ROUNDS
 

@@ -13,8 +13,8 @@ import click
 import matplotlib
 from matplotlib import pyplot
 
+from rrbstats._git import git
 from rrbstats.cli import main
-from rrbstats.git_command import git
 from tests import findings_table
 from tests.factories import ROOT, cli, write
 

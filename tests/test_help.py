@@ -10,7 +10,7 @@ from numpydoc.docscrape import NumpyDocString
 import rrbstats
 from rrbstats import plot, speedups, studies
 from rrbstats.runs.shortcuts import Shortcut
-from rrbstats.studies.evidence import Evidence, Finding
+from rrbstats.studies.evidence import StudyEvidence, StudyResult
 from rrbstats.studies.verifying import Checked, Verification
 
 
@@ -20,7 +20,7 @@ def exported():
     for name, function in inspect.getmembers(speedups, inspect.isfunction):
         if not name.startswith("_"):
             yield function
-    yield from (Evidence, Finding, Verification, Checked)
+    yield from (StudyEvidence, StudyResult, Verification, Checked)
 
 
 def members(cls):

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from rrbstats.analysis.inputs import deciding_metric
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.readers.tables.measures import SCALES
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import Metric
 from rrbstats.stats.intervals import Estimate
 

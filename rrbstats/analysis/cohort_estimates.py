@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from rrbstats.analysis.inputs import default_baseline
 from rrbstats.analysis.outcome import Outcome
-from rrbstats.analysis.pairing import face
+from rrbstats.analysis.pairing import pair_runs
 from rrbstats.analysis.rows import Tester
-from rrbstats.cohort import Cohort
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.estimates import estimate
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
@@ -28,7 +28,7 @@ def cohort_estimates(
     else:
         tester, first = Tester(Options()), default_baseline(cohorts)
         others = (label for label in cohorts if label != first)
-        faced = [(first, label, face(cohorts[first].runs, cohorts[label].runs, None)) for label in others]
+        faced = [(first, label, pair_runs(cohorts[first].runs, cohorts[label].runs, None)) for label in others]
 
     found: dict[str, dict[Metric, Estimate]] = {label: {} for label in cohorts}
     for baseline, candidate, sides in faced:

@@ -12,11 +12,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rrbstats.analysis.settings import configurations, varying_keys
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.readers.fields import measurements
 from rrbstats.readers.loading import Source, is_frame, load
 from rrbstats.runs import Run
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.estimates import metrics_of
 from rrbstats.runs.metrics import Metric, metric_named, usual_metrics
 from rrbstats.runs.quantities import Quantity

@@ -7,7 +7,7 @@ from math import inf, isnan, nan
 from typing import NamedTuple
 
 from rrbstats.analysis.pairing import Sides
-from rrbstats.cohort import Cohort
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.findings import Caveat, Finding, as_caveats
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options

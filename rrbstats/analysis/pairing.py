@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from rrbstats.analysis.endpoint_mix import at_baselines_mix
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.runs import Run, clock
+from rrbstats.runs.cohort import Cohort
 from rrbstats.stats.sequential import SequentialDesign
 
 
@@ -67,7 +67,7 @@ class Sides:
         return replace(self, a=[run for run in self.a if run not in gone], b=[run for run in self.b if run not in gone])
 
 
-def face(a: Sequence[Run], b: Sequence[Run], paired: bool | None) -> Sides:
+def pair_runs(a: Sequence[Run], b: Sequence[Run], paired: bool | None) -> Sides:
     """Choose the design. Only how the runs were recorded counts, never what they measured."""
     if paired is False:
         return Sides(a, b)
@@ -87,7 +87,7 @@ def paired_with_first(cohorts: Sequence[Cohort], paired: bool | None) -> list[Si
     """Return each other cohort paired with the first, or nothing unless they all pair."""
     if paired and len(cohorts) < 2:
         raise InputError("paired: it takes two cohorts to learn how much noise pairing cancels")
-    pairs = [face(cohorts[0].runs, cohort.runs, paired) for cohort in cohorts[1:]]
+    pairs = [pair_runs(cohorts[0].runs, cohort.runs, paired) for cohort in cohorts[1:]]
     if all(sides.paired for sides in pairs):
         return pairs
     return []

@@ -12,11 +12,11 @@ from rrbstats.analysis.breakdown import CHANGED
 from rrbstats.analysis.budgets import Budget, Fit, fit_of
 from rrbstats.analysis.cohort_estimates import cohort_estimates, cohorts_of
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
-from rrbstats.analysis.pairing import face
+from rrbstats.analysis.pairing import pair_runs
 from rrbstats.analysis.rows import Tester
 from rrbstats.analysis.verdicts import verdict_of
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import ERROR_RATE
 from rrbstats.stats.intervals import Estimate
@@ -128,7 +128,7 @@ def _lost_against_the_baseline(place: Place, competing: Sequence[Place]) -> bool
 def _is_worse(rival: Cohort, best: Cohort, metric: Metric, tester: Tester, rivals: int) -> bool:
     """Each rival gets an equal share of alpha, so the truly best is left out at most half that often in all."""
     row = _row_between(best, rival, metric, tester)
-    level = face(best.runs, rival.runs, tester.options.paired).level((1 - tester.options.confidence) / rivals)
+    level = pair_runs(best.runs, rival.runs, tester.options.paired).level((1 - tester.options.confidence) / rivals)
     return row is not None and verdict_of(row, row.p_value < level, tester.options.margin) == Verdict.REGRESSED
 
 
@@ -151,4 +151,4 @@ def _row_between(a: Cohort, b: Cohort, metric: Metric, tester: Tester) -> Row | 
             return suite.overall
     except InputError:  # Two candidates need not share a benchmark.
         return None
-    return next(iter(tester.rows(face(a.runs, b.runs, tester.options.paired), [metric])), None)
+    return next(iter(tester.rows(pair_runs(a.runs, b.runs, tester.options.paired), [metric])), None)

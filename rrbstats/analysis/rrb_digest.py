@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rrbstats.cohort import as_text
 from rrbstats.runs import Run, Value
+from rrbstats.runs.cohort import as_text
 from rrbstats.stats import Floats
 from rrbstats.stats.bootstrap import Pool
 

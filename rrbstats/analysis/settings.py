@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from rrbstats.analysis.outcome import Difference
 from rrbstats.analysis.pairing import Sides
-from rrbstats.cohort import MISSING, Cohort, values_of
 from rrbstats.runs import ANY_CAUSE, Run
+from rrbstats.runs.cohort import MISSING, Cohort, values_of
 
 
 def varying_keys(runs: Sequence[Run]) -> list[str]:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rrbstats.analysis.outcome import Row
-from rrbstats.analysis.pairing import Sides, face
+from rrbstats.analysis.pairing import Sides, pair_runs
 from rrbstats.analysis.rows import Tester, row_of
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing
 from rrbstats.runs import Round, Run, having
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.estimates import own_values
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
@@ -22,7 +22,7 @@ from rrbstats.stats.intervals import Estimate, contrast, geometric_mean, overall
 OVERALL = "geometric mean"
 
 
-class Benchmark(NamedTuple):
+class SuiteBenchmark(NamedTuple):
     """The runs of one benchmark, and its rows of the deciding metric and of failures, as far as it has those."""
 
     sides: Sides
@@ -34,7 +34,7 @@ class Suite:
     """The `shared` benchmarks by name, the `rows` of those that gave a ratio, and the runs of the others."""
 
     overall: Row
-    shared: dict[str, Benchmark]
+    shared: dict[str, SuiteBenchmark]
     rows: dict[str, Row]
     unmatched: dict[str, Sides]
     # Whether the overall row tests one geometric mean a pass.
@@ -57,8 +57,8 @@ def match(baseline: Cohort, candidate: Cohort, metric: Metric, tester: Tester) -
         return None
     shared, rows = {}, {}
     for name in (name for name in ours if name in theirs):
-        sides = face(ours[name], theirs[name], tester.options.paired)
-        shared[name] = Benchmark(sides, tester.rows(sides, [metric, Metric(ERROR_RATE)]))
+        sides = pair_runs(ours[name], theirs[name], tester.options.paired)
+        shared[name] = SuiteBenchmark(sides, tester.rows(sides, [metric, Metric(ERROR_RATE)]))
         for row in shared[name].rows:
             if row.metric == metric and row.baseline > 0 and row.candidate > 0:
                 rows[name] = replace(row, name=name)

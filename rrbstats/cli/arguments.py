@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import click
 
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.readers.loading import load
 from rrbstats.report.document import Printable, one_line
+from rrbstats.runs.cohort import Cohort
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

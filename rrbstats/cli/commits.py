@@ -10,7 +10,7 @@ from rrbstats.cli.comparing import EXIT_STATUS, written_gate
 from rrbstats.commits import init as initialising
 from rrbstats.commits.bisecting import Bisector
 from rrbstats.commits.pull_request import pull_request
-from rrbstats.commits.recording import experiment_file
+from rrbstats.commits.record import experiment_file
 from rrbstats.recorder.signals import stop_signals_raise
 from rrbstats.runs import Goal
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS

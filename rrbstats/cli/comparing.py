@@ -11,16 +11,16 @@ import rrbstats
 from rrbstats.analysis.inputs import marked_baseline, split_into_sides
 from rrbstats.analysis.ranking import Ranking, rank
 from rrbstats.analysis.settings import varying_keys
-from rrbstats.breakdowns import Explanation
+from rrbstats.api.breakdowns import Explanation
+from rrbstats.api.gate import two_sides
+from rrbstats.api.results import Comparison, Comparisons, Endpoints
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
-from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
-from rrbstats.gating import two_sides
 from rrbstats.report import export, outputs
 from rrbstats.report.files import write_atomically
 from rrbstats.report.page import Picture, page
-from rrbstats.results import Comparison, Comparisons, Endpoints
+from rrbstats.runs.cohort import Cohort
 
 EXIT_STATUS = {"passed": 0, "failed": 1, "inconclusive": 3}
 

@@ -10,10 +10,10 @@ import rrbstats
 from rrbstats.analysis.inputs import like_cohorts
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
-from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.report import slowest
 from rrbstats.report.inventory import inventory
+from rrbstats.runs.cohort import Cohort
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 

@@ -11,12 +11,12 @@ import click
 from rrbstats.analysis import rrb_digest
 from rrbstats.analysis.checks import of_one_cohort
 from rrbstats.cli.arguments import notice, progress_bar, refuse_to_overwrite_input
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.readers.loading import load
 from rrbstats.report import process_rb
 from rrbstats.report.files import write_atomically
 from rrbstats.runs import Run, having
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.findings import as_caveats
 from rrbstats.runs.quantities import THROUGHPUT
 

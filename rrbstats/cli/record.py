@@ -9,7 +9,7 @@ from rrbstats.analysis.ranking import rank
 from rrbstats.analysis.run_length import shorter_runs
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage
-from rrbstats.commits.recording import record_file
+from rrbstats.commits.record import record_file
 from rrbstats.report import outputs, wording
 from rrbstats.report.document import Document, Paragraph
 from rrbstats.report.inventory import summary

@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 import rrbstats
-from rrbstats.analysis.history.sources import history_file
+from rrbstats.api.trend import RECENT
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
 from rrbstats.cli.comparing import EXIT_STATUS
 from rrbstats.errors import listing
-from rrbstats.trending import RECENT
+from rrbstats.history.sources import history_file
 
 MOST_PLOTS = 20
 

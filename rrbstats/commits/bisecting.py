@@ -8,20 +8,20 @@ from typing import Any
 from rrbstats.analysis.endpoint_mix import requests_by_endpoint
 from rrbstats.analysis.endpoints import by_endpoint
 from rrbstats.analysis.outcome import Row
-from rrbstats.cohort import Cohort
+from rrbstats.api.compare import compare
 from rrbstats.commits.pull_request import in_turns, repository_of
-from rrbstats.commits.recording import check_before_starting, made_ready, recorded, usual_jobs
+from rrbstats.commits.record import check_before_starting, made_ready, recorded, usual_jobs
 from rrbstats.commits.search import Culprit, Question, Search
-from rrbstats.comparison import compare
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.recorder.experiment import Experiment
 from rrbstats.recorder.process import RunFailed, blaming
 from rrbstats.recorder.progress import notice
-from rrbstats.recorder.recording import StoppingRule
+from rrbstats.recorder.session import StoppingRule
 from rrbstats.report import export, wording
 from rrbstats.report.document import Document, Paragraph, Printable, one_line
 from rrbstats.report.files import write_atomically
 from rrbstats.runs import Goal
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import metric_named
 from rrbstats.runs.units import amount, count, percent
 from rrbstats.stats.sequential import SequentialDesign

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
+from rrbstats._git import git
 from rrbstats.commits.rails import SCRIPTS
 from rrbstats.errors import InputError
-from rrbstats.git_command import git
 from rrbstats.recorder.experiment import Variant
 
 _RUBY = (".rb", ".rake", ".ru")

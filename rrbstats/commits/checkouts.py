@@ -14,12 +14,12 @@ from pathlib import Path
 
 import msgspec
 
+from rrbstats._git import GitFailed, git
 from rrbstats.commits.cache import IS_COMMIT, own_slot, prune
 from rrbstats.commits.copying import check_patterns, copy_ignored
 from rrbstats.commits.git import Repository, missing_files
 from rrbstats.commits.rubies import own_ruby, wanted_version
 from rrbstats.errors import InputError
-from rrbstats.git_command import GitFailed, git
 from rrbstats.recorder.command import run_untimed
 from rrbstats.recorder.experiment import Experiment, Variant
 from rrbstats.recorder.process import blaming

@@ -4,8 +4,8 @@ import glob
 import shutil
 from pathlib import Path
 
+from rrbstats._git import git
 from rrbstats.errors import InputError
-from rrbstats.git_command import git
 
 
 def check_patterns(patterns: list[str], app: Path) -> None:

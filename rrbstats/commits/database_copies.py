@@ -12,11 +12,11 @@ from pathlib import Path
 
 import msgspec
 
+from rrbstats._git import git
 from rrbstats.commits.database_engines import Postgresql, Sqlite
 from rrbstats.commits.migrations import write_foreign_migrations
 from rrbstats.commits.rails import ask, run_script
 from rrbstats.errors import InputError
-from rrbstats.git_command import git
 from rrbstats.recorder.command import run_untimed
 from rrbstats.recorder.experiment import Experiment, Variant
 from rrbstats.recorder.fence import COPIES_VARIABLE

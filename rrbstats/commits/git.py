@@ -7,9 +7,9 @@ import tempfile
 from functools import cached_property, partial
 from pathlib import Path
 
+from rrbstats._git import GitFailed, git
 from rrbstats.commits.cache import cache_for
 from rrbstats.errors import InputError
-from rrbstats.git_command import GitFailed, git
 
 USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"

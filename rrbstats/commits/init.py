@@ -14,7 +14,7 @@ from rrbstats.commits import paths
 from rrbstats.commits.git import Repository
 from rrbstats.commits.init_draft import draft, lacks_only_pages
 from rrbstats.commits.rails import ask
-from rrbstats.commits.recording import FILE_NAME, made_ready
+from rrbstats.commits.record import FILE_NAME, made_ready
 from rrbstats.commits.toml_writing import as_toml
 from rrbstats.errors import InputError, listing
 from rrbstats.recorder import fence

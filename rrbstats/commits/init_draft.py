@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from rrbstats.git_command import git
+from rrbstats._git import git
 from rrbstats.recorder.experiment import read_keys
 
 # None of these is production's alone.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from rrbstats.git_command import git
+from rrbstats._git import git
 
 _MIGRATION = re.compile(r"(?:.*/)?\w*migrate/(?:.*/)?0*(\d+)_[\w.]+\.rb")
 

@@ -4,17 +4,17 @@ import time
 from pathlib import Path
 from typing import Any
 
+from rrbstats.api.gate import Gate, gate, with_reach
 from rrbstats.commits.changes import changes_between
 from rrbstats.commits.git import Repository
 from rrbstats.commits.init_draft import lacks_only_pages
 from rrbstats.commits.reach import try_out
-from rrbstats.commits.recording import check_before_starting, made_ready, recorded, usual_jobs
+from rrbstats.commits.record import check_before_starting, made_ready, recorded, usual_jobs
 from rrbstats.errors import InputError
-from rrbstats.gating import Gate, gate, with_reach
 from rrbstats.recorder.experiment import Experiment, read_experiment
 from rrbstats.recorder.fence import database_urls
 from rrbstats.recorder.progress import notice
-from rrbstats.recorder.recording import StoppingRule
+from rrbstats.recorder.session import StoppingRule
 from rrbstats.runs import Goal
 from rrbstats.stats.sequential import SequentialDesign
 

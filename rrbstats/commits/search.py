@@ -12,7 +12,8 @@ CONFIRMING_LEVEL, STEPS_LEVEL = 0.02, 0.1
 # Less of the whole change than this, left over by a commit, is not worth another search.
 LEAST_REST = 0.3
 MOST_UNCLEAR = 2
-DIVIDE = 1 / 3
+# A commit with more than this share of the whole change counts as bad.
+BAD_SHARE = 1 / 3
 
 
 class Question(NamedTuple):
@@ -101,6 +102,6 @@ def _has_change(row: Row, whole: Row) -> bool | None:
     if math.isnan(low + estimate + high):
         return None
     # The line is drawn at a third, not a half, so that it does not cut through one of two equal changes.
-    if estimate >= DIVIDE:
+    if estimate >= BAD_SHARE:
         return True if low > 0 else None
     return False if high < 1 else None

@@ -4,13 +4,13 @@
 of a comparison. Plots of one value a run also take plain numbers. They follow the current matplotlib style.
 """
 
+from rrbstats._signatures import hide_type_hints
 from rrbstats.plot.changes import change, change_by_percentile, forest
 from rrbstats.plot.distributions import full_run_overlay, percentile_bars, request_cdf
 from rrbstats.plot.grids import grid, tradeoff
 from rrbstats.plot.history import trend
 from rrbstats.plot.per_run import by_setting, runs, startup, throughput
 from rrbstats.plot.timelines import memory, run_order, warmup
-from rrbstats.signatures import hide_type_hints
 
 __all__ = [
     "by_setting",

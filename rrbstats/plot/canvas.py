@@ -12,12 +12,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from rrbstats.analysis.cohort_estimates import cohort_estimates, cohorts_of
 from rrbstats.analysis.inputs import as_cohort, as_cohorts, deciding_metric
 from rrbstats.analysis.outcome import Outcome
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.plot.captions import literal
 from rrbstats.plot.style import OURS, Colors, chosen_colours
 from rrbstats.plot.style import colours as colours
 from rrbstats.runs import Run, having
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.quantities import TIME, Quantity
 from rrbstats.runs.run import own_quantities
@@ -33,7 +33,7 @@ OneCohort: TypeAlias = Cohort | Sequence[Run] | Iterable[float]
 Cohorts: TypeAlias = Mapping[Any, OneCohort] | OneCohort | Results
 
 
-class Series(NamedTuple):
+class Plotted(NamedTuple):
     label: str
     runs: list[Run]
     colour: str
@@ -69,7 +69,7 @@ def colours_by_label(cohorts: Mapping[str, Cohort], colors: Colors) -> dict[str,
     return dict(zip(cohorts, usual, strict=True)) | chosen_colours(colors, list(cohorts))
 
 
-def series_of(cohorts: Cohorts, quantity: Quantity, colors: Colors = None) -> list[Series]:
+def series_of(cohorts: Cohorts, quantity: Quantity, colors: Colors = None) -> list[Plotted]:
     """Return the cohorts that have `quantity`, each with those runs and its colour."""
     # One number a run is no distribution: read it as a time, and refuse it below.
     by_label = labelled(cohorts, TIME.name if quantity.is_distribution else quantity.name)
@@ -78,7 +78,7 @@ def series_of(cohorts: Cohorts, quantity: Quantity, colors: Colors = None) -> li
     for label, cohort in by_label.items():
         runs = having(cohort.runs, quantity.name)
         if runs:
-            series.append(Series(label, runs, colour_of[label]))
+            series.append(Plotted(label, runs, colour_of[label]))
     if not series:
         advice = ". For results with one number a run, use plot.runs" if quantity.is_distribution else ""
         raise InputError(f"nothing to plot: no run has a {quantity.noun}{advice}")
@@ -93,7 +93,9 @@ def metric_of(cohorts: Cohorts, name: str | None) -> Metric:
     return metric_named(name, own_quantities(run for cohort in labelled(cohorts, name).values() for run in cohort))
 
 
-def estimates_of(cohorts: Cohorts, series: Sequence[Series], metrics: Sequence[Metric]) -> list[dict[Metric, Estimate]]:
+def estimates_of(
+    cohorts: Cohorts, series: Sequence[Plotted], metrics: Sequence[Metric]
+) -> list[dict[Metric, Estimate]]:
     """Return the estimates of each of `series`, as the table of a comparison has them."""
     found = cohort_estimates(labelled(cohorts, metrics[0].name), metrics, results_in(cohorts))
     return [{metric: found[each.label][metric] for metric in metrics} for each in series]

@@ -9,11 +9,11 @@ from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.explanation import Explained, standing_out
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.settings import grid_keys
-from rrbstats.cohort import Cohort, text_of
 from rrbstats.plot import changes, distributions, grids, per_run, timelines
 from rrbstats.plot.canvas import Cohorts, labelled
 from rrbstats.plot.saving import Drawing
 from rrbstats.runs import clock
+from rrbstats.runs.cohort import Cohort, text_of
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import Quantity
 from rrbstats.runs.run import per_request_quantity, quantities_of

@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from rrbstats.analysis.cohort_estimates import cohort_estimates
 from rrbstats.analysis.inputs import deciding_metric
 from rrbstats.analysis.settings import configurations, grid_keys
-from rrbstats.cohort import Cohort, text_of, values_of
 from rrbstats.errors import InputError, listing
 from rrbstats.plot.canvas import Cohorts, axes, capitalised, labelled, metric_of, results_in, unit_axis
 from rrbstats.plot.captions import describe, grid_names, plain
-from rrbstats.plot.heat_map_and_front import Cell, Point, heat_map, points_and_front
+from rrbstats.plot.heat_map_and_front import Cell, Marker, heat_map, points_and_front
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import ink
+from rrbstats.runs.cohort import Cohort, text_of, values_of
 from rrbstats.runs.quantities import MEMORY, PSS
 from rrbstats.runs.units import scale_for, significant
 
@@ -122,7 +122,7 @@ def tradeoff(cohorts: Cohorts, x: str | None = None, y: str | None = None, *, ax
             np.insert(found[metric].interval(0.95), 1, found[metric].value) / sizes[metric]
             for metric in (across, upwards)
         )
-        points.append(Point(name, x_value, y_value, (x_low, x_high), (y_low, y_high)))
+        points.append(Marker(name, x_value, y_value, (x_low, x_high), (y_low, y_high)))
     directions = across.quantity.higher_is_better, upwards.quantity.higher_is_better
     points_and_front(ax, points, directions)
     corner = f"{'Up' if directions[1] else 'Down'} and {'right' if directions[0] else 'left'} is better."

@@ -19,7 +19,7 @@ class Cell(NamedTuple):
     text: str
 
 
-class Point(NamedTuple):
+class Marker(NamedTuple):
     """A configuration's two values, each with the ends of its line."""
 
     label: str
@@ -54,7 +54,7 @@ def heat_map(
     ax.spines[:].set_visible(False)
 
 
-def _best_front(points: Sequence[Point], higher_is_better: tuple[bool, bool]) -> list[Point]:
+def _best_front(points: Sequence[Marker], higher_is_better: tuple[bool, bool]) -> list[Marker]:
     """Return the points that no other beats in one value and at least equals in the other, from left to right."""
     signs = np.where(higher_is_better, -1, 1)
     losses = signs * np.array([(point.x, point.y) for point in points])
@@ -63,7 +63,7 @@ def _best_front(points: Sequence[Point], higher_is_better: tuple[bool, bool]) ->
     return sorted(front, key=lambda point: point.x)
 
 
-def points_and_front(ax: Axes, points: Sequence[Point], higher_is_better: tuple[bool, bool]) -> None:
+def points_and_front(ax: Axes, points: Sequence[Marker], higher_is_better: tuple[bool, bool]) -> None:
     """The front is a staircase, since nothing lies between two configurations."""
     strong, front = palette()[0], _best_front(points, higher_is_better)
     for point in points:

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from rrbstats.analysis.history.changes import Changes, magnitude, short_label
 from rrbstats.errors import InputError, suggest
+from rrbstats.history.changes import Changes, magnitude, short_label
 from rrbstats.plot.canvas import axes, plain_log_ticks, unit_axis
 from rrbstats.plot.captions import characters_across, describe, legend, plain
 from rrbstats.plot.labels import label_points

@@ -7,14 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rrbstats.analysis.cohort_estimates import cohort_estimates
-from rrbstats.analysis.pairing import face
-from rrbstats.cohort import Cohort
+from rrbstats.analysis.pairing import pair_runs
 from rrbstats.errors import InputError
 from rrbstats.plot.bars_and_dots import Dots, dot_rows, rows_height
 from rrbstats.plot.broken_axis import CUT_NOTE, cut_empty_stretches
 from rrbstats.plot.canvas import (
     Cohorts,
-    Series,
+    Plotted,
     axes,
     capitalised,
     estimates_of,
@@ -26,6 +25,7 @@ from rrbstats.plot.canvas import (
 )
 from rrbstats.plot.captions import describe, legend, plain
 from rrbstats.plot.style import Colors, ink
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.estimates import boots_are_units
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
@@ -230,11 +230,11 @@ def direction(metric: Metric) -> str:
     return f"{'Higher' if metric.quantity.higher_is_better else 'Lower'} is better."
 
 
-def _join_rounds(ax: Axes, series: Sequence[Series], places: Sequence[Floats]) -> bool:
+def _join_rounds(ax: Axes, series: Sequence[Plotted], places: Sequence[Floats]) -> bool:
     """Join each run to its partner in the next row. Return whether any has one."""
     joined = False
     for (upper, upper_dots), (lower, lower_dots) in pairwise(zip(series, places, strict=True)):
-        sides = face(upper.runs, lower.runs, paired=None)
+        sides = pair_runs(upper.runs, lower.runs, paired=None)
         if not sides.paired:
             continue
         joined = True

@@ -12,7 +12,6 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.readers.failed_runs import failed_runs
 from rrbstats.readers.file import FailedRun, File, NotAResult
@@ -21,6 +20,7 @@ from rrbstats.readers.rotation import rotations
 from rrbstats.readers.tables.columns import Columns, Roles, checked_roles, columns_of
 from rrbstats.readers.traffic import checked_window
 from rrbstats.runs import Run
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.ordering import natural_order
 
 if TYPE_CHECKING:

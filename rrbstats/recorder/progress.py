@@ -7,7 +7,7 @@ import warnings
 
 from rrbstats.errors import listing
 from rrbstats.recorder.process import RunFailed
-from rrbstats.recorder.recording import Session
+from rrbstats.recorder.session import Session
 from rrbstats.recorder.signals import Interrupted, stop_signals_raise
 from rrbstats.report.document import one_line
 from rrbstats.runs.units import count

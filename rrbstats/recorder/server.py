@@ -13,7 +13,6 @@ import psutil
 from rrbstats.recorder import applied_settings, environment, fence
 from rrbstats.recorder.client import WATCH_SECONDS, ClientFailed, Phase, send_load
 from rrbstats.recorder.cpu import CpuClock, running_on
-from rrbstats.recorder.databases import open_databases
 from rrbstats.recorder.draws import Mix
 from rrbstats.recorder.experiment import Variant
 from rrbstats.recorder.harness import harness_folder, started
@@ -21,6 +20,7 @@ from rrbstats.recorder.http_request import LOOPBACK, TIMED_OUT, Outcome, describ
 from rrbstats.recorder.login import LoginFailed, Visitor
 from rrbstats.recorder.measurement import MemoryTrace
 from rrbstats.recorder.notices import host_hint
+from rrbstats.recorder.open_databases import open_databases
 from rrbstats.recorder.ports import reserved_port
 from rrbstats.recorder.probe import Probe, RubyStats
 from rrbstats.recorder.process import ProcessTree, RunFailed, proportional_bytes, resident_bytes

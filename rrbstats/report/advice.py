@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.explanation import Explained
-from rrbstats.analysis.limits import Ruling, failing
+from rrbstats.analysis.gate import Ruling, failing
 from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.runs_needed import RunsNeeded
-from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.report import breakdowns, comparisons, endpoints, outputs, wording
 from rrbstats.report.document import Block, Document, Notes, Paragraph, as_details
 from rrbstats.report.main_rows import main_rows, sharing_rows
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.findings import Caveat, as_caveats
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.units import count, duration, percent
@@ -68,7 +68,7 @@ def gate_document(
     full: bool = False,
 ) -> Document:
     """Return the ruling, what to fix, and then the details."""
-    finding = f"In these runs {wording.finding(result)}."
+    finding = f"In these runs {wording.headline(result)}."
     if result.sides.design:
         finding += " The interval allows for stopping early."
     headline, cause = _headline(ruling, percent(limit), result), None

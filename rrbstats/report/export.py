@@ -10,7 +10,7 @@ from rrbstats.analysis.breakdown import BreakdownOutcome
 from rrbstats.analysis.budgets import Fit
 from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.explanation import Explained, standing_out
-from rrbstats.analysis.limits import Ruling
+from rrbstats.analysis.gate import Ruling
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.ranking import Ranking
 from rrbstats.report import breakdowns, wording

@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from os.path import commonprefix
 
-from rrbstats.cohort import MISSING, Cohort, text_of, values_of
 from rrbstats.errors import listing
 from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs import having
+from rrbstats.runs.cohort import MISSING, Cohort, text_of, values_of
 from rrbstats.runs.run import quantities_of
 from rrbstats.runs.units import amount, count
 

@@ -11,11 +11,11 @@ from rrbstats.analysis.endpoints import EndpointOutcome
 from rrbstats.analysis.explanation import Explained
 from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.ranking import Ranking
-from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.report import breakdowns, comparisons, endpoints, ranking, wording
 from rrbstats.report.document import Block, Paragraph, Table, as_html, one_line
 from rrbstats.report.main_rows import main_rows
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.units import count
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

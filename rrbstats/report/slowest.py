@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rrbstats.analysis.checks import files
-from rrbstats.cohort import Cohort, values_of
 from rrbstats.errors import InputError, listing
 from rrbstats.report.document import MOST_ROWS, Document, Notes, Paragraph, Table, as_csv
+from rrbstats.runs.cohort import Cohort, values_of
 from rrbstats.runs.findings import as_caveats
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import REQUEST, Quantity

@@ -111,7 +111,7 @@ def better_schedule(result: Outcome) -> str:
     return 'On a noisy machine, schedule = "turns" or "duet" in the experiment gives far narrower intervals.'
 
 
-def finding(result: Outcome) -> str:
+def headline(result: Outcome) -> str:
     """Return the change and its evidence, with no verdict."""
     return f"{_claim(result)} ({_evidence(result, is_claim=True)})"
 

@@ -109,7 +109,7 @@ class Finding:
         return kind == ALL or part in (None, self.scope)
 
 
-class Code(NamedTuple):
+class FindingCode(NamedTuple):
     """An entry of `findings.toml`."""
 
     subject: str
@@ -121,9 +121,11 @@ class Code(NamedTuple):
 
 
 @cache
-def codes() -> dict[str, Code]:
+def codes() -> dict[str, FindingCode]:
     subjects = tomllib.loads(resources.files("rrbstats.runs").joinpath("findings.toml").read_text(encoding="utf-8"))
-    return {name: Code(subject, **entry) for subject, entries in subjects.items() for name, entry in entries.items()}
+    return {
+        name: FindingCode(subject, **entry) for subject, entries in subjects.items() for name, entry in entries.items()
+    }
 
 
 def finding(
@@ -139,7 +141,7 @@ def finding(
 ) -> Finding:
     """Make a finding. Unless they are given, it has the mildest effect of its code, and the usual remedy."""
     # A program may attach caveats with codes of its own to a run.
-    entry = codes().get(code, Code("", "", [Effect.INFORMS], ""))
+    entry = codes().get(code, FindingCode("", "", [Effect.INFORMS], ""))
     return Finding(
         code=code,
         effect=effect or Effect(entry.effects[0]),

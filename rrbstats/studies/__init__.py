@@ -8,9 +8,9 @@ True
 
 import os
 
+from rrbstats._signatures import hide_type_hints
 from rrbstats.errors import InputError
 from rrbstats.report.document import as_markdown
-from rrbstats.signatures import hide_type_hints
 from rrbstats.studies.catalogue import definition_of, names, recorded
 from rrbstats.studies.study import Study
 
@@ -62,7 +62,7 @@ def index(folder: str = "") -> str:
     """
     if not isinstance(folder, str | os.PathLike):
         raise InputError(f"folder: {folder!r} is not a path")
-    lines = ["| Study | Question | Finding |", "|---|---|---|"]
+    lines = ["| Study | Question | StudyResult |", "|---|---|---|"]
     for study in map(open, names()):
         question = as_markdown(study.definition.question)
         finding = as_markdown(study.definition.finding)

@@ -9,16 +9,16 @@ from matplotlib.axes import Axes
 
 from rrbstats import plot
 from rrbstats.analysis.ranking import rank
-from rrbstats.cohort import Cohort
-from rrbstats.comparison import compare_all
+from rrbstats.api.compare import compare_all
+from rrbstats.api.results import Comparisons
 from rrbstats.errors import InputError
 from rrbstats.plot.captions import as_title, make_room
 from rrbstats.plot.gallery import change_drawings, cohort_drawings
 from rrbstats.plot.saving import Drawing
 from rrbstats.report import ranking
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
-from rrbstats.results import Comparisons
 from rrbstats.runs import Caveat
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import Metric, metric_named
 from rrbstats.runs.quantities import MEMORY, THREAD
 from rrbstats.runs.units import count
@@ -51,7 +51,7 @@ def _draw_each(drawings: Sequence[Drawing], ax: Axes | Iterable[Axes] | None) ->
 
 
 @dataclass(frozen=True, repr=False)
-class Finding(Printable):
+class StudyResult(Printable):
     """One analysis of one kind of evidence. It prints as its verdicts.
 
     Attributes
@@ -223,7 +223,7 @@ class Finding(Printable):
         return _draw_each([named(drawings, name, "this analysis has no plot") for name in names or drawings], ax)
 
     def _draw(self, drawing: Drawing, ax: Axes | None = None) -> Axes:
-        ax = credited(drawing, f"Evidence: {self.kind}{self.credit}", ax)
+        ax = credited(drawing, f"StudyEvidence: {self.kind}{self.credit}", ax)
         # Both parts are wrapped already, and matplotlib's own wrapping of a tall title can collapse the layout.
         ax.set_title(f"{as_title(self.analysis.title, ax)}\n{ax.get_title()}", wrap=False)
         return ax
@@ -260,15 +260,15 @@ def _exponent_cells(rounds: list[list[tuple[float, float]]]) -> list[str]:
 
 
 @dataclass(frozen=True, repr=False)
-class Evidence(Printable):
+class StudyEvidence(Printable):
     """A study's findings from one source, by name. It prints them all, or says why there are none.
 
-    Index it by name for a `Finding`. It is false when it has none.
+    Index it by name for a `StudyResult`. It is false when it has none.
 
     Attributes
     ----------
     findings
-        Each `Finding`, by the name of its analysis.
+        Each `StudyResult`, by the name of its analysis.
     absence
         What it prints when there are none.
     remarks
@@ -281,14 +281,14 @@ class Evidence(Printable):
     ['files']
     """
 
-    findings: dict[str, Finding]
+    findings: dict[str, StudyResult]
     absence: str
     remarks: Sequence[Caveat] = ()
 
     def __bool__(self) -> bool:
         return bool(self.findings)
 
-    def __getitem__(self, name: str) -> Finding:
+    def __getitem__(self, name: str) -> StudyResult:
         if not self.findings:
             raise InputError(f"no analysis {name!r}. {self.absence}")
         return named(self.findings, name, "no analysis")
@@ -324,7 +324,7 @@ class Evidence(Printable):
 
 def findings_from(
     analyses: Mapping[str, Analysis], cohorts: Mapping[str, Cohort], kind: str, author: str = ""
-) -> dict[str, Finding]:
+) -> dict[str, StudyResult]:
     """Return the analyses for which at least two cohorts have runs with the metric."""
     findings = {}
     for name, analysis in analyses.items():
@@ -336,5 +336,5 @@ def findings_from(
                 runs = tuple(run for part in parts for run in part)
                 present[label] = replace(parts[0], runs=runs, label=label, place=None)
         if len(present) > 1:
-            findings[name] = Finding(analysis, present, kind, f", by {author}" if author else "")
+            findings[name] = StudyResult(analysis, present, kind, f", by {author}" if author else "")
     return findings

@@ -1,4 +1,4 @@
-"""Finding a study's original runs in a checkout of the author's repository."""
+"""StudyResult a study's original runs in a checkout of the author's repository."""
 
 import os
 import re
@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from rrbstats.cohort import Cohort, as_text, text_of
 from rrbstats.errors import InputError, listing
 from rrbstats.readers.loading import NoRuns, load
 from rrbstats.runs import Caveat, Run, having, pool
+from rrbstats.runs.cohort import Cohort, as_text, text_of
 from rrbstats.runs.metrics import metric_named
 from rrbstats.runs.quantities import REQUEST
 from rrbstats.studies.arguments import as_path

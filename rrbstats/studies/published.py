@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 from matplotlib.axes import Axes
 
-from rrbstats.cohort import Cohort
 from rrbstats.plot.bars_and_dots import Bars, grouped_bars, label_rows, rows_height
 from rrbstats.plot.canvas import axes, plain_log_ticks, unit_axis
 from rrbstats.plot.captions import as_title, describe, legend
@@ -15,6 +14,7 @@ from rrbstats.plot.heat_map_and_front import Cell, Point, heat_map, points_and_f
 from rrbstats.plot.style import colours
 from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs import Run
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.quantities import REQUEST
 from rrbstats.runs.units import count, significant
 from rrbstats.studies.formulas import FORMULAS, agreement, rounding_of

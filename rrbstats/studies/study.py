@@ -7,17 +7,17 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError
 from rrbstats.plot.saving import Drawing, save
 from rrbstats.readers.loading import load
 from rrbstats.report.document import Block, Document, Notes, Paragraph, Printable, Table, as_html
 from rrbstats.report.files import write_atomically
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.units import count
 from rrbstats.studies import published
 from rrbstats.studies.arguments import as_path, named
 from rrbstats.studies.catalogue import recorded
-from rrbstats.studies.evidence import Evidence, Finding, credited, findings_from
+from rrbstats.studies.evidence import StudyEvidence, StudyResult, credited, findings_from
 from rrbstats.studies.originals import checkout_for, incomplete, original_cohorts, unconfirmed
 from rrbstats.studies.schema import Definition
 from rrbstats.studies.verifying import Verification, verify
@@ -122,7 +122,7 @@ class Study(Printable):
         """
         figure = named(self.definition.figures, name, "this study has no figure")
         drawing = partial(published.draw, self.definition, figure)
-        return credited(drawing, f"Evidence: published. Numbers by {self.definition.author}", ax)
+        return credited(drawing, f"StudyEvidence: published. Numbers by {self.definition.author}", ax)
 
     def table(self, name: str) -> Document:
         """Rebuild a published table; derived numbers stand beside their recomputed values.
@@ -147,7 +147,7 @@ class Study(Printable):
         return published.tabulate(self.definition, table, self.original_runs)
 
     @cached_property
-    def published(self) -> Evidence:
+    def published(self) -> StudyEvidence:
         """Tests on the per-run values that were published.
 
         It is false, and prints the reason, where the post gave only summaries.
@@ -159,7 +159,7 @@ class Study(Printable):
         """
         cohorts = published.cohorts_with_runs(self.definition)
         findings = findings_from(self.definition.analyses, cohorts, "published per-run values", self.definition.author)
-        return Evidence(findings, "No per-run values were published, so no test or interval is possible.")
+        return StudyEvidence(findings, "No per-run values were published, so no test or interval is possible.")
 
     @cached_property
     def original_runs(self) -> dict[str, Cohort]:
@@ -175,7 +175,7 @@ class Study(Printable):
         return original_cohorts(self.definition, self._checkout)
 
     @cached_property
-    def original(self) -> Evidence:
+    def original(self) -> StudyEvidence:
         """Tests and plots from the author's raw runs.
 
         Where those runs are not on this machine it is false, and prints what `rrbstats fetch` would add.
@@ -187,14 +187,14 @@ class Study(Printable):
         """
         runs = self.original_runs
         remarks = [*unconfirmed(self.definition, runs), *incomplete(self.definition, runs)]
-        return Evidence(
+        return StudyEvidence(
             findings_from(self.definition.analyses, runs, "original runs", self.definition.author),
             self._absence,
             remarks,
         )
 
     @cached_property
-    def replication(self) -> Evidence:
+    def replication(self) -> StudyEvidence:
         """Tests and plots from the runs that this project recorded.
 
         They ask the post's question again, of other software on another machine.
@@ -205,10 +205,10 @@ class Study(Printable):
         >>> list(study.replication["jit"].cohorts)
         ['no JIT', 'YJIT', 'MJIT']
         """
-        findings: dict[str, Finding] = {}
+        findings: dict[str, StudyResult] = {}
         for name, analysis in self.definition.replications.items():
             findings |= findings_from({name: analysis}, _variants(str(analysis.experiment)), "replication")
-        return Evidence(findings, "This study has no replication.")
+        return StudyEvidence(findings, "This study has no replication.")
 
     def verify(self) -> Verification:
         """Recompute the published numbers from the original runs.
@@ -264,7 +264,7 @@ class Study(Printable):
         documents = {f"published_{name}": self.table(name) for name in self.definition.tables}
         exports = {}
         for kind in ("published", "original", "replication"):
-            evidence: Evidence = getattr(self, kind)
+            evidence: StudyEvidence = getattr(self, kind)
             for name, finding in evidence.findings.items():
                 drawings |= {f"{kind}_{name}_{plot}": drawing for plot, drawing in finding.drawings().items()}
                 documents[f"{kind}_{name}_verdicts"] = Document(*_unfolded(finding), Notes(evidence.remarks))
@@ -295,7 +295,7 @@ class Study(Printable):
         return f"`rrbstats fetch {self.name}` would add {added} here, made from the author's raw runs."
 
 
-def _unfolded(finding: Finding) -> list[Block]:
+def _unfolded(finding: StudyResult) -> list[Block]:
     """A post's table is never folded away. That of a single candidate has every row."""
     title, *body = finding.document().blocks
     return [title, *(body if len(finding.comparisons) > 1 else finding.comparisons.full().blocks)]

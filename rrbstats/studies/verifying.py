@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rrbstats.cohort import Cohort
 from rrbstats.report.document import Document, Notes, Paragraph, Printable, Table
 from rrbstats.runs import having, pool
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.quantities import QUANTITIES, REQUEST, THREAD
 from rrbstats.runs.units import count

@@ -44,7 +44,7 @@ def test_an_empty_path_is_not_the_current_folder(command, tmp_path, monkeypatch)
 
 
 def test_a_bug_does_not_pass_for_a_regression(two_rubies, monkeypatch):
-    monkeypatch.setattr("rrbstats.gating.rule", lambda *_: 1 / 0)
+    monkeypatch.setattr("rrbstats.api.gate.rule", lambda *_: 1 / 0)
     outcome = cli("gate", two_rubies, "--baseline", "2.9.0")
     assert (outcome.exit_code, "ZeroDivisionError" in outcome.stderr) == (70, True)
 

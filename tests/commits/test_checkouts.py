@@ -14,7 +14,7 @@ from rrbstats.commits.checkouts import checked_out, set_up
 from rrbstats.commits.git import Repository
 from rrbstats.recorder.experiment import Experiment, Variant
 from rrbstats.recorder.process import RunFailed
-from rrbstats.recorder.recording import sole_recorder
+from rrbstats.recorder.session import sole_recorder
 from tests.factories import write
 
 pytestmark = pytest.mark.slow

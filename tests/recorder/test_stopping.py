@@ -16,7 +16,7 @@ def record(tmp_path, monkeypatch):
     def run(old, new, *arguments):
         times = {"old": iter(old), "new": iter(new)}
         monkeypatch.setattr(
-            "rrbstats.recorder.recording.measure",
+            "rrbstats.recorder.session.measure",
             lambda names, *_: {name: Measurement(next(times[name]), {}) for name in names},
         )
         return cli("record", path, "--out", tmp_path / "out", *arguments), load(tmp_path / "out").split("variant")

@@ -22,8 +22,8 @@ from rrbstats.analysis.checks.evidence import Evidence
 from rrbstats.analysis.outcome import Row
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.suites import Suite
-from rrbstats.cohort import Cohort
 from rrbstats.runs import Run
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.estimates import metrics_of
 from rrbstats.runs.findings import Effect, Finding, finding
 from rrbstats.runs.metrics import Metric

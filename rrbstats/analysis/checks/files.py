@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rrbstats.analysis.checks.evidence import Evidence, is_under_load, shares_in_words
-from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.runs import Run
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.findings import Caveat, Effect, Finding, codes, finding
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.run import answers

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from rrbstats.analysis.checks.evidence import Evidence
 from rrbstats.analysis.settings import causes_among, differences, known_values, one_per_cause, varying_keys
 from rrbstats.analysis.suites import Suite
-from rrbstats.cohort import Cohort
 from rrbstats.errors import listing
 from rrbstats.runs import ANY_CAUSE, Run, having
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.estimates import own_values
 from rrbstats.runs.findings import Effect, Finding, finding
 from rrbstats.runs.metrics import Metric

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rrbstats.cohort import as_text
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import present
 from rrbstats.readers.tables import cells, clock
@@ -15,6 +14,7 @@ from rrbstats.readers.tables.measures import SECONDS_PER
 from rrbstats.readers.tables.run_rows import runs_of_rows
 from rrbstats.readers.tables.sheet import Sheet, rows_that_count
 from rrbstats.runs import Configuration, EndpointColumn, Load, Origin, Recording, Requests, Run
+from rrbstats.runs.cohort import as_text
 from rrbstats.runs.quantities import QUANTITIES, Quantity
 from rrbstats.runs.statuses import redirected
 from rrbstats.stats import Floats, Integers

@@ -10,7 +10,7 @@ import numpy as np
 from rrbstats.stats import Floats
 from rrbstats.stats.steps.candidates import SHORTEST_LEVEL, candidate_cuts
 from rrbstats.stats.steps.levels import Level, place_between, placed_again
-from rrbstats.stats.steps.noise import NO_NOISE, memory, normal_scores
+from rrbstats.stats.steps.noise import NO_NOISE, normal_scores, variance_inflation
 from rrbstats.stats.steps.pruning import Pruner
 from rrbstats.stats.steps.slopes import flat_or_sloping
 from rrbstats.stats.student import critical_t, satterthwaite, two_sided_p
@@ -41,51 +41,51 @@ class Slope(NamedTuple):
     size: Size
 
 
-class Fit(NamedTuple):
+class StepsAndDrifts(NamedTuple):
     steps: list[Jump]
     drifts: list[Slope]
     levels: Floats
 
 
-def fit_levels(values: Floats, alpha: float, confidence: float, margin: float) -> Fit:
+def fit_levels(values: Floats, alpha: float, confidence: float, margin: float) -> StepsAndDrifts:
     """Find the changes beyond `margin` in values from zero up. At most `alpha` of steady series get any."""
     if len(values) < FEWEST_POINTS or np.ptp(values) == 0:
-        return Fit([], [], np.full(len(values), np.median(values)))
+        return StepsAndDrifts([], [], np.full(len(values), np.median(values)))
     offset = 0.0 if values.min() > 0 else float(np.median(values[values > 0]))  # Zero has no logarithm.
     logs, least = np.log(values + offset), math.log1p(margin) + NO_NOISE
     p_needed = alpha / len(values)  # A step could have been at any point.
     cuts = Pruner(logs, p_needed, least).prune(candidate_cuts(logs))
     levels = flat_or_sloping(logs, placed_again(logs, cuts), p_needed, least)
-    worth_one = memory([normal_scores(level.residuals) for level in levels])
+    inflation = variance_inflation([normal_scores(level.residuals) for level in levels])
 
     steps = []
     for before, after in pairwise(levels):
         edge = after.start - 0.5
         old, new = float(before.at(edge)), float(after.at(edge))
         variances = [before.variance_at(edge), after.variance_at(edge)]
-        error, df = math.sqrt(sum(variances) * worth_one), satterthwaite(variances, [before.df, after.df])
+        error, df = math.sqrt(sum(variances) * inflation), satterthwaite(variances, [before.df, after.df])
         # Where a drift begins or ends, the levels may meet.
         could_meet = (before.slope or after.slope) and two_sided_p((new - old) / (error + NO_NOISE), df) > p_needed
         if abs(new - old) > least and not could_meet:
-            _, earliest, latest = place_between(logs, before, after, worth_one)
+            _, earliest, latest = place_between(logs, before, after, inflation)
             size = _size(old, new, critical_t(df, confidence) * error, offset)
             steps.append(Jump(after.start, min(earliest, after.start), max(latest, after.start), size))
 
     drifts: list[Slope] = []
     for slope, group in groupby(levels, key=lambda level: np.sign(level.slope)):
         if slope:
-            drifts += _drifts(list(group), {step.first for step in steps}, worth_one, confidence, offset)
+            drifts += _drifts(list(group), {step.first for step in steps}, inflation, confidence, offset)
     fitted = np.concatenate([level.at(np.arange(level.start, level.end, dtype=float)) for level in levels])
-    return Fit(steps, drifts, _restored(fitted, offset))
+    return StepsAndDrifts(steps, drifts, _restored(fitted, offset))
 
 
-def _drifts(lines: list[Level], steps: set[int], worth_one: float, confidence: float, offset: float) -> Iterator[Slope]:
+def _drifts(lines: list[Level], steps: set[int], inflation: float, confidence: float, offset: float) -> Iterator[Slope]:
     """A curve is fitted as several lines. Unless a step parts them, they are one drift."""
     starts = [index for index, line in enumerate(lines) if index == 0 or line.start in steps]
     for start, end in pairwise([*starts, len(lines)]):
         first, last = lines[start], lines[end - 1]
         variance = sum(line.slope_variance * (len(line) - 1) ** 2 for line in lines[start:end])
-        half = critical_t(min(first.df, last.df), confidence) * math.sqrt(variance * worth_one)
+        half = critical_t(min(first.df, last.df), confidence) * math.sqrt(variance * inflation)
         size = _size(float(first.at(first.start)), float(last.at(last.end - 1)), half, offset)
         yield Slope(first.start, last.end - 1, size)
 

@@ -64,11 +64,11 @@ class Level:
     def variance_at(self, place: float) -> float:
         return self.variance / len(self) + self.slope_variance * (place - (self.start + self.end - 1) / 2) ** 2
 
-    def p_of_slope(self, worth_one: float) -> float:
-        return two_sided_p(self.slope / max(math.sqrt(self.slope_variance * worth_one), NO_NOISE), self.df)
+    def p_of_slope(self, inflation: float) -> float:
+        return two_sided_p(self.slope / max(math.sqrt(self.slope_variance * inflation), NO_NOISE), self.df)
 
 
-class Place(NamedTuple):
+class StepPosition(NamedTuple):
     """The likeliest first point of a level, and the least and the most that it may be."""
 
     first: int
@@ -76,10 +76,10 @@ class Place(NamedTuple):
     latest: int
 
 
-def place_between(values: Floats, before: Level, after: Level, worth_one: float = 1) -> Place:
+def place_between(values: Floats, before: Level, after: Level, inflation: float = 1) -> StepPosition:
     """Go by the likelihood of Student's t, whose long tails keep an outlier from moving the step."""
     places = np.arange(before.start, after.end)
-    spreads = [math.sqrt(level.variance * worth_one) + NO_NOISE for level in (before, after)]
+    spreads = [math.sqrt(level.variance * inflation) + NO_NOISE for level in (before, after)]
     if min(len(before), len(after)) < ENOUGH_POINTS or max(spreads) < 2 * min(spreads):
         spreads = [math.sqrt(np.average(np.square(spreads), weights=[before.df, after.df]))] * 2
     old, new = _surprise(values, before, places, spreads[0]), _surprise(values, after, places, spreads[1])
@@ -87,7 +87,7 @@ def place_between(values: Floats, before: Level, after: Level, worth_one: float 
     firsts, costs = places[1:], (old - new).cumsum()[:-1]
     allowed = (firsts >= before.start + SHORTEST_LEVEL) & (firsts <= after.end - SHORTEST_LEVEL)
     plausible = firsts[costs <= costs[allowed].min() + PLAUSIBLE]
-    return Place(int(firsts[allowed][costs[allowed].argmin()]), int(plausible[0]), int(plausible[-1]))
+    return StepPosition(int(firsts[allowed][costs[allowed].argmin()]), int(plausible[0]), int(plausible[-1]))
 
 
 def _surprise(values: Floats, level: Level, places: Integers, spread: float) -> Floats:

@@ -25,7 +25,7 @@ def robust_deviation(values: Floats) -> float:
     return 1.4826 * float(np.median(np.abs(values - np.median(values))))
 
 
-def memory(pieces: list[Floats]) -> float:
+def variance_inflation(pieces: list[Floats]) -> float:
     """Return how many neighbouring points are worth one, given the normal scores of each level's points.
 
     Fitting a level, and choosing where it ends, each hide about 1 / n of the correlation between neighbours.

@@ -7,14 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from rrbstats.stats import Floats
-from rrbstats.stats.steps.noise import NO_NOISE, memory, normal_scores, robust_deviation
+from rrbstats.stats.steps.noise import NO_NOISE, normal_scores, robust_deviation, variance_inflation
 from rrbstats.stats.student import two_sided_p
 
 # A t-test on the values trusts that they are normal, so it must hold even if the noise were this many times as large.
 DISTRUST_OF_VALUES = 2.5
 POINTS_A_STRAY = 8
-# A step that once passed by this factor stays for as long as it passes a plain test.
-BEYOND_DOUBT, P_OF_A_BLURRED_STEP = 300, 0.05
+# A step whose p-value was once this many times below the level is sure. It stays while it passes a plain test.
+SURE_STEP_FACTOR, P_OF_A_BLURRED_STEP = 300, 0.05
 # A sharp step shows in this many points on either side, whatever the levels do further off.
 NEARBY = 12
 # A level that is left again for about the one before is a blip, if it lasts for at most this share of the series.
@@ -38,10 +38,10 @@ class Pruner:
         edges = [0, *cuts, len(self._values)]
         sure: set[int] = set()
         while len(edges) > 2:
-            worth_one = memory([self._scores(start, end) for start, end in pairwise(edges)])
-            doubts = {cut: self._doubt(start, cut, end, worth_one) for start, cut, end in _windows(edges, 3)}
+            inflation = variance_inflation([self._scores(start, end) for start, end in pairwise(edges)])
+            doubts = {cut: self._doubt(start, cut, end, inflation) for start, cut, end in _windows(edges, 3)}
             # Dropping a neighbour may blur a step that was beyond doubt, and must not cost it its place.
-            sure |= {cut for cut, (_, p) in doubts.items() if p <= self._level / BEYOND_DOUBT}
+            sure |= {cut for cut, (_, p) in doubts.items() if p <= self._level / SURE_STEP_FACTOR}
             sure -= {cut for cut, (_, p) in doubts.items() if p > P_OF_A_BLURRED_STEP}
             if failed := [cut for cut, (_, p) in doubts.items() if p > self._level and cut not in sure]:
                 edges.remove(max(failed, key=doubts.__getitem__))
@@ -51,13 +51,13 @@ class Pruner:
                 break
         return edges[1:-1]
 
-    def _doubt(self, start: int, cut: int, end: int, worth_one: float) -> tuple[float, float]:
+    def _doubt(self, start: int, cut: int, end: int, inflation: float) -> tuple[float, float]:
         """Return how soon a cut should go, and its p-value. Those that are too small go first, the smallest first."""
         size, df = abs(self._median(cut, end) - self._median(start, cut)), end - start - 2
         if size <= self._least:
             return 2 - size, 1
         t_of_ranks, t_of_values = self._evidence(start, cut, end)
-        t_of_ranks /= math.sqrt(worth_one)
+        t_of_ranks /= math.sqrt(inflation)
         # A large step beside a short level may pass only once that has grown, so the order goes by all the evidence.
         return -max(t_of_ranks, t_of_values), two_sided_p(max(t_of_ranks, t_of_values / DISTRUST_OF_VALUES), df)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rrbstats.stats import Floats
 from rrbstats.stats.steps.levels import ENOUGH_POINTS, Level
-from rrbstats.stats.steps.noise import memory, normal_scores
+from rrbstats.stats.steps.noise import normal_scores, variance_inflation
 
 # What a slope or a further level must explain, in variances of the noise, times the logarithm of the series' length.
 PENALTY = 3
@@ -41,7 +41,7 @@ def _drift(values: Floats, start: int, end: int, p_needed: float) -> Level | Non
     if end - start < ENOUGH_POINTS:
         return None
     line = Level.through(values, start, end, sloping=True)
-    return line if line.p_of_slope(memory([normal_scores(line.residuals)])) < p_needed else None
+    return line if line.p_of_slope(variance_inflation([normal_scores(line.residuals)])) < p_needed else None
 
 
 def _running_sums(flats: list[Level]) -> Floats:

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from rrbstats import InputError, load, studies, trend
-from rrbstats.git_command import git
+from rrbstats._git import git
 from tests.factories import SAMPLES, START, cli, hyperfine, needs_samples, rrb, write
 
 HASHES = [hashlib.sha1(bytes([number])).hexdigest() for number in range(30)]

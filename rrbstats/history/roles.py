@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rrbstats.errors import InputError, listing, suggest
-from rrbstats.readers.histories import names
+from rrbstats.history import names
 from rrbstats.runs.dates import moments_of
 
 # A cell with a unit or a clock's colon counts, so that it is refused and its column not passed over.

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from rrbstats.errors import InputError
+from rrbstats.history import names
+from rrbstats.history.order import are_numbered, by_moment, by_title, checked_by_git
+from rrbstats.history.roles import NUMBER, Roles, roles_of
+from rrbstats.history.series import MOST_VALUES, History, Observation, Point, check_size, gathered
 from rrbstats.readers.file import File
-from rrbstats.readers.histories import names
-from rrbstats.readers.histories.order import are_numbered, by_moment, by_title, checked_by_git
-from rrbstats.readers.histories.roles import NUMBER, Roles, roles_of
 from rrbstats.readers.tables import cells
 from rrbstats.readers.tables.columns import Columns
 from rrbstats.readers.tables.delimited import read_frame
 from rrbstats.readers.tables.header import Header, first_lines
 from rrbstats.runs.dates import AmbiguousDates, moments_of
-from rrbstats.runs.history import MOST_VALUES, History, Observation, Point, check_size, gathered
 
 _NO_VALUE = ["", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>"]
 _TOTAL = re.compile(r"(grand )?totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?")

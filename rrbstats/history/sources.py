@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from rrbstats.analysis.history.from_runs import history_of
 from rrbstats.analysis.inputs import as_cohort
-from rrbstats.cohort import Cohort
 from rrbstats.errors import InputError, suggest
+from rrbstats.history import action_data, names
+from rrbstats.history.from_runs import history_of
+from rrbstats.history.series import Benchmark, History, Point, Series, check_size
 from rrbstats.readers.fields import measurements
 from rrbstats.readers.file import File
-from rrbstats.readers.histories import action_data, names
 from rrbstats.readers.recognise import READERS
 from rrbstats.runs import Run
-from rrbstats.runs.history import Benchmark, History, Point, Series, check_size
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import metric_named
 
 
@@ -79,7 +79,7 @@ def _from_file(file: File, by: str | None) -> History:
     try:
         if action_data.recognises(file):
             return action_data.read(file)
-        from rrbstats.readers.histories import table
+        from rrbstats.history import table
 
         return table.read_file(file, by)
     except InputError as error:
@@ -89,7 +89,7 @@ def _from_file(file: File, by: str | None) -> History:
 def _from_pandas(source: Any, by: str | None) -> History:
     import pandas as pd
 
-    from rrbstats.readers.histories.table import read_table
+    from rrbstats.history.table import read_table
 
     try:
         if isinstance(source, Mapping) and all(map(np.isscalar, source.values())):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rrbstats.analysis.history.changes import Changes, Drift, Step, magnitude
-from rrbstats.analysis.limits import Status
+from rrbstats.analysis.gate import Status
 from rrbstats.analysis.outcome import Verdict
 from rrbstats.errors import listing
+from rrbstats.history.changes import Changes, Drift, Step, magnitude
+from rrbstats.history.series import Series
 from rrbstats.runs.findings import Effect, Finding, finding_that
-from rrbstats.runs.history import Series
 from rrbstats.stats import Floats
 from rrbstats.stats.steps import FEWEST_POINTS
 from rrbstats.stats.steps.noise import robust_deviation
@@ -29,7 +29,7 @@ class Limit(NamedTuple):
     recent: int
 
 
-class Ruling(NamedTuple):
+class TrendRuling(NamedTuple):
     """`regressions` are the changes behind a failure, the largest first."""
 
     limit: Limit
@@ -38,7 +38,7 @@ class Ruling(NamedTuple):
     reasons: list[Finding]
 
 
-def rule(found: Changes, limit: Limit) -> Ruling:
+def rule(found: Changes, limit: Limit) -> TrendRuling:
     regressions = [
         change
         for name, changes in _regressions(found, limit).items()
@@ -47,8 +47,8 @@ def rule(found: Changes, limit: Limit) -> Ruling:
     ]
     reasons = [each for each in found.findings if each.effect != Effect.INFORMS]
     if regressions:
-        return Ruling(limit, "failed", sorted(regressions, key=magnitude, reverse=True), reasons)
-    return Ruling(limit, "inconclusive" if reasons else "passed", [], reasons)
+        return TrendRuling(limit, "failed", sorted(regressions, key=magnitude, reverse=True), reasons)
+    return TrendRuling(limit, "inconclusive" if reasons else "passed", [], reasons)
 
 
 def unconfirmed_steps(found: Changes, limit: Limit) -> Iterator[Finding]:

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from rrbstats.analysis.gate import MORE_RUNS_HELP, Ruling, Status, rule
 from rrbstats.analysis.inputs import Side, as_cohort, marked_baseline, split_into_sides
-from rrbstats.analysis.limits import MORE_RUNS_HELP, Ruling, Status, rule
-from rrbstats.breakdowns import Explanation
-from rrbstats.cohort import Cohort
-from rrbstats.comparison import compare
+from rrbstats.api.breakdowns import Explanation
+from rrbstats.api.compare import compare
+from rrbstats.api.results import Comparison, Endpoints
 from rrbstats.errors import InputError, listing
 from rrbstats.report import export
 from rrbstats.report.advice import gate_document
 from rrbstats.report.document import Document, Printable
-from rrbstats.results import Comparison, Endpoints
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.findings import Finding
 from rrbstats.runs.options import check_fraction
 from rrbstats.runs.quantities import ERROR_RATE, THROUGHPUT

@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
+from rrbstats.history.names import described
+from rrbstats.history.series import Benchmark, History, Observation, Point, gathered
 from rrbstats.readers.content import parse_json
 from rrbstats.readers.fields import measurements, shaped, unix_seconds
 from rrbstats.readers.file import File
-from rrbstats.readers.histories.names import described
-from rrbstats.runs.history import Benchmark, History, Observation, Point, gathered
 
 FILE_NAME = "data.js"
 _PREFIX = b"window.BENCHMARK_DATA"

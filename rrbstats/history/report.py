@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from rrbstats.analysis.history.changes import Changes, Drift, Event, Step, magnitude, short_label
-from rrbstats.analysis.history.ruling import Ruling
 from rrbstats.errors import listing
+from rrbstats.history.changes import Changes, Drift, Event, Step, magnitude, short_label
+from rrbstats.history.ruling import TrendRuling
 from rrbstats.report.document import MOST_ROWS, Code, Document, Notes, Paragraph, Table
 from rrbstats.report.export import as_json, finding_record, plain_value
 from rrbstats.runs.findings import as_caveats
@@ -25,7 +25,7 @@ STEP_COLUMNS = (
 )
 
 
-def document(found: Changes, ruling: Ruling | None, *, full: bool = False) -> Document:
+def document(found: Changes, ruling: TrendRuling | None, *, full: bool = False) -> Document:
     events = [Event(step.index, [step]) for step in found.steps] if full else _chosen(found, ruling)
     command = ruling and bisect_command(found, ruling)
     hidden = 0 if full else len(found.events) - len(events)
@@ -40,7 +40,7 @@ def document(found: Changes, ruling: Ruling | None, *, full: bool = False) -> Do
     )
 
 
-def bisect_command(found: Changes, ruling: Ruling) -> str | None:
+def bisect_command(found: Changes, ruling: TrendRuling) -> str | None:
     """Return what finds, or confirms, the commit of the largest regression."""
     steps = [change for change in ruling.regressions if isinstance(change, Step)]
     if not steps:
@@ -60,7 +60,7 @@ def bisect_command(found: Changes, ruling: Ruling) -> str | None:
     )
 
 
-def to_json(found: Changes, ruling: Ruling | None) -> str:
+def to_json(found: Changes, ruling: TrendRuling | None) -> str:
     numbers = {id(step): number for number, step in enumerate(found.steps)}
     body: dict[str, Any] = {
         "points": [point._asdict() for point in found.points],
@@ -104,7 +104,7 @@ def _summary(found: Changes) -> str:
     return f"{steps} in {len(found.series):,} series of {points} make {count(len(found.events), 'event')}: {largest}."
 
 
-def _verdict(found: Changes, ruling: Ruling) -> str:
+def _verdict(found: Changes, ruling: TrendRuling) -> str:
     limit = percent(ruling.limit.max_regression)
     recent = f"in the last {count(min(ruling.limit.recent, len(found.points)), 'point')}"
     if ruling.status == "passed":
@@ -142,7 +142,7 @@ def _weight(event: Event) -> float:
     return sum(map(magnitude, event.steps))
 
 
-def _chosen(found: Changes, ruling: Ruling | None) -> list[Event]:
+def _chosen(found: Changes, ruling: TrendRuling | None) -> list[Event]:
     """Return the events that fail the gate and the weightiest of the others, in order."""
     failing = ruling.regressions if ruling else []
     events = [Event(point, sorted(steps, key=lambda step: step not in failing)) for point, steps in found.events]

@@ -6,13 +6,13 @@ import numbers
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from rrbstats.analysis.history.changes import Changes, find_changes
-from rrbstats.analysis.history.checks import findings_of
-from rrbstats.analysis.history.ruling import Limit, Ruling, rule
-from rrbstats.analysis.history.sources import as_history
-from rrbstats.analysis.limits import Status
+from rrbstats.analysis.gate import Status
 from rrbstats.errors import InputError
-from rrbstats.report import trends
+from rrbstats.history import report
+from rrbstats.history.changes import Changes, find_changes
+from rrbstats.history.checks import findings_of
+from rrbstats.history.ruling import Limit, TrendRuling, rule
+from rrbstats.history.sources import as_history
 from rrbstats.report.document import Document, Printable, as_csv
 from rrbstats.runs.options import Options, check_fraction
 
@@ -50,7 +50,7 @@ class Trend(Changes, Printable):
     [36]
     """
 
-    _ruling: Ruling | None = None
+    _ruling: TrendRuling | None = None
 
     @property
     def status(self) -> Status | None:
@@ -58,7 +58,7 @@ class Trend(Changes, Printable):
         return self._ruling.status if self._ruling else None
 
     def document(self) -> Document:
-        return trends.document(self, self._ruling)
+        return report.document(self, self._ruling)
 
     def full(self) -> Document:
         """Return every step and every drift.
@@ -73,7 +73,7 @@ class Trend(Changes, Printable):
         >>> "+100.0%" in str(rrbstats.trend([1] * 10 + [2] * 10).full())
         True
         """
-        return trends.document(self, self._ruling, full=True)
+        return report.document(self, self._ruling, full=True)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the steps.
@@ -91,7 +91,7 @@ class Trend(Changes, Printable):
         """
         import pandas as pd
 
-        return pd.DataFrame(map(trends.step_columns, self.steps), columns=list(trends.STEP_COLUMNS))
+        return pd.DataFrame(map(report.step_columns, self.steps), columns=list(report.STEP_COLUMNS))
 
     def to_json(self) -> str:
         """Export the points' labels, the steps, events, drifts and findings, and any ruling.
@@ -106,7 +106,7 @@ class Trend(Changes, Printable):
         >>> '"direction": "up"' in rrbstats.trend([1] * 10 + [2] * 10).to_json()
         True
         """
-        return trends.to_json(self, self._ruling)
+        return report.to_json(self, self._ruling)
 
     def to_csv(self) -> str:
         """Export the steps at full precision.
@@ -121,7 +121,7 @@ class Trend(Changes, Printable):
         >>> rrbstats.trend([1] * 10 + [2] * 10).to_csv().splitlines()[1][:13]
         'value,10,9,10'
         """
-        return as_csv([trends.STEP_COLUMNS, *(list(trends.step_columns(step).values()) for step in self.steps)])
+        return as_csv([report.STEP_COLUMNS, *(list(report.step_columns(step).values()) for step in self.steps)])
 
 
 def trend(

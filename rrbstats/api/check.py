@@ -9,10 +9,10 @@ from typing import Any
 from rrbstats.analysis import checks
 from rrbstats.analysis.inputs import Side, as_cohort, deciding_metric, like_cohorts
 from rrbstats.analysis.pairing import paired_with_first
-from rrbstats.cohort import Cohort
 from rrbstats.report.advice import check_document
 from rrbstats.report.document import Document, Printable
 from rrbstats.report.inventory import inventory
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.findings import Caveat, Finding, as_caveats
 from rrbstats.runs.metrics import Metric
 

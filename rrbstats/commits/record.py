@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from rrbstats.cohort import Cohort
 from rrbstats.commits.checkouts import checked_out, set_up
 from rrbstats.commits.database_copies import with_database_copies
 from rrbstats.errors import InputError, listing
@@ -14,9 +13,10 @@ from rrbstats.recorder.cpu import can_pin
 from rrbstats.recorder.experiment import Experiment, read_experiment
 from rrbstats.recorder.jobs import usable_cores
 from rrbstats.recorder.progress import notice, record_with_progress
-from rrbstats.recorder.recording import Session, StoppingRule, sole_recorder
+from rrbstats.recorder.session import Session, StoppingRule, sole_recorder
 from rrbstats.recorder.signals import stop_signals_raise
 from rrbstats.runs import Goal
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import metric_named
 from rrbstats.runs.options import Options, check_fraction
 from rrbstats.runs.units import count

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rrbstats.analysis.breakdown import CHANGED
-from rrbstats.cohort import Cohort
-from rrbstats.comparison import compare_all
+from rrbstats.api.compare import compare_all
+from rrbstats.api.gate import Gate, gate
+from rrbstats.api.results import Comparison, Comparisons, Verdict
 from rrbstats.errors import InputError, listing
-from rrbstats.gating import Gate, gate
 from rrbstats.readers.content import parse_json, read_content
 from rrbstats.readers.formats import rrb
 from rrbstats.readers.loading import load
@@ -29,8 +29,8 @@ from rrbstats.recorder.measurement import Measurement
 from rrbstats.recorder.one_round import measure
 from rrbstats.recorder.output import run_document, write_run
 from rrbstats.recorder.process import RunFailed
-from rrbstats.results import Comparison, Comparisons, Verdict
 from rrbstats.runs import Goal
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.findings import codes
 from rrbstats.stats.sequential import FIRST_LOOK, FIRST_PASS, SequentialDesign
 

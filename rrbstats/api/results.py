@@ -15,7 +15,7 @@ from rrbstats.analysis.explanation import explain
 from rrbstats.analysis.outcome import Difference, Outcome, Row, Verdict
 from rrbstats.analysis.ranking import Ranking, rank
 from rrbstats.analysis.rows import percentile_rows
-from rrbstats.breakdowns import Breakdown, Endpoints, Explanation
+from rrbstats.api.breakdowns import Breakdown, Endpoints, Explanation
 from rrbstats.errors import InputError, suggest
 from rrbstats.report import export, outputs, ranking, wording
 from rrbstats.report.document import Document, Printable

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from rrbstats._git import git
 from rrbstats.errors import InputError
-from rrbstats.git_command import git
-from rrbstats.readers.histories.names import HASH
-from rrbstats.runs.history import Point
+from rrbstats.history.names import HASH
+from rrbstats.history.series import Point
 from rrbstats.runs.ordering import in_order
 
 

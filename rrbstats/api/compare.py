@@ -15,14 +15,14 @@ from rrbstats.analysis.checks import files, settings
 from rrbstats.analysis.checks.verdicts import mixed_result, outlier_run
 from rrbstats.analysis.inputs import Side, as_cohort, as_cohorts, deciding_metric, default_baseline
 from rrbstats.analysis.outcome import Row
-from rrbstats.analysis.pairing import Sides, face
+from rrbstats.analysis.pairing import Sides, pair_runs
 from rrbstats.analysis.rows import Tester
 from rrbstats.analysis.runs_needed import more_runs_to_settle
 from rrbstats.analysis.settings import differences
 from rrbstats.analysis.verdicts import judge, with_findings
-from rrbstats.cohort import Cohort
+from rrbstats.api.results import Comparison, Comparisons
 from rrbstats.errors import InputError, suggest
-from rrbstats.results import Comparison, Comparisons
+from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.estimates import metrics_of
 from rrbstats.runs.findings import ALL, Finding
 from rrbstats.runs.options import Options
@@ -227,7 +227,7 @@ def _test(baseline: Cohort, candidate: Cohort, tester: Tester) -> _Tested:
         ]
         return _Tested(suite.all_runs, with_findings(suite.overall, findings), benchmarks, findings, suite)
 
-    sides = face(baseline.runs, candidate.runs, options.paired)
+    sides = pair_runs(baseline.runs, candidate.runs, options.paired)
     if not sides.having(metric.quantity.name).a:  # No pair has the metric on both sides.
         sides = Sides(baseline.runs, candidate.runs)
     other_metrics = [each for each in metrics_of(sides.runs, options.percentiles) if each != metric]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rrbstats.analysis.history.changes import Changes, short_label
-from rrbstats.analysis.history.ruling import Limit, unconfirmed_steps
 from rrbstats.errors import listing
+from rrbstats.history.changes import Changes, short_label
+from rrbstats.history.ruling import Limit, unconfirmed_steps
 from rrbstats.runs.findings import Effect, Finding, finding, finding_that
 from rrbstats.runs.units import count, percent
 from rrbstats.stats import Floats

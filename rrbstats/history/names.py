@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from rrbstats.history.series import Benchmark
 from rrbstats.readers.tables.measures import BYTES_PER, SECONDS_PER
-from rrbstats.runs.history import Benchmark
 from rrbstats.runs.quantities import QUANTITIES
 
 COMMIT = re.compile(r"(git |head |source |parameter )?(commit( id| hash| sha1?)?|sha1?|hash|rev(ision)?)")

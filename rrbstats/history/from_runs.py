@@ -8,15 +8,15 @@ from pathlib import Path
 from rrbstats.analysis.checks import files
 from rrbstats.analysis.inputs import deciding_metric
 from rrbstats.analysis.settings import varying_keys
-from rrbstats.cohort import MISSING, Cohort, text_of
 from rrbstats.errors import InputError, listing
+from rrbstats.history import names
+from rrbstats.history.order import are_numbered, by_title, checked_by_git
+from rrbstats.history.series import Benchmark, History, Observation, Point, check_size, gathered
 from rrbstats.readers.fields import unix_seconds
-from rrbstats.readers.histories import names
-from rrbstats.readers.histories.order import are_numbered, by_title, checked_by_git
 from rrbstats.runs import Run, having
+from rrbstats.runs.cohort import MISSING, Cohort, text_of
 from rrbstats.runs.dates import AmbiguousDates, date_in, moments_of
 from rrbstats.runs.findings import Effect, Finding, finding
-from rrbstats.runs.history import Benchmark, History, Observation, Point, check_size, gathered
 from rrbstats.runs.quantities import ERROR_RATE
 from rrbstats.stats.patterns import bad_run
 

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rrbstats.analysis.outcome import Verdict
+from rrbstats.history.series import Benchmark, History, Point, Series
 from rrbstats.runs.findings import Finding
-from rrbstats.runs.history import Benchmark, History, Point, Series
 from rrbstats.stats import Floats
 from rrbstats.stats.steps import FEWEST_POINTS, fit_levels
 

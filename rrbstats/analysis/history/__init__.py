@@ -1,1 +1,0 @@
-"""From a history to its steps, its drift, and a ruling on its latest points."""

@@ -1,0 +1,1 @@
+"""All of `trend`: reading a history, its steps and drift, and the ruling on its latest points."""
