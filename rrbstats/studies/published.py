@@ -10,7 +10,7 @@ from rrbstats.plot.bars_and_dots import Bars, grouped_bars, label_rows, rows_hei
 from rrbstats.plot.canvas import axes, plain_log_ticks, unit_axis
 from rrbstats.plot.captions import as_title, describe, legend
 from rrbstats.plot.distributions import sorted_curves
-from rrbstats.plot.heat_map_and_front import Cell, Point, heat_map, points_and_front
+from rrbstats.plot.heat_map_and_front import Cell, Marker, heat_map, points_and_front
 from rrbstats.plot.style import colours
 from rrbstats.report.document import Document, Notes, Paragraph, Table
 from rrbstats.runs import Run
@@ -91,7 +91,7 @@ def _tradeoff(ax: Axes, figure: Figure, cohorts: Mapping[str, StudyCohort]) -> N
     points = []
     for label, cohort in cohorts.items():
         x, span = cohort.settings[figure.groups[0]], _range_of(cohort, figure)
-        points.append(Point(label, x, sum(span) / 2, (x, x), span))
+        points.append(Marker(label, x, sum(span) / 2, (x, x), span))
     points_and_front(ax, points, higher_is_better=(False, False))
     ax.set_ylim(bottom=0)
 
