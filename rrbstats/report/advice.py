@@ -97,7 +97,7 @@ def gate_document(
         *as_details(*_endpoint_blocks(by_endpoint, limit) if by_endpoint else []),
         *as_details(comparisons.table(result, notable).without_p()),
     ]
-    blocking, informing = comparisons.notes_by_weight(result, notable)
+    blocking, informing = comparisons.notes_by_weight(result, notable, limit)
     reasons = Notes([*as_caveats(of_the_gate), *blocking.items])
     more = Paragraph("--full, or .full() in Python, has every row, the p-values and the method.")
     return Document(*opening, *sharing_rows(tables), advice, reasons, *as_details(informing, more))

@@ -1,12 +1,13 @@
 """A comparison as a document: its summary, or every row with the method."""
 
+import math
 from collections.abc import Sequence
 
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.report import wording
 from rrbstats.report.document import Block, Document, Notes, Paragraph, Table, as_details
 from rrbstats.report.main_rows import main_rows, sharing_rows
-from rrbstats.runs.findings import Effect, Finding, in_words
+from rrbstats.runs.findings import Effect, Finding, codes, in_words
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.units import amount, count, p_value, percent
 
@@ -83,15 +84,39 @@ def caveats(results: Sequence[Outcome]) -> Notes:
     return Notes(list(dict.fromkeys(note for result in results for note in notes(result, result.findings))))
 
 
-def notes_by_weight(result: Outcome, shown: Sequence[Row]) -> tuple[Notes, Notes]:
-    """Word the findings that must be mended before the verdict is sure, and the others that bear on a row shown."""
-    relevant = findings_about(result, [row.metric for row in shown])
+def notes_by_weight(result: Outcome, shown: Sequence[Row], limit: float | None = None) -> tuple[Notes, Notes]:
+    """Word the findings that must be mended before the verdict is sure, and the others that could change one."""
+    relevant = findings_about(result, [row.metric for row in shown], limit)
     blocking = [each for each in relevant if each.effect != Effect.INFORMS and each.bears_on(result.deciding.metric)]
     return Notes(notes(result, blocking)), Notes(notes(result, [each for each in relevant if each not in blocking]))
 
 
-def findings_about(result: Outcome, metrics: Sequence[Metric]) -> list[Finding]:
-    return [each for each in result.findings if any(map(each.bears_on, [result.deciding.metric, *metrics]))]
+def findings_about(result: Outcome, metrics: Sequence[Metric], limit: float | None = None) -> list[Finding]:
+    """Keep those that could change the verdict on one of these metrics, or the ruling of a gate with this `limit`."""
+    shown = [result.deciding.metric, *metrics]
+    return [
+        each
+        for each in result.findings
+        if any(_concerns(each, metric) for metric in shown) and _could_turn(result, each.sway, limit)
+    ]
+
+
+def _concerns(finding: Finding, metric: Metric) -> bool:
+    only = codes()[finding.code].quantities if finding.code in codes() else ()
+    return finding.bears_on(metric) and (not only or metric.quantity.name in only)
+
+
+def _could_turn(result: Outcome, sway: float, limit: float | None) -> bool:
+    """Tell whether the answer would be another if the deciding change were off by `sway`."""
+    row, margin = result.deciding, result.options.margin
+
+    def answer_at(shift: float) -> tuple[bool, ...]:
+        least, worst = row.least_loss + shift, row.worst_loss + shift
+        if limit is not None:
+            return worst <= limit, least > 0 and row.loss + shift > limit
+        return least > 0, worst < 0, -margin < least and worst < margin
+
+    return math.isinf(sway) or len({answer_at(-sway), answer_at(0), answer_at(sway)}) > 1
 
 
 def notes(result: Outcome, findings: Sequence[Finding]) -> list[tuple[str, str]]:

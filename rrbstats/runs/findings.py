@@ -1,7 +1,8 @@
 """Findings: what a check saw that bears on trust. `findings.toml` describes every code."""
 
+import math
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -63,6 +64,8 @@ class Finding:
         It can only make the candidate look better than it is, so a verdict of "regressed" stands.
     fails_gate
         It is bad enough to fail a gate, and not just to keep it from passing.
+    sway
+        The most that it may have moved the deciding change, as a fraction; infinite where that is not known.
 
     Examples
     --------
@@ -79,6 +82,7 @@ class Finding:
     summary: str = ""
     flatters: bool = False
     fails_gate: bool = False
+    sway: float = math.inf
 
     def bears_on(self, metric: Metric, part: str | None = None) -> bool:
         """Tell whether it concerns a metric: over everything, or only in one part.
@@ -118,6 +122,7 @@ class FindingCode(NamedTuple):
     remedy: str
     blocks: str = ""
     summary: str = ""
+    quantities: Sequence[str] = ()
 
 
 @cache

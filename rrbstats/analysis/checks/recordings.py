@@ -1,6 +1,8 @@
 """Checks of which recordings the sides come from, and of what those were too short to show."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from rrbstats.analysis.settings import differences, known_values
 from rrbstats.errors import listing
 from rrbstats.runs import Run
 from rrbstats.runs.findings import Effect, Finding, finding
+from rrbstats.runs.quantities import CPU, GC_TIME
+from rrbstats.runs.run import has_endpoints
 
 ENOUGH_FULL_COLLECTIONS = 10
 # A gem's thread that retries on a timer is refused more often now on one side, now on the other.
@@ -71,7 +75,17 @@ def few_full_collections(evidence: Evidence) -> Iterator[Finding]:
     if min(totals.values()) < ENOUGH_FULL_COLLECTIONS and (any(totals.values()) or is_about_gc):
         seen = listing(f"{total} in {label}" for label, total in totals.items())
         message = f"The timed requests hold too few full garbage collections to average them: {seen}."
-        yield finding("few_full_collections", message)
+        sway = math.inf if is_about_gc else _share_of_collections(evidence.sides.runs, max(totals.values()))
+        yield replace(finding("few_full_collections", message), sway=sway)
+
+
+def _share_of_collections(runs: Sequence[Run], collections: int) -> float:
+    """Return the most of one side's time that so many full collections take, going by the longest pause seen."""
+    if not all(has_endpoints(run, GC_TIME) and has_endpoints(run, CPU) for run in runs):
+        return math.inf
+    longest = max(run.samples[GC_TIME.name].max() for run in runs)
+    of_a_side = sum(run.samples[CPU.name].sum() for run in runs) / 2
+    return float(collections * longest / of_a_side)
 
 
 def _recorded(runs: Sequence[Run]) -> list[Run]:
