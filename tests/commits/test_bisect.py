@@ -1,15 +1,18 @@
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import rrbstats
 from benchmarks.bisection import asking, outcome
-from rrbstats.commits.bisecting import Bisection
+from rrbstats.commits.bisecting import Bisection, Bisector
 from rrbstats.commits.search import Culprit, Search
-from tests.factories import cli
+from tests.factories import cli, write
+
+SERVER = 'command = "serve {port}"\npaths = ["/"]\nload_threads = 1'
 
 
 def found(times, noise=0.003, broken=(), seed=0):
@@ -70,6 +73,31 @@ def test_each_sentence_keeps_to_one_sign(metric, before, after, headline, whole)
         f'bad "New" {headline}.',
         f"Between good and bad the whole change is {whole}, over 3 rounds.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("change", "waits_differ", "schedule"),
+    [
+        (0.02, False, "duet"),
+        (-0.1, False, "duet"),
+        (0.019, False, "turns"),
+        (0.1, True, "turns"),
+        (None, False, "turns"),
+    ],
+)
+def test_only_a_clear_change_in_computing_is_searched_in_duets(repo, change, waits_differ, schedule):
+    repo.commit("Next")
+    file = write(repo.folder / "server.toml", SERVER)
+    bisector = Bisector(file, repo.first, "main", None, None, rounds=4, jobs=1)
+    whole = None if change is None else SimpleNamespace(change=change)
+
+    def confirm(before, after):
+        assert bisector._experiment(before, after).schedule == "duet"
+        bisector._waits_differ = waits_differ
+        return whole
+
+    assert bisector._confirmed_in_a_duet(SimpleNamespace(confirm=confirm), 1) is (whole if schedule == "duet" else None)
+    assert bisector._experiment(0, 1).schedule == schedule
 
 
 @pytest.mark.slow
