@@ -14,7 +14,7 @@ test: $(VENV)/.test
 quick: $(VENV)/.test  ## The tests that are not marked as slow.
 	$(BIN)/pytest -n auto --maxprocesses 4 -q -m "not slow"
 
-docs: $(VENV)/.test  ## Store the output and the pictures of the manual's examples, and the table of findings.
+docs: $(VENV)/.test  ## Store the output and the pictures of the manual's examples, the table of findings and the Python reference.
 	$(BIN)/python -m tests.manual
 
 lab: $(VENV)/.lab

@@ -15,7 +15,7 @@ from matplotlib import pyplot
 
 from rrbstats._git import git
 from rrbstats.cli import main
-from tests import findings_table
+from tests import findings_table, python_reference
 from tests.factories import ROOT, cli, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -103,6 +103,7 @@ def refreshed(page, pictures=False):
 if __name__ == "__main__":
     matplotlib.use("agg")
     findings_table.PAGE.write_text(findings_table.with_tables(findings_table.PAGE.read_text()))
+    python_reference.PAGE.write_text(python_reference.text())
     for page in PAGES:
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             os.environ["XDG_CACHE_HOME"] = str(Path(scratch, ".cache"))

@@ -5,9 +5,11 @@ import tomllib
 
 import pytest
 
+import rrbstats
 from rrbstats import plot
 from rrbstats.cli import main
 from rrbstats.recorder.experiment import Variant
+from tests import python_reference
 from tests.factories import ROOT
 from tests.manual import BLOCK, PAGES, lay_out, refreshed
 
@@ -34,9 +36,12 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "data/README.md"], ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "data/README.md", ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = BLOCK.sub(lambda block: block[0].replace(block["text"], ""), page.read_text())
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
@@ -53,6 +58,12 @@ def test_every_plot_is_in_the_gallery_and_every_command_in_the_reference():
     assert set(re.findall(r"plot\.(\w+)\(", (ROOT / "docs/gallery.md").read_text())) == set(plot.__all__)
     reference = (ROOT / "docs/reference.md").read_text()
     assert [name for name in main.list_commands(None) if f"`{name}" not in reference] == []
+
+
+def test_the_python_reference_is_current_and_has_every_public_name():
+    assert python_reference.PAGE.read_text() == python_reference.text(), "run `make docs`"
+    names = [*rrbstats.__all__, *(f"plot.{name}" for name in plot.__all__), "Gate.require", "Comparison.to_frame"]
+    assert {f"rrbstats{name.lower().replace('.', '')}" for name in names} <= anchors(python_reference.PAGE)
 
 
 def test_the_first_pages_stay_short():
