@@ -11,7 +11,6 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
-import chardet
 import msgspec
 
 from rrbstats.errors import InputError
@@ -137,6 +136,11 @@ def _as_utf8(data: bytes) -> bytes:
 
 
 def _encoding(data: bytes) -> str:
+    # Nearly every file is plain ASCII, and guessing takes longer than reading it. NULs may be a sign of UTF-16.
+    if data.isascii() and b"\0" not in data:
+        return "utf-8"
+    import chardet
+
     # chardet names no encoding for what is not text.
     return chardet.detect(data, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"] or "utf-8"
 
