@@ -72,7 +72,7 @@ def check_size(points: int, series: int = 1) -> None:
     if points > MOST_POINTS:
         raise InputError(f"it has {points:,} points, and the limit is {MOST_POINTS:,}. Give the latest ones")
     if points * series > MOST_VALUES:
-        raise InputError(f"it has {series:,} series of {points:,} points, and the limit is {MOST_VALUES:,} values")
+        raise InputError(f"its series of {points:,} points hold more values than the limit of {MOST_VALUES:,}")
 
 
 def gathered(points: Sequence[Point], observations: Iterable[Observation]) -> list[Series]:
@@ -80,10 +80,12 @@ def gathered(points: Sequence[Point], observations: Iterable[Observation]) -> li
     places = {point.label: place for place, point in enumerate(points)}
     cells: dict[tuple[Benchmark, str], dict[int, list[float]]] = {}
     for point, benchmark, machine, value in observations:
-        cells.setdefault((benchmark, machine), {}).setdefault(places[point], []).append(value)
+        if (benchmark, machine) not in cells:
+            check_size(len(points), len(cells) + 1)
+            cells[benchmark, machine] = {}
+        cells[benchmark, machine].setdefault(places[point], []).append(value)
     if not cells:
         raise InputError("it has no values")
-    check_size(len(points), len(cells))
     has_machines = len({machine for _, machine in cells}) > 1
     series = []
     for (benchmark, machine), by_place in cells.items():

@@ -29,7 +29,9 @@ def read_file(file: File, by: str | None) -> History:
     if isinstance(file.json, list):
         return read_table(pd.DataFrame(file.json).rename(columns={0: "value"}), by)
     header = _header(file)
-    return read_table(read_frame(file.data, header), by, header.columns, [file.path.parent, Path.cwd()])
+    # One row past the limit is enough to refuse the table.
+    frame = read_frame(file.data, header, most_rows=MOST_VALUES // len(header.names) + 1)
+    return read_table(frame, by, header.columns, [file.path.parent, Path.cwd()])
 
 
 def read_table(
@@ -37,7 +39,7 @@ def read_table(
 ) -> History:
     """`by` names the column of the points, and `folders` may be in a repository that knows their commits."""
     if frame.size > MOST_VALUES:
-        raise InputError(f"it has {frame.size:,} cells, and the limit is {MOST_VALUES:,}")
+        raise InputError(f"it has more cells than the limit of {MOST_VALUES:,}")
     texts = _texts(frame)
     texts = texts[(texts != "").any(axis="columns") | (len(texts.columns) == 1)]
     roles = roles_of(texts, by)

@@ -17,21 +17,21 @@ _THOUSANDS_POINT = re.compile(rb"\.\d{3}(?!\d)")
 _FLAGS = ("true", "True", "TRUE", "false", "False", "FALSE")
 
 
-def read_frame(data: bytes, header: Header) -> pd.DataFrame:
-    """Return the rows below `header`, indexed by their line in `data`."""
+def read_frame(data: bytes, header: Header, most_rows: int | None = None) -> pd.DataFrame:
+    """Return the rows below `header`, indexed by their line in `data`. Reading stops after `most_rows`."""
     # Decoding can make the text up to three times as long as the head in which the header was found.
     offset = sum(map(len, data[: 3 * HEAD_BYTES].splitlines(keepends=True)[: header.line]))
     _check_size(data, header, offset)
     refuse_nul_bytes(data)  # pandas would end the cell there and read a shorter number.
     _check_last_line(data, header)
-    frame = _parse(data, header, offset)
+    frame = _parse(data, header, offset, most_rows)
     for place, column in frame.items():
         if header.columns.has_settings and _holds_flags(column):
             frame[place] = column.str.lower() == "true"
     return frame.set_axis(header.names, axis="columns").set_axis(frame.index + header.line + 1)
 
 
-def _parse(data: bytes, header: Header, offset: int) -> pd.DataFrame:
+def _parse(data: bytes, header: Header, offset: int, most_rows: int | None) -> pd.DataFrame:
     buffer = io.BytesIO(data)
     buffer.seek(offset)
     has_padded_quotes = b' "' in data[:HEAD_BYTES]
@@ -44,6 +44,7 @@ def _parse(data: bytes, header: Header, offset: int) -> pd.DataFrame:
                 sep=header.separator,
                 header=None,
                 names=range(len(header.names)),
+                nrows=most_rows,
                 index_col=False,
                 dtype=_text_types(data, header),
                 skip_blank_lines=False,
