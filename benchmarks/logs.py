@@ -1,5 +1,6 @@
-"""Streaming a Rails log against its targets: python -m benchmarks.logs"""
+"""Streaming a Rails log against its targets: python -m benchmarks.logs [MEGABYTES]"""
 
+import compileall
 import contextlib
 import gzip
 import re
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import rrbstats
 from benchmarks.simulation import print_table
-from benchmarks.speed import medians, process
+from benchmarks.speed import ROOT, medians, process
 
 PLAIN_LOOP = r"""
 import re, sys
@@ -21,7 +22,6 @@ for line in open(sys.argv[1]):
         times.append(int(match[2]))
 """
 LOAD = "import sys, rrbstats; rrbstats.load(sys.argv[1])"
-GB = 10**9
 REQUEST = "method=GET path=/ controller=A action=a status=200 duration=1.00"
 # Each makes a log whose size is in proportion to its argument.
 AWKWARD = {
@@ -40,11 +40,11 @@ def repeat(text, size, path):
     return path
 
 
-def measure(name, text, folder):
-    small, large = repeat(text, GB // 10, folder / "small.log"), repeat(text, GB, folder / "large.log")
+def measure(name, text, size, folder):
+    small, large = repeat(text, size // 10, folder / "small.log"), repeat(text, size, folder / "large.log")
     jobs = [partial(process, "-c", *job) for job in ((PLAIN_LOOP, large), (LOAD, large), (LOAD, small))]
     (plain, _), (ours, memory), (tenth, _) = medians(jobs, repeats=3)
-    requests = text.count(b"Completed ") * (GB // len(text))
+    requests = text.count(b"Completed ") * (size // len(text))
     row = [name, f"{requests:,}", f"{ours:.1f} s", f"{ours / plain:.1f}", f"{ours / tenth:.1f}", f"{memory:.0f} MiB"]
     return row, ours <= 3 * plain and ours <= 12 * tenth and memory <= 500
 
@@ -63,14 +63,17 @@ def growth(make, folder):
 
 
 if __name__ == "__main__":
+    megabytes = int(sys.argv[1]) if sys.argv[1:] else 1000
+    size = megabytes * 10**6
+    compileall.compile_dir(ROOT / "rrbstats", quiet=1)
     files = sorted(rrbstats.studies.recorded("redmine-logs").glob("*/*.gz"))
     whole = b"".join(gzip.decompress(path.read_bytes()) for path in files)
     bare = b"".join(re.findall(rb".*(?:Started|Processing by|Completed) .*\n", whole))
     with tempfile.TemporaryDirectory() as folder:
-        row, is_met = measure("Redmine's, repeated", whole, Path(folder))
-        dense, _ = measure("The same, with only three lines a request", bare, Path(folder))
+        row, is_met = measure("Redmine's, repeated", whole, size, Path(folder))
+        dense, _ = measure("The same, with only three lines a request", bare, size, Path(folder))
         growths = {name: growth(make, Path(folder)) for name, make in AWKWARD.items()}
     print_table(["Awkward log", "Times a tenth of it (limit 20)"], [[name, f"{g:.1f}"] for name, g in growths.items()])
-    header = ["1 GB of log", "Requests", "`load`", "Times the plain loop (limit 3)", "Times a tenth of it (12)"]
-    print_table([*header, "Peak memory (500 MiB)"], [row, dense])
+    header = [f"{megabytes:,} MB of log", "Requests", "`load`", "Times the plain loop (limit 3)"]
+    print_table([*header, "Times a tenth of it (12)", "Peak memory (500 MiB)"], [row, dense])
     sys.exit(not is_met or max(growths.values()) > 20)

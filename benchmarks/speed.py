@@ -80,13 +80,17 @@ def compare(folder, cwd=ROOT):
 
 
 def comparing(scratch, rng):
-    few, many = (write_files(scratch / str(n), rng, n, cohorts=2, threads=30, requests=200) for n in (120, 1200))
+    few = write_files(scratch / "comparing", rng, 120, cohorts=2, threads=30, requests=200)
     jobs = [partial(process, "-c", PLAIN_SCRIPT, few), partial(process, "-c", FLOOR_SCRIPT, few), partial(compare, few)]
-    plain, floor, small = medians(jobs, repeats=15)[:, 0]
-    [[large, memory]] = medians([partial(compare, many)], repeats=3)
+    plain, floor, small = medians(jobs, repeats=11)[:, 0]
     against = f"0.7 times a plain script ({plain:.3g} s); the floor is {floor:.3g} s"
     yield "`compare`, 120 files of 6,000 requests", small, 0.7 * plain, "s", against
-    yield "`compare`, 1,200 files", large, 12 * small, "s", "12 times the above"
+
+
+def many_files(scratch, rng):
+    folders = [write_files(scratch / str(n), rng, n, cohorts=2, threads=30, requests=200) for n in (120, 1200)]
+    (small, _), (large, memory) = medians([partial(compare, folder) for folder in folders], repeats=3)
+    yield "`compare`, 1,200 files", large, 12 * small, "s", "12 times 120 files"
     yield "`compare`, 1,200 files: peak memory", memory, 600, "MiB", "fixed"
 
 
@@ -142,7 +146,7 @@ def drawing(scratch, rng):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (comparing, many_cohorts, reading, many_endpoints, drawing)}
+    jobs = {job.__name__: job for job in (comparing, many_files, many_cohorts, reading, many_endpoints, drawing)}
     compileall.compile_dir(ROOT / "rrbstats", quiet=1)  # As pip does on installing, and has done for the libraries.
     results = []
     with tempfile.TemporaryDirectory() as folder:
