@@ -3,9 +3,9 @@
 import numpy as np
 
 import rrbstats
-from benchmarks.simulation import in_parallel, print_table
+from benchmarks.simulation import in_parallel, make_run, print_table
 from rrbstats.commits.search import Search
-from rrbstats.runs import Round, Run
+from rrbstats.runs import Round
 from rrbstats.stats.sequential import FIRST_LOOK, SequentialDesign
 
 COMMITS, CAP, TRIALS = 32, 20, 200
@@ -20,7 +20,7 @@ def asking(rng, times, noise, broken=(), rounds_made=None):
             return None
         a, b = (
             [
-                Run(samples={"time": np.array([time])}, round=Round("r", number), schedule="turns", design=design)
+                make_run(samples={"time": np.array([time])}, round=Round("r", number), schedule="turns", design=design)
                 for number, time in enumerate(times[place] * rng.lognormal(0, noise / np.sqrt(2), CAP))
             ]
             for place in (question.before, question.after)

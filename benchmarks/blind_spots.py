@@ -3,8 +3,8 @@
 import numpy as np
 
 import rrbstats
-from benchmarks.simulation import in_parallel, print_table
-from rrbstats.runs import Round, Run
+from benchmarks.simulation import in_parallel, make_run, print_table
+from rrbstats.runs import Round
 from rrbstats.stats.sequential import FIRST_LOOK, SequentialDesign
 
 TRIALS = 2000
@@ -54,7 +54,7 @@ def stops_with_a_pass(rng, share, cap=30):
     slowdowns = (1, np.where(rng.random(cap) < share, 1 + 0.1 / share, 1))
     a, b = (
         [
-            Run(samples={"time": np.array([time])}, round=Round("", number), schedule="turns", design=design)
+            make_run(samples={"time": np.array([time])}, round=Round("", number), schedule="turns", design=design)
             for number, time in enumerate(machine * steady(rng, cap) * slowdown)
         ]
         for slowdown in slowdowns

@@ -4,14 +4,13 @@ It needs the subjects that data/replications/setup.sh puts in $LAB, two idle cor
 """
 
 import sys
-from dataclasses import replace
 
 import msgspec
 import numpy as np
 
 import rrbstats
 from benchmarks.schedules import SUBJECTS, change, record, redmine
-from benchmarks.simulation import print_table
+from benchmarks.simulation import changed, print_table
 from rrbstats.recorder.experiment import read_experiment
 from rrbstats.recorder.signals import stop_signals_raise
 
@@ -45,7 +44,7 @@ def false_alarms(recorded=6, draws=200):
             pairs = [
                 rng.choice(rounds[number], 2, replace=False) for number in rng.choice(recorded, size, replace=False)
             ]
-            a, b = ([replace(run, settings={}) for run in side] for side in zip(*pairs, strict=True))
+            a, b = ([changed(run, settings={}) for run in side] for side in zip(*pairs, strict=True))
             result = rrbstats.compare(a, b, percentiles=[])
             tables = (result.queries(), result.queries("db_time"), result.methods())
             flagged.append([any(row.verdict in ("improved", "regressed") for row in each.rows) for each in tables])

@@ -6,8 +6,8 @@ The runs are made as the reader of Rails logs makes them, in whole milliseconds;
 import numpy as np
 
 import rrbstats
-from benchmarks.simulation import in_parallel, print_table
-from rrbstats.runs import EndpointColumn, Origin, Requests, Run
+from benchmarks.simulation import in_parallel, make_run, print_table
+from rrbstats.runs import EndpointColumn, Origin, Requests
 
 TRIALS = 500
 FILES, REQUESTS = 6, 2000
@@ -17,7 +17,7 @@ LUCK = 0.02
 def log_run(endpoints, milliseconds, failed, **details):
     names = [f"Page{number}Controller#show" for number in range(endpoints.max() + 1)]
     column = EndpointColumn(names, endpoints[~failed], EndpointColumn(names, endpoints[failed]).counts())
-    return Run(
+    return make_run(
         samples={"request": milliseconds[~failed].round() / 1000, "error_rate": np.array([failed.mean()])},
         requests=Requests(endpoints=column),
         failures=int(failed.sum()),

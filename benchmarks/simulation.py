@@ -2,11 +2,13 @@
 
 import json
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
 from rrbstats import Cohort
 from rrbstats.runs import Requests, Round, Run
+from rrbstats.runs.shortcuts import Shortcut
 
 START = 1_700_000_000
 
@@ -16,11 +18,26 @@ def request_times(rng, *, scale=1.0, luck=0.02, spread=0.7, threads=10, requests
     return scale * rng.lognormal(0, luck) * rng.lognormal(np.log(0.14), spread, (threads, requests))
 
 
+def changed(run, **details):
+    """Return a copy of a run. `details` are its own fields, or those of its parts, such as `round`."""
+    for name, value in details.items():
+        shortcut = vars(Run).get(name)
+        if isinstance(shortcut, Shortcut):
+            run = replace(run, **{shortcut.part: replace(getattr(run, shortcut.part), **{name: value})})
+        else:
+            run = replace(run, **{name: value})
+    return run
+
+
+def make_run(samples, **details):
+    return changed(Run(samples=samples), **details)
+
+
 def run_of(times, **details):
     totals = times.sum(axis=1)
     samples = {"request": times.ravel(), "thread": totals, "throughput": np.array([times.size / totals.max()])}
     requests = Requests(samples["request"], thread_sizes=(times.shape[1],) * len(times))
-    return Run(samples=samples, requests=requests, **details)
+    return make_run(samples, requests=requests, **details)
 
 
 def cohort(rng, runs, **shape):

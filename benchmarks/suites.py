@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import rrbstats
-from benchmarks.simulation import in_parallel, print_table
+from benchmarks.simulation import in_parallel, make_run, print_table
 
 BENCHMARKS, NOISE, SLOWDOWN, TRIALS = 10, 0.05, 1.1, 1000
 
@@ -15,7 +15,7 @@ def suite(rng, passes, correlation, *, in_files, scale=1.0):
     shared, own = rng.normal(size=(passes, 1)), rng.normal(size=(passes, BENCHMARKS))
     times = scale * np.exp(NOISE * (np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own))
     return [
-        rrbstats.Run(
+        make_run(
             samples={"time": np.array([(1 + benchmark) * time])},
             benchmark=f"b{benchmark}",
             path=Path(f"{number}.json") if in_files else None,

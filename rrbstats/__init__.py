@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from rrbstats._signatures import hide_type_hints
 from rrbstats.analysis.outcome import Row, Verdict
-from rrbstats.api.breakdowns import Breakdown, Explanation
+from rrbstats.api.breakdowns import Breakdown, Endpoints, Explanation
 from rrbstats.api.check import Check, check, ls
 from rrbstats.api.compare import compare, compare_all
 from rrbstats.api.gate import Gate, gate
 from rrbstats.api.plan import Plan, plan, stopping_levels
-from rrbstats.api.results import Comparison, Comparisons, Endpoints
+from rrbstats.api.results import Comparison, Comparisons
 from rrbstats.api.trend import Trend, trend
 from rrbstats.errors import InputError
 from rrbstats.history.changes import Drift, Step

@@ -55,5 +55,12 @@ def message(result, code):
     return next(caveat.message for caveat in result.caveats if caveat.code == code)
 
 
+def why_in_doubt(gate):
+    """Return the first reason of a gate that more runs would not settle."""
+    assert gate.status == "inconclusive"
+    assert gate.reasons[0].code not in ("not_ruled_out", "too_early")
+    return gate.reasons[0].summary
+
+
 def cli(*arguments):
     return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)

@@ -34,7 +34,6 @@ class EndpointOutcome(BreakdownOutcome):
     rare: list[str]
     baseline_only: list[str]
     candidate_only: list[str]
-    lost: list[str]
 
 
 def by_endpoint(overall: Outcome, metric_name: str | None) -> EndpointOutcome:
@@ -57,7 +56,6 @@ def by_endpoint(overall: Outcome, metric_name: str | None) -> EndpointOutcome:
         rare=[name for name in common if name not in tested],
         baseline_only=[name for name, _ in a.most_common() if name not in b],
         candidate_only=[name for name, _ in b.most_common() if name not in a],
-        lost=[each.scope.partition(":")[2] for each in overall.findings if each.code == "lost_endpoints"],
     )
 
 

@@ -26,7 +26,6 @@ Status = Literal["passed", "failed", "inconclusive"]
 SUSPECT_LOSS = 0.5
 # A page that makes one query this many more times a request has a new N+1.
 N_PLUS_ONE = 10
-MORE_RUNS_HELP = ("not_ruled_out", "too_early")
 
 
 class Ruling(NamedTuple):

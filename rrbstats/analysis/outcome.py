@@ -73,8 +73,8 @@ class Row(Contrast):
         Those of the result's findings that withhold this row's verdict.
     obstacle
         In short, why they or the lack of a test rule out a verdict; empty if there is no such reason.
-    fails_more, broken
-        Whether they say that the candidate may fail more often; that it does so beyond doubt, and by much.
+    fails_more
+        Whether they say that the candidate may fail more often.
 
     Examples
     --------
@@ -93,7 +93,6 @@ class Row(Contrast):
     verdict: Verdict = Verdict.INCONCLUSIVE
     obstacle: str = ""
     fails_more: bool = False
-    broken: bool = False
     findings: tuple[Finding, ...] = ()
 
     @property

@@ -33,7 +33,7 @@ def can_be_interpolated(metrics: Sequence[Metric], sides: Sides) -> list[Metric]
     """Return the percentiles that can be placed within their step of rounding, on both sides."""
     percentiles = [metric for metric in metrics if metric.quantity == REQUEST and metric.percentile is not None]
     step = max(run.resolution for run in sides.runs)
-    if not (percentiles and step) or any(run.request_counts is not None for run in sides.runs):
+    if not (percentiles and step) or any(run.requests.counts is not None for run in sides.runs):
         return []
     for side in (sides.a, sides.b):
         pooled = pool(side, REQUEST.name)

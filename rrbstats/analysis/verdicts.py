@@ -23,7 +23,6 @@ def with_findings(row: Row, findings: Iterable[Finding], part: str | None = None
         findings=tuple(held),
         obstacle=obstacles[0] if obstacles else row.untested,
         fails_more=bool(failures),
-        broken=any(each.fails_gate for each in held),
     )
 
 

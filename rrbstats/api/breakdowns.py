@@ -117,8 +117,6 @@ class Endpoints(EndpointOutcome, Breakdown):
         Endpoints of which the other side has no good answer.
     kind, sources
         "endpoint", and empty: see `Breakdown`.
-    lost
-        Those that are usual in the baseline, and all but missing in the candidate.
 
     Examples
     --------

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rrbstats.analysis.gate import MORE_RUNS_HELP, Ruling, Status, rule
+from rrbstats.analysis.gate import Ruling, Status, rule
 from rrbstats.analysis.inputs import Side, as_cohort, marked_baseline, split_into_sides
-from rrbstats.api.breakdowns import Explanation
+from rrbstats.api.breakdowns import Endpoints, Explanation
 from rrbstats.api.compare import compare
-from rrbstats.api.results import Comparison, Endpoints
+from rrbstats.api.results import Comparison
 from rrbstats.errors import InputError, listing
 from rrbstats.report import export
 from rrbstats.report.advice import gate_document
@@ -35,8 +35,6 @@ class Gate(Printable):
         The limit, as a fraction.
     comparison
         The `Comparison` that was judged.
-    doubt
-        The first of its `reasons` in short, if it is inconclusive and more runs would not help; otherwise empty.
     more_runs
         How many more runs a side would probably settle an inconclusive gate, if that can be known.
     endpoints
@@ -58,7 +56,6 @@ class Gate(Printable):
     status: Status
     max_regression: float
     comparison: Comparison
-    doubt: str = ""
     more_runs: int | None = None
     endpoints: Endpoints | None = None
     reasons: list[Finding] = field(default_factory=list)
@@ -209,11 +206,7 @@ def gate(
             raise InputError(f"{each.message} {each.remedy}")
     by_endpoint = result.endpoints() if endpoints and not _only_fails(after) else None
     status, reasons, more_runs, _ = rule(result, max_regression, by_endpoint)
-    is_in_doubt = status == "inconclusive" and reasons[0].code not in MORE_RUNS_HELP
-    doubt = reasons[0].summary if is_in_doubt else ""
-    return Gate(
-        status, max_regression, result, doubt, more_runs, by_endpoint, reasons, result.explain() if explain else None
-    )
+    return Gate(status, max_regression, result, more_runs, by_endpoint, reasons, result.explain() if explain else None)
 
 
 def with_reach(outcome: Gate, reach: Reach, findings: Sequence[Finding] = ()) -> Gate:

@@ -12,7 +12,7 @@ from rrbstats.analysis.budgets import Budget
 from rrbstats.analysis.causes import by_method, by_query
 from rrbstats.analysis.endpoints import EndpointOutcome, by_endpoint
 from rrbstats.analysis.explanation import explain
-from rrbstats.analysis.outcome import Difference, Outcome, Row, Verdict
+from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.ranking import Ranking, rank
 from rrbstats.analysis.rows import percentile_rows
 from rrbstats.api.breakdowns import Breakdown, Endpoints, Explanation
@@ -22,8 +22,6 @@ from rrbstats.report.document import Document, Printable
 
 if TYPE_CHECKING:
     import pandas as pd
-
-__all__ = ["Comparison", "Comparisons", "Difference", "Endpoints", "Row", "Verdict"]
 
 
 class _Exportable(Printable):

@@ -11,9 +11,9 @@ import rrbstats
 from rrbstats.analysis.inputs import marked_baseline, split_into_sides
 from rrbstats.analysis.ranking import Ranking, rank
 from rrbstats.analysis.settings import varying_keys
-from rrbstats.api.breakdowns import Explanation
+from rrbstats.api.breakdowns import Endpoints, Explanation
 from rrbstats.api.gate import two_sides
-from rrbstats.api.results import Comparison, Comparisons, Endpoints
+from rrbstats.api.results import Comparison, Comparisons
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage, Reading, notice
 from rrbstats.errors import listing

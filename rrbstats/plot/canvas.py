@@ -14,8 +14,7 @@ from rrbstats.analysis.inputs import as_cohort, as_cohorts, deciding_metric
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.errors import InputError
 from rrbstats.plot.captions import literal
-from rrbstats.plot.style import OURS, Colors, chosen_colours
-from rrbstats.plot.style import colours as colours
+from rrbstats.plot.style import OURS, Colors, chosen_colours, colours
 from rrbstats.runs import Run, having
 from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import Metric, metric_named

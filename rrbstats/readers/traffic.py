@@ -143,7 +143,6 @@ class Traffic:
             requests = Requests(endpoints=EndpointColumn(names, labels[timed], *by_name))
             if lacks_endpoints and (self._in_doubt or not labels[timed].any()):
                 requests = Requests(mix=EndpointColumn(names, guessed[rows][counted[rows]]).counts())
-            unrouted = int(np.sum(labels == self._places.get(reasons.UNROUTED, -1)))
             samples = {name: values[rows][timed] for name, values in measured.items() if timed.any()}
             run = Run(
                 samples=samples | present(error_rate=failed.sum() / counted[rows].sum()),
@@ -154,7 +153,6 @@ class Traffic:
                     resolution=resolution,
                     is_traffic=True,
                     left_out=_left_out(labels, by_label),
-                    unrouted=unrouted / (unrouted + int(counted[rows].sum())),
                 ),
                 origin=Origin(
                     position=position if self._window else None, is_window=bool(self._window), caveats=caveats

@@ -15,9 +15,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rrbstats.analysis.breakdown import CHANGED
+from rrbstats.analysis.outcome import Verdict
 from rrbstats.api.compare import compare_all
 from rrbstats.api.gate import Gate, gate
-from rrbstats.api.results import Comparison, Comparisons, Verdict
+from rrbstats.api.results import Comparison, Comparisons
 from rrbstats.errors import InputError, listing
 from rrbstats.readers.content import parse_json, read_content
 from rrbstats.readers.formats import rrb

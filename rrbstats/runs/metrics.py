@@ -5,9 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from rrbstats.errors import InputError, suggest
-from rrbstats.runs.quantities import QUANTITIES, Phrase, Quantity, known_quantities
-
-__all__ = ["QUANTITIES", "Metric", "Quantity", "metric_named", "usual_metrics"]
+from rrbstats.runs.quantities import Phrase, Quantity, known_quantities
 
 _NAME = re.compile(r"(?P<quantity>.*?)(_mean|_p(?P<percentile>\d+(\.\d+)?))?", re.DOTALL)
 

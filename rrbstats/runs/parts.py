@@ -96,8 +96,6 @@ class Load:
         Whether its requests are those of visitors, who decide how many there are.
     left_out
         The lines of its file that looked like results and gave no request, by reason.
-    unrouted
-        In a log, the share of the requests that were started and reached no controller. `left_out` counts them.
     """
 
     failures: int = 0
@@ -106,7 +104,6 @@ class Load:
     resolution: float = 0
     is_traffic: bool = False
     left_out: tuple[LeftOut, ...] = ()
-    unrouted: float = 0
 
     def __post_init__(self) -> None:
         _check_not_negative(failures=self.failures, redirects=self.redirects, resolution=self.resolution)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rrbstats.runs.statuses import REDIRECTS as REDIRECTS
 from rrbstats.stats import Floats, Integers
 
 UNKNOWN_ENDPOINT = "(unknown)"

@@ -25,18 +25,17 @@ from rrbstats.runs.parts import (
 from rrbstats.runs.profiles import Profile
 from rrbstats.runs.quantities import QUANTITIES, REQUEST, Quantity, known_quantities
 from rrbstats.runs.requests import Requests
-from rrbstats.runs.shortcuts import Shortcut, taking_shortcuts
+from rrbstats.runs.shortcuts import Shortcut
 from rrbstats.stats import Floats
 from rrbstats.stats.bootstrap import Pool
 from rrbstats.stats.sequential import SequentialDesign
 
 
-@taking_shortcuts
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Run:
     """One run's measurements and circumstances, whatever format they came in.
 
-    The fields of its parts can be read and given directly: ``run.path`` is ``run.origin.path``.
+    The usual fields of its parts can be read directly: ``run.path`` is ``run.origin.path``.
 
     Attributes
     ----------
@@ -87,7 +86,6 @@ class Run:
     profile: Profile = field(default_factory=Profile)
 
     thread_sizes = Shortcut[tuple[int, ...]]("requests")
-    request_counts = Shortcut[Floats | None]("requests", "counts")
     failures = Shortcut[int]("load")
     redirects = Shortcut[int]("load")
     totals = Shortcut[Totals | None]("load")
@@ -112,7 +110,6 @@ class Run:
     schedule = Shortcut[Schedule]("recording")
     waiting = Shortcut[float]("recording")
     background = Shortcut[float]("recording")
-    unrouted = Shortcut[float]("load")
 
     def __post_init__(self) -> None:
         times = self.samples.get(REQUEST.name)
@@ -155,7 +152,7 @@ class Run:
     @property
     def has_planned_count(self) -> bool:
         """Whether a load test chose its number of requests. Visitors did not, and a histogram may hold made-up ones."""
-        return not self.is_traffic and self.request_counts is None
+        return not self.is_traffic and self.requests.counts is None
 
     @property
     def threads(self) -> list[Floats]:

@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 
 import rrbstats
-from rrbstats import InputError, Run, compare
+from benchmarks.simulation import make_run
+from rrbstats import InputError, compare
 from rrbstats.runs import Round
 from rrbstats.runs.profiles import Frame, Profile, Query, Stack
 from rrbstats.runs.requests import EndpointColumn, Requests
@@ -27,7 +28,7 @@ def profiled(rng, costs, speeds, schedule="turns"):
         samples = rng.multinomial(1500, own / own.sum())
         stacks = [Stack((Frame(f"m{place}", f"app/m.rb:{place}"),), int(n)) for place, n in enumerate(samples) if n]
         details = {"round": Round("r", number), "schedule": schedule, "profile": Profile(stacks=stacks)}
-        runs.append(Run(samples={"cpu": np.array([speed * own.sum()])}, **details))
+        runs.append(make_run(samples={"cpu": np.array([speed * own.sum()])}, **details))
     return runs
 
 
@@ -90,6 +91,16 @@ def test_each_planted_fault_is_named(branch, table, cause):
     assert found["sentence"] in explained("gate", branch, "--format", "text").stdout
 
 
+@pytest.mark.parametrize("table", ["methods", "query times"])
+def test_queries_and_methods_each_get_half_of_the_false_alarms(table):
+    cohorts = rrbstats.load(rrbstats.studies.recorded("find-the-cause")).split("variant")
+    result = compare(cohorts["main"], cohorts["slow-query"])
+    found = result.methods() if table == "methods" else result.queries(metric="db_time")
+    tested = [row for row in found.rows if not np.isnan(row.p_value)]
+    best = min(tested, key=lambda row: row.p_value)
+    assert best.p_adjusted / best.p_value == pytest.approx(2 * len(tested))
+
+
 def test_nothing_stands_out_between_halves_of_one_cohort():
     runs = rrbstats.load(rrbstats.studies.recorded("find-the-cause")).where(variant="main").runs
     assert compare(runs[:2], runs[2:]).explain().sentence == "No page, query or method stands out."
@@ -117,7 +128,9 @@ def counted(*rounds):
         column = EndpointColumn.of(page for page, counts in pages.items() for _ in counts)
         queries = np.concatenate(list(pages.values())).astype(float)
         requests = Requests(np.full(len(queries), 0.1), endpoints=column)
-        runs.append(Run(samples={"queries": queries}, requests=requests, round=Round("r", number), schedule="turns"))
+        runs.append(
+            make_run(samples={"queries": queries}, requests=requests, round=Round("r", number), schedule="turns")
+        )
     return runs
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from rrbstats import InputError, compare, compare_all, gate, load, plan, plot
-from tests.factories import cli, codes, message, write
+from tests.factories import cli, codes, message, why_in_doubt, write
 
 COLUMNS = {"latency": "ms", "unit": "ms", "run": "boot"}
 OPTIONS = ["--column", "latency=ms", "--column", "unit=ms", "--column", "run=boot"]
@@ -94,13 +94,13 @@ def test_the_gate_does_not_pass_a_page_that_seems_far_slower():
 
     outcome = gate(side([100, 101, 99]), side([140, 150, 160]), 0.1, endpoints=True)
     assert outcome.status == "inconclusive"
-    assert outcome.doubt.startswith("/0 seems to have regressed")
+    assert why_in_doubt(outcome).startswith("/0 seems to have regressed")
 
 
 def test_the_gate_does_not_pass_a_candidate_that_lost_a_page():
     moved = {name: ms for name, ms in PAGES.items() if name != "/3"} | {"/new": 100}
     outcome = gate(runs(PAGES), runs(moved, 1), 0.1, endpoints=True)
-    assert (outcome.status, outcome.doubt) == ("inconclusive", "candidate has next to no good answers from /3")
+    assert (outcome.status, why_in_doubt(outcome)) == ("inconclusive", "candidate has next to no good answers from /3")
 
 
 def test_rare_and_unmatched_endpoints_are_listed():
@@ -131,7 +131,7 @@ def test_a_mix_that_hides_part_of_a_regression_does_not_pass():
     b = runs({"/quick": 11.2, "/slow": 224}, 1, requests={"/quick": 104, "/slow": 96}, luck=0.001)
     outcome = gate(a, b, 0.1)
     assert outcome.comparison.deciding.change_high < 0.1
-    assert (outcome.status, outcome.doubt) == ("inconclusive", "the sides have different mixes of endpoints")
+    assert (outcome.status, why_in_doubt(outcome)) == ("inconclusive", "the sides have different mixes of endpoints")
 
 
 def test_endpoints_add_no_runs():
@@ -265,7 +265,7 @@ def with_statuses(seed, page=None, status=200, others=0):
 )
 def test_one_page_in_forty_that_is_no_longer_served_does_not_pass(status, others, doubt, endpoints):
     outcome = gate(with_statuses(0, others=others), with_statuses(1, "/7", status), 0.1, endpoints=endpoints)
-    assert (outcome.status, outcome.doubt) == ("inconclusive", doubt)
+    assert (outcome.status, why_in_doubt(outcome)) == ("inconclusive", doubt)
     assert doubt in message(outcome.comparison, "endpoint_answers")
 
 
@@ -291,7 +291,7 @@ def test_a_noisy_page_that_seems_three_times_slower_does_not_pass():
     slower = table(pages, 1, boots=3, requests=mix)
     slower.loc[slower.endpoint == "/7", "ms"] = [20, 20, 30, 30, 45, 45]
     outcome = gate(runs(pages, boots=3, requests=mix), load(slower, columns=COLUMNS), 0.1, endpoints=True)
-    assert outcome.doubt.startswith("/7 seems to have regressed")
+    assert why_in_doubt(outcome).startswith("/7 seems to have regressed")
 
 
 def test_a_query_is_no_part_of_an_endpoint():

@@ -8,7 +8,7 @@ from benchmarks import healthy_logs
 from benchmarks.healthy_logs import SCENARIOS, gate_of, log_run, side, verdict_of_days
 from rrbstats import compare, gate, load
 from rrbstats.stats.patterns import dependence, homogeneity_p
-from tests.factories import codes, write
+from tests.factories import codes, why_in_doubt, write
 
 
 @pytest.mark.slow
@@ -96,7 +96,7 @@ def test_dependence_is_the_variance_of_the_four_slowest_cosines():
 def test_an_endpoint_that_lost_most_of_its_lines_is_not_weighted_back_up():
     outcome = gate(logs([500, 500], [50, 200]), logs([500, 100], [50, 150], 1), 0.1)
     assert (outcome.status, outcome.comparison.verdict) == ("inconclusive", "inconclusive")
-    assert "went from 50.0% of the requests to 16.7%" in outcome.doubt
+    assert "went from 50.0% of the requests to 16.7%" in why_in_doubt(outcome)
 
 
 def test_a_few_very_slow_requests_in_every_run_keep_an_endpoint_from_passing():

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rrbstats import compare, gate, load
-from tests.factories import codes
+from tests.factories import codes, why_in_doubt
 
 COLUMNS = {"latency": "ms", "unit": "ms", "run": "boot", "status": "status", "start": "at", "time_unit": "s"}
 
@@ -27,7 +27,7 @@ def side(seed, status, usual_ms=100):
 @pytest.mark.parametrize("status", [404, 500])
 def test_a_new_page_withholds_the_verdict_and_hides_no_regression(status):
     outcome = gate(side(0, status), side(1, 200, usual_ms=110), 0.05)
-    assert (outcome.status, outcome.doubt) == ("inconclusive", "/new went from 100% failures to 0%")
+    assert (outcome.status, why_in_doubt(outcome)) == ("inconclusive", "/new went from 100% failures to 0%")
     assert outcome.comparison.verdict == "inconclusive"
 
 

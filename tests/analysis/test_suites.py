@@ -1,12 +1,11 @@
 """The benchmarks of one pass share its luck."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import stats
 
 from benchmarks import suites
+from benchmarks.simulation import changed
 from rrbstats import compare
 from rrbstats.runs import Round
 from rrbstats.stats.sequential import SequentialDesign
@@ -22,7 +21,7 @@ def geometric_means(runs):
 
 
 def in_rounds(runs, **details):
-    return [replace(run, round=Round("", int(run.path.stem)), path=None, **details) for run in runs]
+    return [changed(run, round=Round("", int(run.path.stem)), path=None, **details) for run in runs]
 
 
 def test_files_are_tested_by_their_geometric_means():

@@ -6,6 +6,7 @@ from scipy import stats
 
 from rrbstats import InputError, gate
 from rrbstats.stats.sequential import SequentialDesign
+from tests.factories import why_in_doubt
 from tests.stats.references import NOISE, OTHER_NOISE, fieller, joined, runs, suite, t_test
 
 STEADY = 100 + 0.1 * NOISE
@@ -77,7 +78,7 @@ def test_a_fall_to_zero_from_a_noisy_baseline_is_inconclusive():
 @pytest.mark.parametrize("candidate", [[50] * 3, [200] * 3])
 def test_runs_without_spread_neither_pass_nor_fail(candidate):
     outcome = gate([100] * 3, candidate, metric="time")
-    assert (outcome.status, bool(outcome.doubt), outcome.more_runs) == ("inconclusive", True, None)
+    assert (outcome.status, bool(why_in_doubt(outcome)), outcome.more_runs) == ("inconclusive", True, None)
 
 
 def test_times_of_zero_are_not_taken_for_a_clean_error_rate():
@@ -89,7 +90,7 @@ def test_a_clear_change_in_unequal_work_neither_passes_nor_fails(scale):
     a, b = runs(thread=STEADY), runs({"failures": 1}, thread=scale * STEADY)
     outcome = gate(a, b, metric="thread_mean")
     assert outcome.status == "inconclusive"
-    assert "unequal work" in outcome.doubt
+    assert "unequal work" in why_in_doubt(outcome)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +134,7 @@ def test_a_candidate_that_always_fails_is_judged_by_its_errors():
 def test_a_suite_that_lost_a_benchmark_does_not_pass():
     whole, part = suite(x=STEADY, y=STEADY, z=STEADY), suite(x=STEADY, y=STEADY)
     assert (gate(whole, whole).status, gate(part, whole).status) == ("passed", "passed")
-    assert (gate(whole, part).status, gate(whole, part).doubt) == ("inconclusive", "candidate lacks z")
+    assert (gate(whole, part).status, why_in_doubt(gate(whole, part))) == ("inconclusive", "candidate lacks z")
 
 
 def test_two_single_benchmarks_may_differ_in_name():

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.simulation import interleaved
+from benchmarks.simulation import interleaved, make_run
 from rrbstats import Cohort, InputError, compare, gate, load, plan, speedups
-from rrbstats.runs import Round, Run
+from rrbstats.runs import Round
 from rrbstats.stats.sequential import SequentialDesign
-from tests.factories import cli, hyperfine, rrb, write
+from tests.factories import cli, hyperfine, rrb, why_in_doubt, write
 
 PILOT = [100, 102, 98, 101, 99, 103, 97]
 
@@ -97,7 +97,7 @@ def test_more_runs_allow_for_the_stopping_rule():
         def side(times):
             return Cohort(
                 tuple(
-                    Run(samples={"time": np.array([float(time)])}, round=Round("", number), design=design)
+                    make_run(samples={"time": np.array([float(time)])}, round=Round("", number), design=design)
                     for number, time in enumerate(times)
                 )
             )
@@ -131,7 +131,7 @@ def test_the_gate_fails_a_candidate_whose_every_run_has_errors(tmp_path, metric,
 def test_the_gate_does_not_pass_a_suite_that_lost_a_benchmark(tmp_path):
     both = write(tmp_path / "both.json", hyperfine(x=[1, 1.001, 0.999], y=[2, 2.1, 1.9]))
     one = write(tmp_path / "one.json", hyperfine(x=[1, 1.001, 0.999]))
-    assert (gate(one, both).status, gate(both, one).doubt) == ("passed", "one.json lacks y")
+    assert (gate(one, both).status, why_in_doubt(gate(both, one))) == ("passed", "one.json lacks y")
 
 
 def test_the_gate_fails_a_candidate_that_never_succeeds(tmp_path):

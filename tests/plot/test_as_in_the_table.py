@@ -1,11 +1,11 @@
 """Every plot shows the numbers of the comparison's table, whatever the schedule."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
+from benchmarks.simulation import changed
 from rrbstats import compare, compare_all, load, plot, studies
 from rrbstats.runs.run import per_request_quantity
 from rrbstats.runs.units import scale_for
@@ -70,7 +70,7 @@ def test_settings(name):
     """Any runs make a grid, once their sides are given two settings."""
     result = result_of(name)
     cohorts = {
-        cohort.label: [replace(run, settings={**run.settings, "x": place, "y": 1}) for run in cohort]
+        cohort.label: [changed(run, settings={**run.settings, "x": place, "y": 1}) for run in cohort]
         for place, cohort in enumerate((result.baseline, result.candidate))
     }
     row, other = result.deciding, result.rows[3]

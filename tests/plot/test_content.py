@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from benchmarks.simulation import make_run
 from rrbstats import Cohort, compare, plot
 from rrbstats.runs import Run
 from tests.plot import drawn
@@ -21,14 +22,14 @@ VALUES = {"old": np.array([20.0, 23, 21, 26]), "new": np.array([12.0, 11, 15])}
 
 def request_runs(label):
     runs = [
-        Run(samples={"request": times.ravel(), "thread": times.sum(axis=1)}, thread_sizes=(20, 20, 20))
+        make_run(samples={"request": times.ravel(), "thread": times.sum(axis=1)}, thread_sizes=(20, 20, 20))
         for times in TIMES[label]
     ]
     return Cohort(tuple(runs), label)
 
 
 def runs_of(quantity, values, **details):
-    return [Run(samples={quantity: np.array([value], float)}, **details) for value in values]
+    return [make_run(samples={quantity: np.array([value], float)}, **details) for value in values]
 
 
 def value_cohorts(quantity, unit=1.0):
@@ -243,7 +244,7 @@ def test_run_order(metric, unit, label, better):
 def test_warmup():
     def warmed(times):
         runs = [
-            Run(samples={"request": each[:, 5:].ravel()}, thread_sizes=(15, 15, 15), warmup=list(each[:, :5]))
+            make_run(samples={"request": each[:, 5:].ravel()}, thread_sizes=(15, 15, 15), warmup=list(each[:, :5]))
             for each in times
         ]
         return Cohort(tuple(runs))

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rrbstats import InputError, compare, gate, load, studies
-from tests.factories import cli, codes, rrb, write
+from tests.factories import cli, codes, rrb, why_in_doubt, write
 from tests.readers.examples import LOGRAGE, LOGRAGE_JSON, RAILS_LOG, WRK
 
 CASES = Path(__file__).with_name("cases")
@@ -216,7 +216,7 @@ def test_requests_that_die_before_the_controller_do_not_pass(tmp_path, path, sta
 
 def test_sides_with_only_failures_to_compare_do_not_pass(tmp_path):
     summaries = write(tmp_path / "wrk.txt", re.sub(r".*(Socket|Non-2xx).*\n", "", WRK) * 3)
-    assert "no measure of speed" in gate(logs(tmp_path / "a", [[1], [2], [3]]), summaries).doubt
+    assert "no measure of speed" in why_in_doubt(gate(logs(tmp_path / "a", [[1], [2], [3]]), summaries))
 
 
 def test_a_log_that_changes_to_lograge_is_refused_but_one_with_both_is_read_once(tmp_path):

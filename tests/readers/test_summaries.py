@@ -13,7 +13,7 @@ import pytest
 from scipy import stats
 
 from rrbstats import InputError, compare, gate, load, plot
-from tests.factories import SAMPLES, cli, codes, needs_samples, write
+from tests.factories import SAMPLES, cli, codes, needs_samples, why_in_doubt, write
 from tests.readers.examples import AB, IPS, K6, K6_METRICS, WRK
 
 CASES = Path(__file__).with_name("cases")
@@ -93,7 +93,7 @@ def test_a_redirect_that_doubles_k6s_requests_does_not_pass(tmp_path):
             counters = {"iterations": rate, "http_reqs": hops * rate}
             metrics = {name: {"count": 30 * each, "rate": each} for name, each in counters.items()}
             write(tmp_path / side / f"{rate}.json", {"metrics": metrics})
-    assert "unequal work" in gate(tmp_path / "a", tmp_path / "b").doubt
+    assert "unequal work" in why_in_doubt(gate(tmp_path / "a", tmp_path / "b"))
     assert gate(tmp_path / "a", tmp_path / "c").status == "passed"
 
 
@@ -118,7 +118,7 @@ def test_derailed_pairs_line_by_line_past_junk(tmp_path):
 
 def test_derailed_with_fewer_requests_does_not_pass(tmp_path):
     a, b = derailed(tmp_path / "a", [2.0, 2.1, 2.05]), derailed(tmp_path / "b", [1.5, 1.52, 1.51], requests=100)
-    assert "unequal work" in gate(a, b).doubt
+    assert "unequal work" in why_in_doubt(gate(a, b))
 
 
 def test_iterations_are_not_requests(tmp_path):

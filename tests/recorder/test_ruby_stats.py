@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from rrbstats import InputError, Run, compare, load
+from benchmarks.simulation import make_run
+from rrbstats import InputError, compare, load
 from rrbstats.recorder.gc_settings import settings_from
 from tests.factories import cli, write, write_runs
 
@@ -105,7 +106,9 @@ def test_ruby_starts_at_the_size_that_gc_settings_gives(record, tmp_path):
 )
 def test_each_ruby_gets_its_own_variables(version, pools, expected):
     worker = {"heap_available_slots": 900, "malloc_increase_bytes_limit": 2**26, "oldmalloc_increase_bytes_limit": 5}
-    run = Run(samples={}, gc_stats=[worker | pools, {"heap_available_slots": 1}], environment={"RUBY_VERSION": version})
+    run = make_run(
+        samples={}, gc_stats=[worker | pools, {"heap_available_slots": 1}], environment={"RUBY_VERSION": version}
+    )
     limits = {"RUBY_GC_MALLOC_LIMIT": 2**26, "RUBY_GC_MALLOC_LIMIT_MAX": 2**26, "RUBY_GC_OLDMALLOC_LIMIT": 5}
     assert settings_from([run]) == expected | limits
 

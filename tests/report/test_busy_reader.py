@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rrbstats import Cohort, Run, compare, compare_all, gate, load, studies
+from benchmarks.simulation import make_run
+from rrbstats import Cohort, compare, compare_all, gate, load, studies
 from rrbstats.analysis.ranking import rank
 from rrbstats.report.document import Paragraph, Table
 from rrbstats.report.main_rows import sharing_rows
@@ -91,7 +92,7 @@ def test_only_a_large_and_certain_change_gets_a_second_sentence(memory, said):
     ],
 )
 def test_labels_sort_as_what_they_are(key, labels):
-    made = [Run(samples={}, settings={key: label}, started=1e9 + index) for index, label in enumerate(labels)]
+    made = [make_run(samples={}, settings={key: label}, started=1e9 + index) for index, label in enumerate(labels)]
     assert list(Cohort(tuple(made[::-1])).split(key)) == labels
 
 

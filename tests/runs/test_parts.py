@@ -3,7 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from rrbstats import InputError, Run
+from benchmarks.simulation import make_run
+from rrbstats import InputError
 
 
 @pytest.mark.parametrize(
@@ -12,10 +13,10 @@ from rrbstats import InputError, Run
 )
 def test_a_part_refuses_what_cannot_be_true(wrong):
     with pytest.raises(InputError, match=next(iter(wrong))):
-        Run(samples={"time": np.array([1.0])}, **wrong)
+        make_run(samples={"time": np.array([1.0])}, **wrong)
 
 
 def test_a_shortcut_is_the_field_of_its_part():
-    run = Run(samples={"time": np.array([1.0])}, failures=2, redirects=1, schedule="duet")
+    run = make_run(samples={"time": np.array([1.0])}, failures=2, redirects=1, schedule="duet")
     assert (run.load.failures, run.load.redirects, run.recording.schedule) == (2, 1, "duet")
     assert (run.failures, run.schedule.shares_the_machine) == (2, True)

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import optimize, stats
 
+from benchmarks.simulation import make_run
 from rrbstats import Cohort
-from rrbstats.runs import Round, Run
+from rrbstats.runs import Round
 
 # Five values of mean 0 and standard error 1.
 NOISE = np.array([-1.0, 2, 0, -2, 1]) * np.sqrt(2)
@@ -39,7 +40,7 @@ def runs(details=None, *, rounds=None, **quantities):
         held = zip(quantities, values, strict=True)
         samples = {name: np.array(value, float, ndmin=1) for name, value in held if value is not None}
         in_round = None if rounds is None else Round("recording", rounds[index])
-        made.append(Run(samples=samples, round=in_round, **(details or {})))
+        made.append(make_run(samples=samples, round=in_round, **(details or {})))
     return Cohort(tuple(made))
 
 

@@ -12,7 +12,7 @@ from benchmarks.simulation import cohort
 from rrbstats import InputError, compare, gate
 from rrbstats.runs import LeftOut, Load
 from rrbstats.runs.findings import Effect, codes
-from tests.factories import ROOT, cli
+from tests.factories import ROOT, cli, why_in_doubt
 from tests.findings_table import PAGE, with_tables
 
 
@@ -67,7 +67,7 @@ def test_the_gate_gives_all_its_reasons_and_the_views_agree():
     result = outcome.comparison
     assert [each.code for each in outcome.reasons] == ["missing_requests", "redirects", "no_pages"]
     assert set(outcome.reasons) <= set(result.findings)
-    assert outcome.doubt == result.deciding.obstacle == outcome.reasons[0].summary
+    assert why_in_doubt(outcome) == result.deciding.obstacle == outcome.reasons[0].summary
     assert result.caveats == [(each.code, f"{each.message} {each.remedy}") for each in result.findings]
     exported = json.loads(outcome.to_json())
     assert exported["status"] == "inconclusive"

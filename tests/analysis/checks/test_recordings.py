@@ -1,11 +1,10 @@
 """Runs of the recorder: several machines, rare bad boots, waiting, collections and their length."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import rrbstats
+from benchmarks.simulation import changed
 from rrbstats import Run, compare, gate, plan
 from rrbstats.runs import Recording, Round
 from tests.factories import ROOT, cli, codes
@@ -41,7 +40,7 @@ def test_sides_that_were_recorded_apart_do_not_pass():
     outcome = gate(CASES / "separate-recordings/main", CASES / "separate-recordings/branch", 0.05)
     assert [each.code for each in outcome.reasons] == ["separate_recordings"]
     a, b = (
-        [replace(run, environment={"processor": name}) for run in cohort]
+        [changed(run, environment={"processor": name}) for run in cohort]
         for name, cohort in (("old", outcome.comparison.baseline), ("new", outcome.comparison.candidate))
     )
     assert (outcome.comparison.verdict, compare(a, b).verdict) == ("improved", "inconclusive")

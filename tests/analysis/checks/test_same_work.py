@@ -1,13 +1,13 @@
 """The gate passes only on evidence that both sides did the same work."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from rrbstats import Caveat, Run, compare, gate
-from tests.factories import cli, codes, message, write, write_runs
+from benchmarks.simulation import changed, make_run
+from rrbstats import Caveat, compare, gate
+from tests.factories import cli, codes, message, why_in_doubt, write, write_runs
 from tests.stats.references import joined, runs, suite
 
 HEY = "response-time,DNS+dialup,status-code,offset\n"
@@ -20,7 +20,7 @@ def load_test(requests, latency=0.1, *, seconds=None, index=0, **details):
         "request": np.full(requests, latency),
         "throughput": np.array([requests / (seconds or requests * latency)]),
     }
-    return Run(samples=samples | {"error_rate": np.zeros(1), "startup": np.array([latency])}, **details)
+    return make_run(samples=samples | {"error_rate": np.zeros(1), "startup": np.array([latency])}, **details)
 
 
 def side(requests, latency=0.1, **details):
@@ -59,7 +59,7 @@ def test_counts_that_speed_explains_pass(baseline, candidate):
 )
 def test_other_counts_do_not(baseline, candidate, metric):
     outcome = gate(baseline, candidate, metric=metric)
-    assert (outcome.status, "unequal work" in outcome.doubt) == ("inconclusive", True)
+    assert (outcome.status, "unequal work" in why_in_doubt(outcome)) == ("inconclusive", True)
     assert "unequal_work" in codes(outcome.comparison)
 
 
@@ -110,19 +110,19 @@ def test_a_file_that_was_left_out(tmp_path):
 
 def test_a_folder_against_itself(tmp_path):
     folder = write_runs(tmp_path, 30)
-    assert gate(folder, folder, 0.2).doubt == "the same runs are on both sides"
+    assert why_in_doubt(gate(folder, folder, 0.2)) == "the same runs are on both sides"
 
 
 def test_failures_against_a_baseline_that_does_not_count_them():
     times = [1, 1.001, 0.999]
-    assert "has failures" in gate(runs(time=times), runs(time=times, error_rate=[0.9] * 3)).doubt
+    assert "has failures" in why_in_doubt(gate(runs(time=times), runs(time=times, error_rate=[0.9] * 3)))
     assert gate(runs(time=times), runs(time=times, error_rate=[0] * 3))
 
 
 def test_a_small_rise_in_errors_that_every_run_shows():
     times = [1, 1.001, 0.999]
-    assert (
-        "fail more often" in gate(runs(time=times, error_rate=[0] * 3), runs(time=times, error_rate=[0.009] * 3)).doubt
+    assert "fail more often" in why_in_doubt(
+        gate(runs(time=times, error_rate=[0] * 3), runs(time=times, error_rate=[0.009] * 3))
     )
     assert gate(runs(time=times, error_rate=[0.1] * 3), runs(time=times * 3, error_rate=[0.1] * 9))
 
@@ -145,14 +145,14 @@ def test_a_benchmark_that_gives_no_ratio(before, after, passes):
 def test_lost_requests_in_one_benchmark_of_a_suite():
     def both(requests):
         parts = {"x": side(200), "y": side(requests)}
-        return [replace(run, benchmark=name, path=Path(name)) for name, part in parts.items() for run in part]
+        return [changed(run, benchmark=name, path=Path(name)) for name, part in parts.items() for run in part]
 
     assert [gate(both(50), both(requests)).status for requests in (50, 5)] == ["passed", "inconclusive"]
 
 
 def test_a_run_that_its_reader_found_wanting():
     incomplete = side(200, caveats=(Caveat("missing_requests", ""),))
-    assert "does not hold all" in gate(side(200), incomplete).doubt
-    coarse = Run(samples={"request": np.full(200, 0.1)}, caveats=(Caveat("coarse_clock", ""),))
-    assert "has no throughput" in gate([*side(200), coarse], side(200)).doubt
+    assert "does not hold all" in why_in_doubt(gate(side(200), incomplete))
+    coarse = make_run(samples={"request": np.full(200, 0.1)}, caveats=(Caveat("coarse_clock", ""),))
+    assert "has no throughput" in why_in_doubt(gate([*side(200), coarse], side(200)))
     assert gate([*side(200), coarse], side(200), metric="request_mean")
