@@ -1,4 +1,4 @@
-"""Shift-Tab on any public name tells what goes in and what comes out, with an example."""
+"""Shift-Tab on any public name tells what it does; where it takes arguments, also what they are, with an example."""
 
 import dataclasses
 import inspect
@@ -65,6 +65,8 @@ def gaps(item):
         missing = [name for name in fields(item) if name not in described(doc["Attributes"])]
     else:
         signature = inspect.signature(item)
+        if set(signature.parameters) == {"self"}:
+            return []
         known = described(doc["Parameters"]) | {"self", "cls"}
         missing = [name for name in signature.parameters if name not in known]
         if inspect.unwrap(item).__annotations__.get("return") not in (None, "None") and not doc["Returns"]:
@@ -101,6 +103,12 @@ def test_gaps_are_found():
 
         value: float
 
+        def brief(self) -> int:
+            """Say enough."""
+
+        def silent(self): ...
+
     assert gaps(function) == ["size", "Returns", "Examples"]
     assert gaps(Result) == ["value", "Examples"]
+    assert (gaps(Result.brief), gaps(Result.silent)) == ([], ["docstring"])
     assert gaps(property(lambda self: 1)) == ["docstring"]

@@ -123,18 +123,7 @@ class Row(Contrast):
         return -self.change_low if self.metric.quantity.higher_is_better else self.change_high
 
     def columns(self) -> dict[str, float | str]:
-        """Return the row as it stands in `to_frame`, JSON and CSV.
-
-        Returns
-        -------
-        dict
-            Values by the name of their column.
-
-        Examples
-        --------
-        >>> rrbstats.compare([9.1, 9.3], [8.4, 8.6], metric="time").deciding.columns()["unit"]
-        's'
-        """
+        """Return the row as a dictionary, with the columns of `to_frame`, JSON and CSV."""
         return {name: getattr(self, name) for name in _COLUMNS} | {"unit": self.metric.quantity.unit}
 
 

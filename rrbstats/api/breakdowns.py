@@ -73,19 +73,7 @@ class Breakdown(BreakdownOutcome, Printable):
         return breakdowns.document(self)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the table.
-
-        Returns
-        -------
-        pandas.DataFrame
-            Indexed by the parts' names, with the columns of `Row`, `share` and `source`.
-
-        Examples
-        --------
-        >>> cohorts = rrbstats.load(rrbstats.studies.recorded("find-the-cause")).split("variant")
-        >>> rrbstats.compare(cohorts["main"], cohorts["helper"]).methods().to_frame().index[0]
-        'ApplicationHelper#page_checksum (app/helpers/application_helper.rb)'
-        """
+        """Return a DataFrame by the parts' names, with the columns of `Row`, `share` and `source`."""
         import pandas as pd
 
         index = pd.Index([row.name for row in self.rows], name=self.kind)
@@ -130,19 +118,7 @@ class Endpoints(EndpointOutcome, Breakdown):
         return endpoint_document(self)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the table.
-
-        Returns
-        -------
-        pandas.DataFrame
-            Indexed by endpoint, with the columns of `Row`, `share`, `baseline_requests` and `candidate_requests`.
-
-        Examples
-        --------
-        >>> cohorts = rrbstats.load(rrbstats.studies.recorded("slower-page")).split("variant")
-        >>> rrbstats.compare(cohorts["main"], cohorts["branch"]).endpoints().to_frame().share.idxmax()
-        '/projects/p0/issues'
-        """
+        """Return a DataFrame by endpoint: the columns of `Row`, `share`, `baseline_requests`, `candidate_requests`."""
         import pandas as pd
 
         index = pd.Index([row.name for row in self.rows], name="endpoint")
@@ -150,35 +126,11 @@ class Endpoints(EndpointOutcome, Breakdown):
         return pd.DataFrame([export.endpoint_columns(self, row) for row in self.rows], index=index, columns=columns)
 
     def to_json(self) -> str:
-        """Export the overall comparison with its endpoints.
-
-        Returns
-        -------
-        str
-            JSON, as docs/reference.md describes it.
-
-        Examples
-        --------
-        >>> cohorts = rrbstats.load(rrbstats.studies.recorded("slower-page")).split("variant")
-        >>> '"endpoints"' in rrbstats.compare(cohorts["main"], cohorts["branch"]).endpoints().to_json()
-        True
-        """
+        """Return the overall comparison and its endpoints as JSON, which docs/reference.md describes."""
         return export.to_json([self.overall], endpoints=[self])
 
     def to_csv(self) -> str:
-        """Export the table at full precision.
-
-        Returns
-        -------
-        str
-            CSV with a line for each endpoint that was tested.
-
-        Examples
-        --------
-        >>> cohorts = rrbstats.load(rrbstats.studies.recorded("slower-page")).split("variant")
-        >>> rrbstats.compare(cohorts["main"], cohorts["branch"]).endpoints().to_csv()[:17]
-        'endpoint,baseline'
-        """
+        """Return CSV at full precision, with a line for each endpoint that was tested."""
         return export.endpoints_to_csv([self])
 
 

@@ -66,50 +66,17 @@ class Gate(Printable):
         return self.status == "passed"
 
     def require(self) -> None:
-        """Fail a test unless the gate passed.
-
-        Raises
-        ------
-        AssertionError
-            With the gate's summary.
-
-        Examples
-        --------
-        >>> rrbstats.gate([100, 101, 99], [80, 81, 79], metric="time").require()
-        """
+        """Fail a test, by an AssertionError with the gate's summary, unless the gate passed."""
         __tracebackhide__ = True  # pytest then points at the caller.
         if not self:
             raise AssertionError(str(self))
 
     def to_json(self) -> str:
-        """Export the ruling and the comparison behind it.
-
-        Returns
-        -------
-        str
-            JSON with `status`, `max_regression`, `reasons`, `more_runs` and `comparison`.
-
-        Examples
-        --------
-        >>> import json
-        >>> json.loads(rrbstats.gate([100, 101, 99], [120, 121, 119], metric="time").to_json())["reasons"][0]["code"]
-        'regression'
-        """
+        """Return JSON with `status`, `max_regression`, `reasons`, `more_runs` and `comparison`."""
         return export.gate_to_json(self._ruling, self.max_regression, self.comparison, self.endpoints, self.explanation)
 
     def full(self) -> Document:
-        """Return the ruling with every row, all findings and the method.
-
-        Returns
-        -------
-        Document
-            To print, to show in a notebook, or for `to_markdown`.
-
-        Examples
-        --------
-        >>> "Welch" in str(rrbstats.gate([100, 101, 99], [120, 121, 119], metric="time").full())
-        True
-        """
+        """Return the ruling with every row, all findings and the method, to print or show."""
         return self._document(full=True)
 
     def document(self) -> Document:

@@ -44,51 +44,15 @@ class _Exportable(Printable):
         return outputs.short_document(self.comparisons, ranked=self._shown_ranking)
 
     def full(self) -> Document:
-        """Return every row of every candidate, with the p-values, all findings and the method.
-
-        Returns
-        -------
-        Document
-            To print, to show in a notebook, or for `to_markdown`.
-
-        Examples
-        --------
-        >>> results = rrbstats.compare_all({"a": [9, 10, 11], "b": [7, 8, 9], "c": [4, 5, 6]}, metric="time")
-        >>> "c takes 50% less time than a" in str(results.full())
-        True
-        """
+        """Return every row of every candidate, with the p-values, all findings and the method, to print or show."""
         return outputs.full_document(self.comparisons, ranked=self._shown_ranking)
 
     def to_json(self) -> str:
-        """Export every number at full precision. What is undefined or unbounded is null.
-
-        Returns
-        -------
-        str
-            JSON, as docs/reference.md describes it.
-
-        Examples
-        --------
-        >>> import json
-        >>> result = rrbstats.compare([9.1, 9.3, 9.2], [8.4, 8.6, 8.5], metric="time")
-        >>> json.loads(result.to_json())["verdict"]
-        'improved'
-        """
+        """Return every number as JSON, which docs/reference.md describes. What is undefined or unbounded is null."""
         return export.to_json(self.comparisons, ranking=self._ranking)
 
     def to_csv(self) -> str:
-        """Export the table at full precision. What is undefined or unbounded is empty.
-
-        Returns
-        -------
-        str
-            CSV with a line for each row, and the columns of `to_frame`, the labels and the caveats' codes.
-
-        Examples
-        --------
-        >>> rrbstats.compare([9, 10, 11], [7, 8, 9], metric="time").to_csv().splitlines()[1][:13]
-        'time,10.0,8.0'
-        """
+        """Return CSV with the columns of `to_frame`, the labels and the caveats' codes. What is undefined is empty."""
         return export.to_csv(self.comparisons, self._ranking)
 
 
@@ -156,20 +120,7 @@ class Comparison(Outcome, _Exportable):
         raise InputError(f"the result has no row {name!r}. {suggest(str(name), (row.name for row in self.rows))}")
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the table.
-
-        Returns
-        -------
-        pandas.DataFrame
-            Indexed by metric (by benchmark for suites). `Row` explains the columns.
-
-        Examples
-        --------
-        >>> rrbstats.compare([9, 10, 11], [7, 8, 9], metric="time").to_frame()[["baseline", "change"]]
-                baseline  change
-        metric
-        time        10.0    -0.2
-        """
+        """Return a DataFrame by metric (by benchmark for suites). `Row` explains the columns."""
         import pandas as pd
 
         index = pd.Index([row.name for row in self.rows], name="benchmark" if self.is_suite else "metric")
@@ -223,35 +174,14 @@ class Comparison(Outcome, _Exportable):
         return Breakdown(**vars(by_query(self, metric, endpoint)))
 
     def methods(self) -> Breakdown:
-        """Compare CPU time method by method, correcting for their number. The runs need ``profile = true``.
+        """Return a `Breakdown` of CPU time by the app's methods and templates, corrected for their number.
 
-        Returns
-        -------
-        Breakdown
-            A row for each of the app's methods and templates, and for garbage collection. Time in Rails and in
-            gems counts for the nearest method of the app that called them.
-
-        Examples
-        --------
-        >>> cohorts = rrbstats.load(rrbstats.studies.recorded("find-the-cause")).split("variant")
-        >>> print(rrbstats.compare(cohorts["main"], cohorts["helper"]).methods().rows[0].verdict)
-        regressed
+        The runs need ``profile = true``. Time in Rails and gems counts for the app's nearest method that called them.
         """
         return Breakdown(**vars(by_method(self)))
 
     def explain(self) -> Explanation:
-        """Find the few pages, queries and methods that account for the change, as far as the runs tell.
-
-        Returns
-        -------
-        Explanation
-            To print, or to show in a notebook.
-
-        Examples
-        --------
-        >>> rrbstats.compare([9.1, 9.3], [8.4, 8.6], metric="time").explain().sentence
-        'These runs cannot be broken down.'
-        """
+        """Return an `Explanation`: the few pages, queries and methods that account for the change."""
         parts = vars(explain(self))
         parts |= {name: _printable(each) for name, each in parts.items() if isinstance(each, BreakdownOutcome)}
         return Explanation(**parts)
@@ -329,37 +259,13 @@ class Comparisons(_Exportable, Mapping[str, Comparison]):
         return len(self._by_label)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return every table in one.
-
-        Returns
-        -------
-        pandas.DataFrame
-            Indexed by the candidate's label (`cohort`) and metric. `Row` explains the columns.
-
-        Examples
-        --------
-        >>> results = rrbstats.compare_all({"a": [9, 10, 11], "b": [7, 8, 9], "c": [4, 5, 6]}, metric="time")
-        >>> results.to_frame().change.round(2).to_dict()
-        {('b', 'time'): -0.2, ('c', 'time'): -0.5}
-        """
+        """Return one DataFrame by the candidate's label (`cohort`) and metric. `Row` explains the columns."""
         import pandas as pd
 
         return pd.concat({label: each.to_frame() for label, each in self.items()}, names=["cohort"])
 
     def overview(self) -> Document:
-        """Return the ranked table of the deciding metric, with every cohort, even if there is a single candidate.
-
-        Returns
-        -------
-        Document
-            To print, to show in a notebook, or for `to_markdown`.
-
-        Examples
-        --------
-        >>> results = rrbstats.compare_all({"a": [9, 10, 11], "b": [7, 8, 9], "c": [4, 5, 6]}, metric="time")
-        >>> "-50.0%" in str(results.overview())
-        True
-        """
+        """Return the ranked table of the deciding metric, to print or show, even for a single candidate."""
         return ranking.document(self._ranking)
 
 

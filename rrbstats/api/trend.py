@@ -61,66 +61,21 @@ class Trend(Changes, Printable):
         return report.document(self, self._ruling)
 
     def full(self) -> Document:
-        """Return every step and every drift.
-
-        Returns
-        -------
-        Document
-            To print, to show in a notebook, or for `to_markdown`.
-
-        Examples
-        --------
-        >>> "+100.0%" in str(rrbstats.trend([1] * 10 + [2] * 10).full())
-        True
-        """
+        """Return every step and every drift, to print or show."""
         return report.document(self, self._ruling, full=True)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the steps.
-
-        Returns
-        -------
-        pandas.DataFrame
-            A row for each. `Step` explains the columns.
-
-        Examples
-        --------
-        >>> rrbstats.trend([1] * 10 + [2] * 10).to_frame()[["index", "change"]]
-           index  change
-        0     10     1.0
-        """
+        """Return a DataFrame with a row for each step. `Step` explains the columns."""
         import pandas as pd
 
         return pd.DataFrame(map(report.step_columns, self.steps), columns=list(report.STEP_COLUMNS))
 
     def to_json(self) -> str:
-        """Export the points' labels, the steps, events, drifts and findings, and any ruling.
-
-        Returns
-        -------
-        str
-            JSON, in which what is undefined or unbounded is null.
-
-        Examples
-        --------
-        >>> '"direction": "up"' in rrbstats.trend([1] * 10 + [2] * 10).to_json()
-        True
-        """
+        """Return JSON with the points' labels, the steps, events, drifts and findings, and any ruling."""
         return report.to_json(self, self._ruling)
 
     def to_csv(self) -> str:
-        """Export the steps at full precision.
-
-        Returns
-        -------
-        str
-            CSV with the columns of `to_frame`.
-
-        Examples
-        --------
-        >>> rrbstats.trend([1] * 10 + [2] * 10).to_csv().splitlines()[1][:13]
-        'value,10,9,10'
-        """
+        """Return the steps as CSV at full precision, with the columns of `to_frame`."""
         return as_csv([report.STEP_COLUMNS, *(list(report.step_columns(step).values()) for step in self.steps)])
 
 

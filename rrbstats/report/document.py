@@ -189,18 +189,7 @@ class Printable:
     """Prints as text, and as HTML in a notebook, whatever `document` returns."""
 
     def document(self) -> "Document":
-        """Return what is printed, before it is laid out.
-
-        Returns
-        -------
-        Document
-            Its `blocks` are paragraphs, tables and lists.
-
-        Examples
-        --------
-        >>> rrbstats.check([100, 101, 99], metric="time").document().blocks[0].text
-        'No caveats for time in the runs (3 runs).'
-        """
+        """Return what is printed, before it is laid out: `blocks` of paragraphs, tables and lists."""
         raise NotImplementedError
 
     def __str__(self) -> str:
@@ -213,18 +202,7 @@ class Printable:
         return "\n".join(block.to_html() for block in self.document().blocks)
 
     def to_markdown(self) -> str:
-        """Return what is printed, for a pull request or a post.
-
-        Returns
-        -------
-        str
-            Markdown, in which details are folded away, and labels and other users' text are escaped.
-
-        Examples
-        --------
-        >>> rrbstats.check([100, 101, 99], metric="time").to_markdown()
-        '**No caveats for time in the runs (3 runs).**'
-        """
+        """Return what is printed as Markdown, with details folded away and users' text escaped."""
         blocks = self.document().blocks
         parts = [block.to_markdown() for block in blocks if not block.is_detail]
         if details := [block.to_markdown() for block in blocks if block.is_detail]:

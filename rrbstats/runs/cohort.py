@@ -219,19 +219,7 @@ class Cohort:
         return pd.DataFrame(rows, columns=["metric", "value", "low", "high", "unit", "runs"]).set_index("metric")
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one row a run.
-
-        Returns
-        -------
-        pandas.DataFrame
-            The run's `file`, its own value of each metric, and its keys.
-
-        Examples
-        --------
-        >>> frame = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).to_frame()
-        >>> frame.groupby("variant").throughput.mean().idxmax()
-        'yjit'
-        """
+        """Return a DataFrame with a row for each run: its `file`, its own value of each metric, and its keys."""
         import pandas as pd
 
         columns: dict[str, Any] = {"file": [run.name for run in self]}
@@ -242,20 +230,10 @@ class Cohort:
         return pd.DataFrame(columns).rename_axis("run")
 
     def requests_frame(self) -> pd.DataFrame:
-        """Return one row a timed request.
+        """Return a DataFrame with a row for each timed request.
 
-        Returns
-        -------
-        pandas.DataFrame
-            `run` (its row in `to_frame`), `thread`, `seconds`, `endpoint`, any other quantity of which each request
-            has its own value, and the run's keys. A histogram is not expanded: `count` says how many requests a
-            row stands for.
-
-        Examples
-        --------
-        >>> requests = rrbstats.load(rrbstats.studies.recorded("ruby-2-6-jit")).requests_frame()
-        >>> len(requests), requests.run.nunique(), requests.thread.nunique()
-        (9600, 30, 4)
+        It has `run` (its row in `to_frame`), `thread`, `seconds`, `endpoint`, any other quantity of each request, and
+        the run's keys. A histogram is not expanded: `count` says how many requests a row stands for.
         """
         import pandas as pd
 

@@ -79,16 +79,7 @@ class StudyResult(Printable):
 
     @cached_property
     def comparisons(self) -> Comparisons:
-        """Each candidate against the baseline, by the analysis's own metric.
-
-        Cohorts that run through a setting are compared at its largest value.
-
-        Examples
-        --------
-        >>> finding = rrbstats.studies.open("ruby-2-6-jit").replication["jit"]
-        >>> list(finding.comparisons)
-        ['YJIT', 'MJIT']
-        """
+        """Each candidate against the baseline, by the analysis's metric, and at the largest value of any setting."""
         return self.compare(self.analysis.metric)
 
     def compare(self, metric: str) -> Comparisons:
@@ -139,21 +130,7 @@ class StudyResult(Printable):
         return Document(self._title, *body.blocks)
 
     def growth(self) -> Document:
-        """Fit how the metric grows with the setting in each round, and give the exponent's interval over rounds.
-
-        It is an error unless the analysis is run `against` a setting.
-
-        Returns
-        -------
-        Document
-            Two rows a cohort: the exponent over all sizes, and between the two largest. 1 is linear, 2 quadratic.
-
-        Examples
-        --------
-        >>> finding = rrbstats.studies.open("require-scaling").replication["files"]
-        >>> finding.growth().blocks[1].rows[0][:2]
-        ['2.3.3', '1,000 to 16,000']
-        """
+        """Return a table of how the metric grows with the analysis's `against` setting: 1 is linear, 2 quadratic."""
         key = self.analysis.against
         if key is None:
             raise InputError("this analysis runs through no setting, so it has no growth to fit")
@@ -167,19 +144,7 @@ class StudyResult(Printable):
         return Document(title, Table(["cohort", key, "exponent", "95% interval"], rows))
 
     def drawings(self) -> dict[str, Drawing]:
-        """Return the plots that the study asks for and these runs can fill.
-
-        Returns
-        -------
-        dict
-            By name, a function that takes `ax=`, draws the plot and returns the Axes.
-
-        Examples
-        --------
-        >>> finding = rrbstats.studies.open("require-scaling").replication["files"]
-        >>> list(finding.drawings())
-        ['by_setting', 'time']
-        """
+        """Return the study's plots that these runs can fill: by name, a function that takes `ax=` and draws."""
         results = self.comparisons.comparisons
         possible = cohort_drawings(self._compared) | change_drawings(results)
         if all(MEMORY.name in result for result in results):

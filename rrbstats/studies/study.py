@@ -58,14 +58,7 @@ class Study(Printable):
 
     @property
     def notebook(self) -> str:
-        """The file name of its notebook, which `rrbstats notebooks` copies.
-
-        Examples
-        --------
-        >>> study = rrbstats.studies.open("ruby-2-6-jit")
-        >>> study.notebook
-        '02-ruby-2-6-jit.ipynb'
-        """
+        """The file name of its notebook, which `rrbstats notebooks` copies."""
         return f"{self.definition.number:02}-{self.name}.ipynb"
 
     def document(self) -> Document:
@@ -81,19 +74,7 @@ class Study(Printable):
         return f"<p><strong>{link}, {as_html(self.definition.author)} (published)</strong></p>\n{setup.to_html()}"
 
     def notes(self) -> Document:
-        """Return what is uncertain about the post and its data.
-
-        Returns
-        -------
-        Document
-            A numbered list to print.
-
-        Examples
-        --------
-        >>> study = rrbstats.studies.open("ruby-2-6-jit")
-        >>> len(study.notes().blocks[0].items) == len(study.definition.notes)
-        True
-        """
+        """Return what is uncertain about the post and its data, as a list to print."""
         return Document(Notes([(str(number), note) for number, note in enumerate(self.definition.notes, 1)]))
 
     def figure(self, name: str, *, ax: Axes | None = None) -> Axes:
@@ -148,43 +129,19 @@ class Study(Printable):
 
     @cached_property
     def published(self) -> StudyEvidence:
-        """Tests on the per-run values that were published.
-
-        It is false, and prints the reason, where the post gave only summaries.
-
-        Examples
-        --------
-        >>> bool(rrbstats.studies.open("require-scaling").published)
-        False
-        """
+        """Tests on the per-run values that were published. It is false where the post gave only summaries."""
         cohorts = published.cohorts_with_runs(self.definition)
         findings = findings_from(self.definition.analyses, cohorts, "published per-run values", self.definition.author)
         return StudyEvidence(findings, "No per-run values were published, so no test or interval is possible.")
 
     @cached_property
     def original_runs(self) -> dict[str, Cohort]:
-        """The cohorts whose raw runs are on this machine.
-
-        They are by label, and there are none until `rrbstats fetch` has brought them or `data` holds them.
-
-        Examples
-        --------
-        >>> rrbstats.studies.open("require-scaling").original_runs
-        {}
-        """
+        """The author's raw runs, as cohorts by label. It is empty until `rrbstats fetch` or `data` supplies them."""
         return original_cohorts(self.definition, self._checkout)
 
     @cached_property
     def original(self) -> StudyEvidence:
-        """Tests and plots from the author's raw runs.
-
-        Where those runs are not on this machine it is false, and prints what `rrbstats fetch` would add.
-
-        Examples
-        --------
-        >>> print(rrbstats.studies.open("require-scaling").original)
-        No raw runs of this study are known.
-        """
+        """Tests and plots from the author's raw runs. It is false where those are not on this machine."""
         runs = self.original_runs
         remarks = [*unconfirmed(self.definition, runs), *incomplete(self.definition, runs)]
         return StudyEvidence(
@@ -195,37 +152,14 @@ class Study(Printable):
 
     @cached_property
     def replication(self) -> StudyEvidence:
-        """Tests and plots from the runs that this project recorded.
-
-        They ask the post's question again, of other software on another machine.
-
-        Examples
-        --------
-        >>> study = rrbstats.studies.open("ruby-2-6-jit")
-        >>> list(study.replication["jit"].cohorts)
-        ['no JIT', 'YJIT', 'MJIT']
-        """
+        """Tests and plots from this project's runs, which ask the post's question of other software and hardware."""
         findings: dict[str, StudyResult] = {}
         for name, analysis in self.definition.replications.items():
             findings |= findings_from({name: analysis}, _variants(str(analysis.experiment)), "replication")
         return StudyEvidence(findings, "This study has no replication.")
 
     def verify(self) -> Verification:
-        """Recompute the published numbers from the original runs.
-
-        Returns
-        -------
-        Verification
-            Each number beside its recomputed value. It is an error if none of the runs are on this machine.
-
-        Examples
-        --------
-        >>> try:
-        ...     rrbstats.studies.open("require-scaling").verify()
-        ... except rrbstats.InputError as error:
-        ...     print(error)
-        require-scaling: No raw runs of this study are known.
-        """
+        """Return each published number beside its value from the original runs, which must be on this machine."""
         if not self.original_runs:
             if self.definition.upstream is None:
                 raise InputError(f"{self.name}: {self._absence}")

@@ -75,15 +75,7 @@ class Verification(Printable):
 
     @property
     def mismatches(self) -> list[Checked]:
-        """The checked numbers that differ, and are not known errata.
-
-        Examples
-        --------
-        >>> wrong = Checked("2.4.0", "throughput", "170.2", "171.9", matches=False)
-        >>> known = wrong._replace(erratum="a misprint")
-        >>> Verification([wrong, known], absent=[], remarks=[]).mismatches == [wrong]
-        True
-        """
+        """The checked numbers that differ, and are not known errata."""
         return [each for each in self.checked if not each.matches and not each.erratum]
 
     def document(self) -> Document:
