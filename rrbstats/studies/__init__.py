@@ -62,7 +62,7 @@ def index(folder: str = "") -> str:
     """
     if not isinstance(folder, str | os.PathLike):
         raise InputError(f"folder: {folder!r} is not a path")
-    lines = ["| Study | Question | StudyResult |", "|---|---|---|"]
+    lines = ["| Study | Question | Finding |", "|---|---|---|"]
     for study in map(open, names()):
         question = as_markdown(study.definition.question)
         finding = as_markdown(study.definition.finding)

@@ -188,7 +188,7 @@ class StudyResult(Printable):
         return _draw_each([named(drawings, name, "this analysis has no plot") for name in names or drawings], ax)
 
     def _draw(self, drawing: Drawing, ax: Axes | None = None) -> Axes:
-        ax = credited(drawing, f"StudyEvidence: {self.kind}{self.credit}", ax)
+        ax = credited(drawing, f"Evidence: {self.kind}{self.credit}", ax)
         # Both parts are wrapped already, and matplotlib's own wrapping of a tall title can collapse the layout.
         ax.set_title(f"{as_title(self.analysis.title, ax)}\n{ax.get_title()}", wrap=False)
         return ax

@@ -1,4 +1,4 @@
-"""StudyResult a study's original runs in a checkout of the author's repository."""
+"""Finding a study's original runs in a checkout of the author's repository."""
 
 import os
 import re

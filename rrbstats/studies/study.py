@@ -103,7 +103,7 @@ class Study(Printable):
         """
         figure = named(self.definition.figures, name, "this study has no figure")
         drawing = partial(published.draw, self.definition, figure)
-        return credited(drawing, f"StudyEvidence: published. Numbers by {self.definition.author}", ax)
+        return credited(drawing, f"Evidence: published. Numbers by {self.definition.author}", ax)
 
     def table(self, name: str) -> Document:
         """Rebuild a published table; derived numbers stand beside their recomputed values.
