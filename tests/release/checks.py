@@ -1,10 +1,11 @@
-"""What it takes to keep a release's interface and files, for the tests of every release."""
+"""What it takes to keep a release's interface and files."""
 
 import csv
 import inspect
 import io
 import json
 import re
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ import pytest
 from tests.factories import cli
 
 # These keys must stay, but their wording is free.
-PROSE = {"sentence", "method", "message"}
+PROSE = {"sentence", "method", "message", "remedy"}
 
 
 def losses(now, stored, place=""):
@@ -52,17 +53,51 @@ def parse(export, form):
     return [{column: number_or_text(cell) for column, cell in row.items()} for row in rows]
 
 
+def endpoints_of(run):
+    """Return the endpoint of each good timed request, one load thread after another."""
+    column = run.requests.endpoints
+    return None if column is None else [column.names[index] for index in column.indices]
+
+
 def contents(run):
-    """Return what was read from a run's file, as plain data."""
-    plain = ("failures", "redirects", "settings", "environment", "is_baseline", "started", "seconds")
-    return {name: getattr(run, name) for name in plain} | {
+    """Return what was read from a run's file, as plain data. An earlier release read only part of this."""
+    plain = "failures redirects settings environment is_baseline started seconds waiting background"
+    column = run.requests.endpoints
+    return {name: getattr(run, name) for name in plain.split()} | {
         "samples": {quantity: values.tolist() for quantity, values in run.samples.items()},
-        "thread_sizes": list(run.thread_sizes),
+        "thread_sizes": list(run.requests.thread_sizes),
         "warmup": [thread.tolist() for thread in run.warmup],
         "memory_trace": np.asarray(run.memory_trace).tolist(),
         "round": [run.round.recording, run.round.number],
         "design": run.design and [run.design.max_rounds, run.design.exponent],
+        "schedule": str(run.schedule),
+        "goal": [run.goal.metric, run.goal.margin, run.goal.max_regression],
+        "gc_stats": [dict(each) for each in run.gc_stats],
+        "request_times": np.asarray(run.requests.times).tolist(),
+        "endpoints": endpoints_of(run),
+        "endpoint_failures": None if column is None else dict(column.failures),
+        "endpoint_redirects": None if column is None else dict(column.redirects),
+        "queries": [query._asdict() for query in run.profile.queries or ()],
+        "full_collections": run.recording.full_collections,
     }
+
+
+def requests_in(log, experiment):
+    """Return the warmup and the timed requests in one boot's log, each as a list for each load thread.
+
+    Only a login tells load threads apart. Several without one race each other, so their requests are sorted.
+    """
+    lines = log.read_text().splitlines()
+    is_racing = experiment.get("load_threads", 1) > 1 and "login" not in experiment
+    phases = {"warmup": lines[: experiment["warmup"]], "timed": lines[experiment["warmup"] :]}
+    found = {}
+    for phase, part in phases.items():
+        threads = defaultdict(list)
+        for line in sorted(part) if is_racing else part:
+            visitor, _, request = line.partition(" ")
+            threads[visitor].append(request)
+        found[phase] = sorted(threads.values())
+    return found
 
 
 def files_in(folder):

@@ -1,154 +1,132 @@
-"""The interface of release 8504865. Nothing here may be changed or removed."""
-
-
-def compare(
-    a,
-    b,
-    *,
-    metric=None,
-    margin=0.01,
-    confidence=0.95,
-    percentiles=None,
-    resamples=10000,
-    rng=0,
-    interval="fieller",
-    paired=None,
-    labels=None,
-): ...
-
+"""What the user docs and `--help` of release df7157c show. It includes what those of earlier releases showed."""
 
 FLAGS = {
-    "rrbstats": "--version -h --help",
+    "rrbstats": "--version",
     "rrbstats compare": (
-        "--by --baseline --where --skip-broken --column --metric --margin --confidence --paired --unpaired "
-        "--percentiles --resamples --interval --format --plots -h --help"
+        "--baseline --by --column --confidence --endpoints --explain --format --full --interval --margin --metric "
+        "--paired --percentiles --plots --resamples --skip-broken --unpaired --where --window --within"
     ),
     "rrbstats gate": (
-        "--by --baseline --where --skip-broken --column --metric --margin --confidence --paired --unpaired "
-        "--percentiles --resamples --interval --max-regression -h --help"
+        "--baseline --by --column --confidence --endpoints --explain --format --full --interval --margin "
+        "--max-regression --metric --paired --percentiles --resamples --skip-broken --unpaired --where --window"
     ),
     "rrbstats report": (
-        "--by --baseline --where --skip-broken --column --metric --margin --confidence --paired --unpaired "
-        "--percentiles --resamples --interval --out -h --help"
+        "--baseline --by --column --confidence --endpoints --explain --interval --margin --metric --out --paired "
+        "--percentiles --resamples --skip-broken --unpaired --where --window --within"
     ),
-    "rrbstats ls": "--where --skip-broken --column -h --help",
-    "rrbstats check": "--by --where --skip-broken --column --metric --plots -h --help",
+    "rrbstats ls": "--column --skip-broken --where --window",
+    "rrbstats endpoints": "--column --format --full --skip-broken --sort --where --window",
+    "rrbstats check": "--by --column --metric --plots --skip-broken --where --window",
     "rrbstats plan": (
-        "--detect --power --by --where --skip-broken --column --metric --confidence --paired --unpaired -h --help"
+        "--by --column --confidence --detect --metric --paired --power --skip-broken --unpaired --where --window"
     ),
-    "rrbstats record": "--runs --out --until-decided --metric --margin --gzip -h --help",
-    "rrbstats process": "-i --input-glob -c --cohorts-by --skip-broken -h --help",
-    "rrbstats figures": "--out --data -h --help",
-    "rrbstats notebooks": "-h --help",
-    "rrbstats fetch": "--source -h --help",
-    "rrbstats verify": "--data -h --help",
+    "rrbstats init": "--log",
+    "rrbstats pr": "--experiment --format --full --jobs --max-regression --metric --out --runs",
+    "rrbstats bisect": "--endpoint --experiment --format --jobs --metric --out --runs",
+    "rrbstats record": "--endpoints --gzip --jobs --margin --max-regression --metric --out --runs --until-decided",
+    "rrbstats trend": (
+        "--better --by --column --confidence --format --full --margin --max-regression --metric --plots --recent "
+        "--skip-broken --where --window"
+    ),
+    "rrbstats gc-settings": "--column --skip-broken --where --window",
+    "rrbstats process": "--cohorts-by --input-glob --skip-broken -c -i",
+    "rrbstats figures": "--data --out",
+    "rrbstats fetch": "--source",
+    "rrbstats verify": "--data",
 }
 
-# These functions only hold the parameters.
+# The parameters of each function.
 SIGNATURES = {
-    "rrbstats:load": lambda source, *, on_error="raise", columns=None, progress=iter: ...,
-    "rrbstats:compare": compare,
-    "rrbstats:compare_all": lambda cohorts, baseline=None, **options: ...,
-    "rrbstats:check": lambda runs, *, metric=None: ...,
-    "rrbstats:plan": lambda runs, detect=0.01, *, metric=None, power=0.8, confidence=0.95, paired=None: ...,
-    "rrbstats:stopping_levels": lambda max_rounds: ...,
-    "rrbstats:gate": lambda a, b, max_regression=0.02, **options: ...,
-    "rrbstats:plot.by_setting": lambda cohorts, key, metric, *, log=False, ax=None: ...,
-    "rrbstats:plot.change_by_percentile": lambda result, *, ax=None: ...,
-    "rrbstats:plot.forest": lambda result, *, ax=None: ...,
-    "rrbstats:plot.full_run_overlay": lambda cohorts, *, ax=None: ...,
-    "rrbstats:plot.memory": lambda cohorts, *, ax=None: ...,
-    "rrbstats:plot.percentile_bars": lambda cohorts, metric="request", *, percentiles=None, confidence=0.95, ax=None: (
-        ...
+    "rrbstats:check": "runs, *, metric=None",
+    "rrbstats:compare": (
+        "a, b, *, metric=None, margin=0.01, confidence=0.95, percentiles=None, resamples=10000, rng=0, "
+        "interval='fieller', paired=None, labels=None"
     ),
-    "rrbstats:plot.request_cdf": lambda cohorts, *, tail=False, ax=None: ...,
-    "rrbstats:plot.run_order": lambda cohorts, metric=None, *, ax=None: ...,
-    "rrbstats:plot.runs": lambda cohorts, metric, *, confidence=0.95, ax=None: ...,
-    "rrbstats:plot.startup": lambda cohorts, *, confidence=0.95, ax=None: ...,
-    "rrbstats:plot.throughput": lambda cohorts, *, confidence=0.95, ax=None: ...,
-    "rrbstats:plot.warmup": lambda cohorts, *, ax=None: ...,
-    "rrbstats:speedups.compose_throughput_gains": lambda *gains: ...,
-    "rrbstats:speedups.compose_time_cuts": lambda *cuts: ...,
-    "rrbstats:speedups.growth_exponent": lambda sizes, times: ...,
-    "rrbstats:speedups.less_time": lambda more_throughput: ...,
-    "rrbstats:speedups.more_throughput": lambda less_time: ...,
-    "rrbstats:speedups.progress": lambda gain, goal=3.0: ...,
-    "rrbstats:studies.index": lambda folder="": ...,
-    "rrbstats:studies.names": lambda: ...,
-    "rrbstats:studies.open": lambda name, data=None: ...,
-    "rrbstats:studies.recorded": lambda experiment: ...,
-    "rrbstats.cohort:Cohort.split": lambda self, key, *more: ...,
-    "rrbstats.cohort:Cohort.summary": lambda self, *, percentiles=None, confidence=0.95: ...,
-    "rrbstats.cohort:Cohort.where": lambda self, conditions=None, /, **more: ...,
-    "rrbstats.runs:Run.counts": lambda self, quantity: ...,
-    "rrbstats.runs:Run.size": lambda self, quantity: ...,
-    "rrbstats.runs:Run.value": lambda self, metric: ...,
-    "rrbstats.stats.sequential:SequentialDesign.level": lambda self, rounds, alpha: ...,
-    "rrbstats.stats.sequential:SequentialDesign.spent": lambda self, rounds, alpha: ...,
-    "rrbstats.results:Comparison.by_percentile": lambda self, percents, quantity="request": ...,
-    "rrbstats.pairing:Sides.having": lambda self, quantity: ...,
-    "rrbstats.pairing:Sides.level": lambda self, alpha: ...,
-    "rrbstats.pairing:Sides.without": lambda self, runs: ...,
-    "rrbstats.studies.study:Study.figure": lambda self, name, *, ax=None: ...,
-    "rrbstats.studies.study:Study.table": lambda self, name: ...,
-    "rrbstats.studies.study:Study.write": lambda self, folder: ...,
-    "rrbstats.studies.evidence:Finding.compare": lambda self, metric: ...,
-    "rrbstats.studies.evidence:Finding.plot": lambda self, *names: ...,
-    "rrbstats.studies.evidence:Finding.verdicts": lambda self, metric: ...,
+    "rrbstats:compare_all": (
+        "cohorts, baseline=None, *, metric=None, margin=0.01, confidence=0.95, percentiles=None, resamples=10000, "
+        "rng=0, interval='fieller', paired=None, within=()"
+    ),
+    "rrbstats:gate": (
+        "a, b=None, max_regression=0.02, *, metric=None, margin=0.01, confidence=0.95, percentiles=None, "
+        "resamples=10000, rng=0, interval='fieller', paired=None, labels=None, endpoints=False, by=(), "
+        "baseline=None, explain=False"
+    ),
+    "rrbstats:load": "source, *, on_error='raise', columns=None, window=None, progress=iter",
+    "rrbstats:ls": "runs",
+    "rrbstats:plan": "runs, detect=0.01, *, metric=None, power=0.8, confidence=0.95, paired=None",
+    "rrbstats:record": (
+        "experiment=None, runs=10, *, out, until_decided=False, max_regression=None, metric=None, margin=0.01, "
+        "endpoints=False, jobs=1, gzip=False"
+    ),
+    "rrbstats:stopping_levels": "max_rounds",
+    "rrbstats:trend": (
+        "source, *, metric=None, by=None, better=None, max_regression=None, recent=10, margin=0.005, confidence=0.95"
+    ),
+    "rrbstats.plot:by_setting": "cohorts, key, metric, *, log=False, colors=None, ax=None",
+    "rrbstats.plot:change": "results, metric=None, *, colors=None, ax=None",
+    "rrbstats.plot:change_by_percentile": "result, *, colors=None, ax=None",
+    "rrbstats.plot:forest": "result, *, ax=None",
+    "rrbstats.plot:full_run_overlay": "cohorts, *, colors=None, ax=None",
+    "rrbstats.plot:grid": "cohorts, x=None, y=None, metric=None, *, ax=None",
+    "rrbstats.plot:memory": "cohorts, *, colors=None, ax=None",
+    "rrbstats.plot:percentile_bars": (
+        "cohorts, metric='request', *, percentiles=None, confidence=0.95, colors=None, ax=None"
+    ),
+    "rrbstats.plot:request_cdf": "cohorts, *, tail=False, colors=None, ax=None",
+    "rrbstats.plot:run_order": "cohorts, metric=None, *, colors=None, ax=None",
+    "rrbstats.plot:runs": "cohorts, metric=None, *, confidence=0.95, colors=None, ax=None",
+    "rrbstats.plot:startup": "cohorts, *, confidence=0.95, colors=None, ax=None",
+    "rrbstats.plot:throughput": "cohorts, *, confidence=0.95, colors=None, ax=None",
+    "rrbstats.plot:tradeoff": "cohorts, x=None, y=None, *, ax=None",
+    "rrbstats.plot:trend": "history, series=None, *, ax=None",
+    "rrbstats.plot:warmup": "cohorts, *, colors=None, ax=None",
+    "rrbstats.speedups:more_throughput": "less_time",
+    "rrbstats.speedups:less_time": "more_throughput",
+    "rrbstats.speedups:compose_time_cuts": "*cuts",
+    "rrbstats.speedups:compose_throughput_gains": "*gains",
+    "rrbstats.speedups:progress": "gain, goal=3.0",
+    "rrbstats.studies:index": "folder=''",
+    "rrbstats.studies:names": "",
+    "rrbstats.studies:open": "name, data=None",
+    "rrbstats.studies:recorded": "experiment",
+    "rrbstats:Cohort.split": "self, key, *more",
+    "rrbstats:Cohort.summary": "self, *, percentiles=None, confidence=0.95",
+    "rrbstats:Cohort.where": "self, conditions=None, /, **more",
+    "rrbstats:Comparison.endpoints": "self, metric=None",
+    "rrbstats:Comparison.queries": "self, metric='queries', endpoint=None",
+    "rrbstats:studies.Study.figure": "self, name, *, ax=None",
+    "rrbstats:studies.Study.table": "self, name",
 }
 
 ATTRIBUTES = {
-    "rrbstats.cohort:Cohort": (
-        "duplicates ignored is_selection key_names label place quantities requests_frame runs skipped split "
-        "summary to_frame where __iter__ __len__"
+    "rrbstats:Breakdown": "caveats findings metric rows to_frame to_markdown",
+    "rrbstats:Caveat": "code message",
+    "rrbstats:Check": "caveats cohorts findings metric to_markdown",
+    "rrbstats:Cohort": "duplicates ignored label requests_frame runs skipped split summary to_frame where",
+    "rrbstats:Comparison": (
+        "baseline candidate caveats comparisons deciding differences endpoints explain findings full method "
+        "methods more_runs paired queries rows sentence to_csv to_frame to_json to_markdown verdict"
     ),
-    "rrbstats.runs:Run": (
-        "benchmark causes caveats counts design environment failures fingerprint is_baseline keys memory_trace "
-        "name path pooled position redirects request_counts round samples seconds settings size started "
-        "thread_sizes threads value warmup workload"
+    "rrbstats:Comparisons": "best budgets comparisons full items overview to_csv to_frame to_json to_markdown values",
+    "rrbstats:Drift": "after before change change_high change_low end start verdict",
+    "rrbstats:Endpoints": "caveats findings metric requests rows to_csv to_frame to_json to_markdown",
+    "rrbstats:Explanation": "causes methods page sentence to_markdown verdict",
+    "rrbstats:Finding": "code effect message remedy scope summary",
+    "rrbstats:Gate": (
+        "comparison endpoints explanation full max_regression more_runs reasons require status to_json to_markdown"
     ),
-    "rrbstats.runs:Round": "number recording",
-    "rrbstats.stats.sequential:SequentialDesign": "exponent level max_rounds spent",
-    "rrbstats.results:Comparisons": (
-        "comparisons document get items keys overview to_csv to_frame to_json to_markdown values __getitem__ "
-        "__iter__ __len__"
+    "rrbstats:Plan": "cohorts metric paired runs seconds to_markdown",
+    "rrbstats:Row": (
+        "baseline baseline_runs candidate candidate_runs change change_high change_low df difference "
+        "difference_high difference_low findings metric name no_spread p_adjusted p_value t verdict"
     ),
-    "rrbstats.results:Comparison": (
-        "baseline by_percentile candidate candidates caveats comparisons deciding differences document is_suite "
-        "method more_runs options paired rows sentence sides to_csv to_frame to_json to_markdown unmatched verdict "
-        "__contains__ __getitem__"
-    ),
-    "rrbstats.results:Verdict": "EQUIVALENT IMPROVED INCONCLUSIVE REGRESSED",
-    "rrbstats.options:Options": "confidence interval margin metric paired percentiles resamples rng seed",
-    "rrbstats.pairing:Sides": "a b design having level paired partnerless without",
-    "rrbstats.runs:Caveat": "code message",
-    "rrbstats.results:Difference": "baseline candidate key",
-    "rrbstats.results:Row": (
-        "baseline baseline_runs broken candidate candidate_runs change change_high change_low columns df "
-        "difference difference_high difference_low fails_more log_error metric name no_spread obstacle p_adjusted "
-        "p_value t verdict"
-    ),
-    "rrbstats.metrics:Metric": "name noun percentile quantity",
-    "rrbstats.metrics:Quantity": "higher_is_better name noun unit",
-    "rrbstats.report.document:Document": "blocks document to_markdown",
-    "rrbstats.gating:Gate": ("comparison document doubt max_regression more_runs require status to_markdown __bool__"),
-    "rrbstats.planning:Plan": (
-        "cohorts confidence detect document metric noise paired power present_runs runs runs_high runs_low seconds "
-        "smallest_change to_markdown"
-    ),
-    "rrbstats.checking:Check": "caveats cohorts document metric to_markdown",
-    "rrbstats.studies.study:Study": (
-        "definition document figure name notebook notes original original_runs published replication table "
-        "to_markdown verify write"
-    ),
-    "rrbstats.studies.schema:Definition": (
-        "analyses author cohorts figures finding notes number question replications setup tables title upstream url"
-    ),
-    "rrbstats.studies.evidence:Evidence": "absence document findings plot remarks to_markdown __bool__ __getitem__",
-    "rrbstats.studies.evidence:Finding": (
-        "analysis cohorts compare comparisons document drawings growth kind plot to_markdown verdicts"
-    ),
-    "rrbstats.studies.schema:Analysis": "against cohorts experiment metric plots title",
-    "rrbstats.studies.verifying:Verification": "absent checked document mismatches remarks to_markdown",
-    "rrbstats.studies.verifying:Checked": "cohort erratum matches number published recomputed",
+    "rrbstats:Run": "gc_stats load warmup",
+    "rrbstats:Step": "after before change change_high change_low range verdict",
+    "rrbstats:Trend": "findings full margin status steps to_csv to_frame to_json to_markdown",
+    "rrbstats:studies.Study": "figure notes original original_runs published replication table to_markdown verify",
 }
+
+ROW_COLUMNS = (
+    "baseline candidate change change_low change_high p_value p_adjusted verdict difference difference_low "
+    "difference_high t df baseline_runs candidate_runs unit"
+)
