@@ -40,6 +40,7 @@ def methods(seed, costs=COSTS, rounds=4, schedule="turns"):
 
 
 @pytest.mark.parametrize(("rounds", "schedule"), [(2, "turns"), (4, "turns"), (3, "rounds")])
+@pytest.mark.slow
 def test_identical_programs_seldom_flag_a_method(rounds, schedule):
     found = [methods(seed, rounds=rounds, schedule=schedule) for seed in range(100)]
     assert sum(any(row.verdict in ("improved", "regressed") for row in each.rows) for each in found) <= 5
@@ -84,6 +85,7 @@ def explained(command, branch, *arguments):
         ("slow-query", "query_times", "journals"),
     ],
 )
+@pytest.mark.slow
 def test_each_planted_fault_is_named(branch, table, cause):
     found = json.loads(explained("compare", branch, "--format", "json").stdout)["explanation"]
     assert cause in found["sentence"]

@@ -55,6 +55,7 @@ def test_damaged_files(survives, name, data):
 
 
 @given(st.sampled_from(sorted(DOCUMENTS)), json_values, st.data())
+@pytest.mark.slow
 def test_any_value_in_any_field(survives, name, value, data):
     parent = document = copy.deepcopy(DOCUMENTS[name][0])
     while True:

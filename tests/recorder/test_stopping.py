@@ -25,6 +25,7 @@ def record(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("effect", "noise"), [(0, 0.02), (0, 0.003), (0.02, 0.02), (0.04, 0.02), (0.3, 0.02)])
+@pytest.mark.slow
 def test_it_stops_where_the_benchmarked_rule_does(record, effect, noise):
     old, new = (np.random.default_rng(1).lognormal(0, noise, (2, 20)) * [[1], [1 + effect]]).round(6)
     outcome, cohorts = record(old.tolist(), new.tolist(), "--runs", 20, "--until-decided")

@@ -136,6 +136,7 @@ def test_a_row_that_tells_another_story_is_shown():
         "compare puma-grid --within pss<1GiB",
     ],
 )
+@pytest.mark.slow
 def test_no_default_output_has_over_eight_rows(command):
     name, folder, *options = command.split()
     output = cli(name, studies.recorded(folder), *options, "--format", "markdown", "--resamples", 200).stdout

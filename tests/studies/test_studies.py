@@ -113,6 +113,7 @@ def test_verify_checks_a_cdf(tmp_path, median, matches):
     assert [each.matches for each in study.verify().checked if "CDF" in each.number] == [matches]
 
 
+@pytest.mark.slow
 def test_findings_draw_on_given_axes_and_return_them():
     evidence = studies.open("hash-tables").published
     finding, (one, two) = evidence["requests"], Figure().subplots(2)
