@@ -116,3 +116,7 @@ def test_rows_families_and_looks_share_the_false_alarms(design):
     assert small.p_adjusted == pytest.approx(1e-6 * 2 * 3 * looks)
     assert (large.p_adjusted, math.isnan(untested.p_adjusted)) == (1, True)
     assert [row.verdict for row in (small, large, untested)] == ["regressed", "inconclusive", "inconclusive"]
+
+
+def test_an_error_rate_that_varies_needs_its_interval_to_pass():
+    assert codes(gate([0.1, 0.2, 0.3], [0.3, 0.1, 0.2], metric="error_rate")) == ["not_ruled_out"]

@@ -34,3 +34,4 @@ def test_more_refusals_block_a_pass(before, after, paired, passes):
     assert [each.code for each in outcome.reasons] == ([] if passes else ["refused"])
     [cache] = [each for each in outcome.comparison.findings if "cache:6379" in each.message]
     assert "new.rb:1" in cache.message
+    assert outcome.reasons == ([] if passes else [cache])
