@@ -24,7 +24,7 @@ def members(thing):
         if base.__module__.startswith("rrbstats")
         for name, member in vars(base).items()
         if not name.startswith("_") and (inspect.isroutine(member) or isinstance(member, property | cached_property))
-        if member.__doc__
+        if member.__doc__ and name != "document"
     }
 
 
