@@ -41,7 +41,7 @@ def by_endpoint(overall: Outcome, metric_name: str | None) -> EndpointOutcome:
     sides = _with_endpoints(overall.sides, metric.quantity)
     a, b = requests_by_endpoint(sides.a), requests_by_endpoint(sides.b)
     common = [name for name in a if name in b]
-    fewest = FEWEST_COUNTED if metric.quantity == QUERIES else FEWEST_REQUESTS
+    fewest = FEWEST_COUNTED if metric.quantity == QUERIES or sides.a[0].profile.work else FEWEST_REQUESTS
     frequent = {name for name in common if min(a[name], b[name]) >= fewest}
     rows = _rows(overall, metric, frequent)
     tested = {row.name for row in rows}

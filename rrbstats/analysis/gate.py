@@ -12,10 +12,10 @@ from rrbstats.analysis.checks.schedules import seconds_waited
 from rrbstats.analysis.endpoints import EndpointOutcome, by_endpoint, requests_differ, values_at
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.analysis.runs_needed import more_runs_to_clear
+from rrbstats.analysis.work import cases_in, is_judged_by_work, reasons_against
 from rrbstats.runs.estimates import own_values
 from rrbstats.runs.findings import Effect, Finding, finding
 from rrbstats.runs.quantities import QUERIES, THROUGHPUT
-from rrbstats.runs.reach import Reach
 from rrbstats.runs.run import has_endpoints
 from rrbstats.runs.units import percent
 from rrbstats.stats.intervals import Estimate, contrast
@@ -34,12 +34,15 @@ class Ruling(NamedTuple):
     status: Status
     reasons: list[Finding]
     more_runs: int | None = None
-    reach: Reach | None = None
 
 
 def rule(outcome: Outcome, limit: float, endpoints: EndpointOutcome | None = None) -> Ruling:
     row, alpha = outcome.deciding, 1 - outcome.options.confidence
     reasons = [each for each in outcome.findings if each.effect != Effect.INFORMS and each.bears_on(row.metric)]
+    if is_judged_by_work(outcome):
+        reasons = reasons_against(cases_in(outcome), limit, outcome.options.confidence) + reasons
+        reasons.sort(key=lambda each: not each.fails_gate)
+        return Ruling(status_of(reasons), reasons)
     if endpoints:
         reasons += _of_endpoints(endpoints, limit)
         if outcome.options.metric is None:
@@ -64,6 +67,12 @@ def rule(outcome: Outcome, limit: float, endpoints: EndpointOutcome | None = Non
     if reasons[0].code != "not_ruled_out":
         return Ruling("inconclusive", reasons)
     return Ruling("inconclusive", reasons, more_runs_to_clear(_gap(row, limit), row, outcome.sides, alpha))
+
+
+def status_of(reasons: list[Finding]) -> Status:
+    if not reasons:
+        return "passed"
+    return "failed" if any(each.fails_gate for each in reasons) else "inconclusive"
 
 
 def _beside_the_interval(outcome: Outcome, limit: float) -> Iterator[Finding]:

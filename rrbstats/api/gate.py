@@ -20,7 +20,6 @@ from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.findings import Finding
 from rrbstats.runs.options import check_fraction
 from rrbstats.runs.quantities import ERROR_RATE, THROUGHPUT
-from rrbstats.runs.reach import Reach
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,8 +42,6 @@ class Gate(Printable):
         Every `Finding` that kept it from passing, the weightiest first.
     explanation
         The pages, queries and methods that account for the change, if that was asked for.
-    reach
-        From `rrbstats pr`: the changed files whose code `ran`, and those `not_run`.
 
     Examples
     --------
@@ -60,7 +57,6 @@ class Gate(Printable):
     endpoints: Endpoints | None = None
     reasons: list[Finding] = field(default_factory=list)
     explanation: Explanation | None = None
-    reach: Reach | None = None
 
     def __bool__(self) -> bool:
         return self.status == "passed"
@@ -87,7 +83,7 @@ class Gate(Printable):
 
     @property
     def _ruling(self) -> Ruling:
-        return Ruling(self.status, self.reasons, self.more_runs, self.reach)
+        return Ruling(self.status, self.reasons, self.more_runs)
 
 
 def gate(
@@ -172,18 +168,8 @@ def gate(
         if each.code == "mixed_variants":
             raise InputError(f"{each.message} {each.remedy}")
     by_endpoint = result.endpoints() if endpoints and not _only_fails(after) else None
-    status, reasons, more_runs, _ = rule(result, max_regression, by_endpoint)
+    status, reasons, more_runs = rule(result, max_regression, by_endpoint)
     return Gate(status, max_regression, result, more_runs, by_endpoint, reasons, result.explain() if explain else None)
-
-
-def with_reach(outcome: Gate, reach: Reach, findings: Sequence[Finding] = ()) -> Gate:
-    """A pass speaks only for the code that ran. `findings` are further reasons not to pass."""
-    blocking = [*reach.findings(), *findings]
-    if not blocking:
-        return replace(outcome, reach=reach)
-    if outcome.status == "failed":
-        return replace(outcome, reach=reach, reasons=[*outcome.reasons, *blocking])
-    return replace(outcome, status="inconclusive", reach=reach, reasons=[*blocking, *outcome.reasons], more_runs=None)
 
 
 def two_sides(cohorts: Mapping[str, Cohort], is_named: bool) -> list[Cohort]:

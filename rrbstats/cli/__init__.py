@@ -23,6 +23,7 @@ _MODULES = {
     **dict.fromkeys(["compare", "gate", "report"], "comparing"),
     **dict.fromkeys(["ls", "endpoints", "check", "plan"], "inspecting"),
     **dict.fromkeys(["init", "pr", "bisect"], "commits"),
+    "hotspots": "hotspots",
     "record": "record",
     "trend": "trend",
     "gc-settings": "gc_settings",
@@ -101,7 +102,7 @@ def main() -> None:
 
     \b
     Examples:
-      rrbstats init && rrbstats pr
+      rrbstats pr
       rrbstats ls results/
       rrbstats compare results/ --by RUBY_VERSION --plots plots/
       rrbstats record experiment.toml --runs 10 --out results/

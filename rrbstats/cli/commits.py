@@ -1,18 +1,22 @@
 """`rrbstats init`, `pr` and `bisect`."""
 
+import os
 from pathlib import Path
 
 import click
 
 from rrbstats.cli import arguments
 from rrbstats.cli.arguments import Percentage
-from rrbstats.cli.comparing import EXIT_STATUS, written_gate
+from rrbstats.cli.comparing import EXIT_STATUS
 from rrbstats.commits import init as initialising
+from rrbstats.commits.app_tests.setup import relative_to_app
 from rrbstats.commits.bisecting import Bisector
-from rrbstats.commits.pull_request import pull_request
-from rrbstats.commits.record import experiment_file
+from rrbstats.commits.git import Repository
+from rrbstats.commits.pull_request import PullRequest, has_pages
+from rrbstats.commits.record import experiment_file, nearest_experiment
 from rrbstats.recorder.signals import stop_signals_raise
-from rrbstats.runs import Goal
+from rrbstats.report.annotations import error_annotation
+from rrbstats.runs.options import check_fraction
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS
 
 recording_options = arguments.together(
@@ -52,12 +56,16 @@ def init(log: Path | None) -> None:
 
 
 @click.command()
-@click.argument("base", required=False)
+@click.argument("words", nargs=-1, metavar="[BASE] [--tests [PATH]...]")
+@click.option(
+    "--tests", is_flag=True, help="Measure the app's tests, and no pages: those in each PATH, or that reach the change."
+)
 @click.option("--max-regression", type=Percentage(), default="5%", show_default=True, help="The most that may be lost.")
 @recording_options
 @arguments.full_option
 def pr(
-    base: str | None,
+    words: tuple[str, ...],
+    tests: bool,
     max_regression: float,
     file: str | None,
     metric: str | None,
@@ -67,18 +75,37 @@ def pr(
     form: str,
     full: bool,
 ) -> None:
-    """Compare the working tree with where it left BASE, and explain the change.
+    """Compare the working tree with where it left BASE, and name the line at fault.
 
-    BASE is by default the pull request's target, or main. Uncommitted changes count. It exits as `gate` does.
+    It counts the queries and allocations of the tests that reach the change. With an rrbstats.toml it times that
+    file's pages, and the tests take the rest. BASE is by default the pull request's target, or main. Uncommitted
+    changes count. It exits as `gate` does.
 
     \b
     Examples:
       rrbstats pr
+      rrbstats pr --tests test/controllers
       rrbstats pr origin/develop --max-regression 10% --format markdown
     """
-    outcome = pull_request(experiment_file(file), base, Goal(metric, max_regression=max_regression), runs, jobs, out)
-    click.echo(written_gate(outcome, form, full))
-    click.get_current_context().exit(EXIT_STATUS[outcome.status])
+    check_fraction("--max-regression", max_regression, example=0.02, least=0)
+    paths = [word for word in words if tests and Path(word).exists()]
+    base, *others = [word for word in words if word not in paths] or [""]
+    if others:
+        raise click.UsageError(f"{others[0]!r} is not a file or folder of tests that follows --tests")
+    experiment = Path(file) if file else nearest_experiment()
+    request = PullRequest.of(experiment, base, max_regression, metric, out)
+    if tests or not has_pages(experiment):
+        ruling = request.by_tests(relative_to_app(paths, request.app))
+    else:
+        ruling = request.by_pages(runs, jobs)
+    click.echo(ruling.to_json() if form == "json" else arguments.shown(ruling.full() if full else ruling, form))
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        folder = request.app.relative_to(Repository(request.app).top)
+        for source, message in ruling.faults().items():
+            name, _, line = source.rpartition(":")
+            # Standard output may be the job's summary.
+            click.echo(error_annotation(str(folder / name), line, message), err=True)
+    click.get_current_context().exit(EXIT_STATUS[ruling.status])
 
 
 @click.command()

@@ -117,7 +117,7 @@ def gate(max_regression: float, form: str, full: bool, **options: Any) -> None:
     direction_given = _direction_is_given(options)
     baseline, candidate = two_sides(_cohorts(options), direction_given)
     outcome = rrbstats.gate(baseline, candidate, max_regression, **options)
-    click.echo(written_gate(outcome, form, full))
+    click.echo(outcome.to_json() if form == "json" else arguments.shown(outcome.full() if full else outcome, form))
     click.get_current_context().exit(EXIT_STATUS[outcome.status])
 
 
@@ -151,10 +151,6 @@ def report(out: Path, endpoints: bool, explain: bool, **options: Any) -> None:
     )
     click.echo(compared.document().blocks[0].to_text())
     notice(f"Wrote {out}")
-
-
-def written_gate(outcome: rrbstats.Gate, form: str, full: bool) -> str:
-    return outcome.to_json() if form == "json" else arguments.shown(outcome.full() if full else outcome, form)
 
 
 def _ranking(result: Comparison | Comparisons) -> Ranking | None:

@@ -9,7 +9,8 @@ from rrbstats.analysis.endpoint_mix import requests_by_endpoint
 from rrbstats.analysis.endpoints import by_endpoint
 from rrbstats.analysis.outcome import Row
 from rrbstats.api.compare import compare
-from rrbstats.commits.pull_request import in_turns, repository_of
+from rrbstats.commits.git import Repository
+from rrbstats.commits.pull_request import app_folder, in_turns
 from rrbstats.commits.record import check_before_starting, made_ready, recorded, usual_jobs
 from rrbstats.commits.search import Culprit, Question, Search
 from rrbstats.errors import InputError, listing, suggest
@@ -127,7 +128,7 @@ class Bisector:
         self, file: Path, good: str, bad: str, metric: str | None, endpoint: str | None, rounds: int, jobs: int | None
     ) -> None:
         self._file, self._metric, self._endpoint, self._rounds = file, metric, endpoint, rounds
-        self._repository = repository_of(file)
+        self._repository = Repository(app_folder(file))
         self._hashes = self._repository.first_parents(good, bad)
         self._last_row: Row | None = None
         self._schedule, self._waits_differ = "turns", False

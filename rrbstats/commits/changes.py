@@ -1,5 +1,6 @@
 """Which of an app's methods and templates differ between two checkouts."""
 
+import difflib
 import json
 import re
 import subprocess
@@ -38,6 +39,11 @@ class Part(msgspec.Struct, frozen=True):
     is_method: bool
     is_new: bool
 
+    @property
+    def short_name(self) -> str:
+        """A method's name without its class."""
+        return re.split(r"[#.]", self.name, maxsplit=1)[-1] if self.is_method else self.name
+
 
 class Change(msgspec.Struct, frozen=True):
     """A changed file. With no `parts`, it is a template, or changed only outside its methods."""
@@ -46,6 +52,14 @@ class Change(msgspec.Struct, frozen=True):
     has_other_changes: bool
     file: str = ""
     is_new: bool = False
+    lines: list[int] = []
+
+    def adds(self, source: str) -> bool:
+        """Tell whether a file:line lies in a file or a method that the base lacks."""
+        file, _, line = source.rpartition(":")
+        if file != self.file:
+            return False
+        return self.is_new or any(part.is_new and part.first <= int(line) <= part.last for part in self.parts)
 
 
 def changed_files(base: Variant, branch: Variant) -> list[str]:
@@ -72,12 +86,22 @@ def changes_between(base: Variant, branch: Variant) -> list[Change]:
         elif _CONFIGURATION.match(file):
             change = Change([part for part in change.parts if part.is_method], False)
         if change.parts or change.has_other_changes:
-            changes.append(msgspec.structs.replace(change, file=file, is_new=not (before / file).exists()))
+            is_new, lines = not (before / file).exists(), _changed_lines(old, new, change.parts)
+            changes.append(msgspec.structs.replace(change, file=file, is_new=is_new, lines=lines))
     return changes
 
 
 def is_app_code(file: str) -> bool:
     return file.endswith((*_RUBY, *_RUBY_TEMPLATES, *_COMMENTS)) and not _NO_APP_CODE.match(file)
+
+
+def _changed_lines(old: str, new: str, parts: list[Part]) -> list[int]:
+    """Return the new file's lines that are new, or follow one that is gone. Of Ruby, only those within `parts`."""
+    edits = difflib.SequenceMatcher(None, old.split("\n"), new.split("\n")).get_opcodes()
+    lines = [
+        line + 1 for kind, _, _, start, end in edits if kind != "equal" for line in range(start, max(end, start + 1))
+    ]
+    return [line for line in lines if not parts or any(part.first <= line <= part.last for part in parts)]
 
 
 def _matches(file: str, pattern: str) -> bool:

@@ -14,6 +14,7 @@ import msgspec
 
 from rrbstats._git import git
 from rrbstats.commits.database_engines import Postgresql, Sqlite
+from rrbstats.commits.git import Repository
 from rrbstats.commits.migrations import write_foreign_migrations
 from rrbstats.commits.rails import ask, run_script
 from rrbstats.errors import InputError
@@ -22,6 +23,7 @@ from rrbstats.recorder.experiment import Experiment, Variant
 from rrbstats.recorder.fence import COPIES_VARIABLE
 from rrbstats.recorder.process import blaming
 from rrbstats.recorder.progress import notice
+from rrbstats.report.files import write_atomically
 
 Source = Sqlite | Postgresql
 _POSTGRESQL = ("postgresql", "postgis")
@@ -55,15 +57,21 @@ def with_database_copies(experiment: Experiment, apps: dict[str, Path]) -> Itera
 def _with_copies(name: str, variant: Variant, app: Path, dropping: contextlib.ExitStack) -> Variant:
     directory, once = Path(variant.directory), variant.with_placeholder("job", "1")
     run_untimed(_INSTALL_GEMS, "installing the gems", once, directory)
+    environment = variant.environment().get("RAILS_ENV", "development")
+    is_for_tests = environment == "test"
     # Only in development does dotenv, as a rule, supply development's password.
-    as_developer = msgspec.structs.replace(once, env=once.env | {"RAILS_ENV": "development"})
+    as_developer = once if is_for_tests else msgspec.structs.replace(once, env=once.env | {"RAILS_ENV": "development"})
     entries = ask("databases.rb", list[Entry], as_developer, "reading database.yml")
     folder = Path(git(directory, "rev-parse", "--absolute-git-dir"), "rrbstats/databases")
-    environment = variant.environment().get("RAILS_ENV", "development")
     sources, owners = sources_of(entries, environment, app, folder)
     if not sources:
         return variant
-    notice(f"Giving {name} {' and '.join(_described(each, source) for each, source in sources.items())}.")
+    schemas = _schema_files(app, directory, sources) if is_for_tests else {}
+    has_schemas = bool(schemas) and all(map(Path.exists, schemas.values()))
+    if has_schemas:
+        sources = {each: Sqlite(file, folder) for each, file in schemas.items()}
+    elif not is_for_tests:
+        notice(f"Giving {name} {' and '.join(_described(each, source) for each, source in sources.items())}.")
 
     # No other process holds this checkout, so none uses these names. They fit PostgreSQL's 63 characters.
     prefix = f"rrbstats_{hashlib.sha256(bytes(directory)).hexdigest()[:16]}_"
@@ -80,15 +88,18 @@ def _with_copies(name: str, variant: Variant, app: Path, dropping: contextlib.Ex
         own = {COPIES_VARIABLE: json.dumps(keys), "RRBSTATS_DATA": " ".join(fingerprints)}
         return msgspec.structs.replace(variant, env=variant.env | passwords | own)
 
-    with tempfile.TemporaryDirectory() as foreign:
-        applied = {version for each, source in sources.items() for version in source.versions_in(copies[each])}
-        write_foreign_migrations(applied, app, str(variant.tags["commit"]), directory, Path(foreign))
-        run_script(
-            "migrate.rb",
-            foreign,
-            pointed_at("").with_placeholder("job", "1"),
-            "booting the app to migrate its databases",
-        )
+    if not has_schemas:
+        with tempfile.TemporaryDirectory() as foreign:
+            applied = {version for each, source in sources.items() for version in source.versions_in(copies[each])}
+            write_foreign_migrations(applied, app, str(variant.tags["commit"]), directory, Path(foreign))
+            run_script(
+                "migrate.rb",
+                foreign,
+                pointed_at("").with_placeholder("job", "1"),
+                "booting the app to migrate its databases",
+            )
+        for each, file in schemas.items():
+            write_atomically(file, Path(sources[each].keys_of(copies[each])["database"]).read_bytes())
     cloning = [source.clone_command(copies[each], f"{copies[each]}_{{job}}") for each, source in sources.items()]
     ready = msgspec.structs.replace(pointed_at("_{job}"), prepare=" && ".join(cloning))
     once = ready.with_placeholder("job", "1")
@@ -96,6 +107,16 @@ def _with_copies(name: str, variant: Variant, app: Path, dropping: contextlib.Ex
     if variant.prepare:
         return msgspec.structs.replace(ready, prepare=f"{ready.prepare} && (\n{variant.prepare}\n)")
     return ready
+
+
+def _schema_files(app: Path, directory: Path, sources: dict[str, Source]) -> dict[str, Path]:
+    """Return where this commit's empty SQLite databases are kept. Without a schema file they take long to make."""
+    if not all(isinstance(each, Sqlite) for each in sources.values()):
+        return {}
+    inputs = git(directory, "ls-files", "--stage", "--", "*db/*", "Gemfile*", "config/database.yml")
+    digests = {each: hashlib.sha256(f"{each} {inputs}".encode()).hexdigest()[:16] for each in sources}
+    # The cache prunes what is in runs/.
+    return {each: Repository(app).cache / "runs" / f"schema-{digest}.sqlite3" for each, digest in digests.items()}
 
 
 def sources_of(
@@ -128,6 +149,11 @@ def _shares_with(entry: Entry, copied: list[Entry]) -> str | None:
 
 
 def _source_of(entry: Entry, entries: list[Entry], found: list[Source], app: Path, folder: Path) -> Source | None:
+    if entry.environment == "test":  # The tests bring their own data.
+        engine = _engine(entry, app, folder)
+        if engine is None and not found:
+            raise InputError(f"database.yml: the tests need SQLite or PostgreSQL, not {entry.keys.get('adapter')}")
+        return engine.emptied() if engine and entry.keys.get("database_tasks") != "false" else None
     is_first, is_a_file = not found, entry.keys.get("adapter") == "sqlite3"
     developments = [each for each in entries if each.environment == "development" and not each.is_replica]
     twins = [each for each in developments if each.name == entry.name]

@@ -1,5 +1,6 @@
 """The keys of an app's experiment that its files alone tell: how to build it and start it."""
 
+import glob
 import re
 from pathlib import Path
 from typing import Any
@@ -32,12 +33,16 @@ def draft(app: Path) -> dict[str, Any]:
     return {
         "command": f"exec bundle exec {_PUMA}" if has_puma else f"exec {_PUMA}",
         "setup": _COMPILE_ASSETS,
-        # As patterns, so that a machine without one of these files, such as CI's, can use the experiment too.
-        "copy": [f"[{name[0]}]{name[1:]}" for name in ignored.split("\0") if name in _NEEDED_FILES],
+        "copy": [as_pattern(name) for name in ignored.split("\0") if name in _NEEDED_FILES],
         "copy_databases": True,
         "allow": [],
         "env": _USUAL_ENV,
     }
+
+
+def as_pattern(name: str) -> str:
+    """A pattern may match nothing, so a machine without that file, such as CI's, can use the experiment too."""
+    return f"[{name[0]}]{glob.escape(name[1:])}"
 
 
 def lacks_only_pages(file: Path) -> bool:

@@ -1,62 +1,128 @@
-"""`rrbstats pr`: the working tree against its merge base."""
+"""`rrbstats pr`: the working tree against its merge base, by its pages, its tests, or both."""
 
 import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rrbstats.api.gate import Gate, gate, with_reach
+from rrbstats.api.gate import Gate, gate
+from rrbstats.commits.app_tests.memory import Memory
+from rrbstats.commits.app_tests.setup import experiment_of_tests, files_of_tests
+from rrbstats.commits.app_tests.workload import Workload
+from rrbstats.commits.branch_ruling import BranchRuling
 from rrbstats.commits.changes import changes_between
 from rrbstats.commits.git import Repository
 from rrbstats.commits.init_draft import lacks_only_pages
 from rrbstats.commits.reach import try_out
 from rrbstats.commits.record import check_before_starting, made_ready, recorded, usual_jobs
-from rrbstats.errors import InputError
-from rrbstats.recorder.experiment import Experiment, read_experiment
+from rrbstats.errors import InputError, listing
+from rrbstats.recorder.experiment import Experiment, read_experiment, read_keys
 from rrbstats.recorder.fence import database_urls
+from rrbstats.recorder.process import RunFailed
 from rrbstats.recorder.progress import notice
 from rrbstats.recorder.session import StoppingRule
 from rrbstats.runs import Goal
+from rrbstats.runs.findings import finding_that
+from rrbstats.runs.reach import Reach
 from rrbstats.stats.sequential import SequentialDesign
 
 
-def pull_request(file: Path, base: str | None, goal: Goal, rounds: int, jobs: int | None, out: Path | None) -> Gate:
-    assert goal.max_regression is not None
-    repository = repository_of(file)
-    base = base or repository.usual_base()
-    start = repository.merge_base(base)
-    if repository.is_same_tree(start):
-        raise InputError(f"nothing differs from {base}. To measure the last commit, run `rrbstats pr HEAD~1`")
-    experiment = in_turns(file, {"base": {"ref": start}, "branch": {"ref": ""}})
-    first = experiment.variants["base"]
-    by_endpoint, jobs = bool(first.is_server and first.requests), jobs or usual_jobs(experiment)
-    check_before_starting(experiment, goal, by_endpoint, jobs)
-    notice(f"Comparing the working tree with {start[:10]}, where it left {base}: {repository.subject_of(start)}")
+@dataclass(frozen=True)
+class PullRequest:
+    """`file` is the experiment, if there is one, and `start` the commit at which the branch left its base."""
 
-    rule = StoppingRule(SequentialDesign(rounds), goal, by_endpoint)
-    with made_ready(experiment, out) as ready:
-        ready, reach, findings = try_out(ready, changes_between(*ready.variants.values()))
-        if reach.not_run:
-            notice(f"This cannot pass. {reach.findings()[0].message}")
-        folder = out or repository.cache / "runs" / f"pr-{ready.digest(rule.stored())}"
-        baseline, candidate = recorded(ready, folder, rounds, rule, jobs).cohorts().values()
-    if not out and _has_outside_data(experiment):
-        # Under another name, the same command will not take these runs for its own.
-        folder = folder.rename(f"{folder}-{time.time_ns()}")
-    notice(f"The runs are in {folder}")
-    outcome = gate(
-        baseline, candidate, goal.max_regression, metric=goal.metric, endpoints=by_endpoint, explain=by_endpoint
-    )
-    return with_reach(outcome, reach, findings)
+    app: Path
+    file: Path | None
+    start: str
+    limit: float
+    metric: str | None
+    out: Path | None
+
+    @classmethod
+    def of(
+        cls, file: Path | None, base: str | None, limit: float, metric: str | None, out: Path | None
+    ) -> "PullRequest":
+        app = app_folder(file)
+        repository = Repository(app)
+        base = base or repository.usual_base()
+        start = repository.merge_base(base)
+        if repository.is_same_tree(start):
+            raise InputError(f"nothing differs from {base}. To measure the last commit, run `rrbstats pr HEAD~1`")
+        notice(f"Comparing the working tree with {start[:10]}, where it left {base}: {repository.subject_of(start)}")
+        return cls(app, file, start, limit, metric, out)
+
+    def by_tests(self, paths: Sequence[str] = ()) -> BranchRuling:
+        if self.metric:
+            raise InputError("--metric: it is for pages. The tests are judged by their queries, rows and allocations")
+        if paths and not files_of_tests(self.app, paths):
+            raise InputError(f"{listing(paths)}: there is no test of Minitest or RSpec")
+        tests, reach = self._tests(paths, None)
+        has_evidence = tests is not None or reach.not_run
+        lacking = [] if has_evidence else [finding_that("no_tests", "no test did any work on both sides")]
+        return BranchRuling(self.limit, None, tests, reach, lacking)
+
+    def by_pages(self, rounds: int, jobs: int | None) -> BranchRuling:
+        """The tests take whatever the pages did not reach."""
+        assert self.file
+        goal = Goal(self.metric, max_regression=self.limit)
+        experiment = in_turns(self.file, {"base": {"ref": self.start}, "branch": {"ref": ""}})
+        first = experiment.variants["base"]
+        by_endpoint, jobs = bool(first.is_server and first.requests), jobs or usual_jobs(experiment)
+        check_before_starting(experiment, goal, by_endpoint, jobs)
+        rule = StoppingRule(SequentialDesign(rounds), goal, by_endpoint)
+        with made_ready(experiment, self.out) as ready:
+            ready, reach, findings = try_out(ready, changes_between(*ready.variants.values()))
+            folder = self.out or Repository(self.app).cache / "runs" / f"pr-{ready.digest(rule.stored())}"
+            baseline, candidate = recorded(ready, folder, rounds, rule, jobs).cohorts().values()
+        if not self.out and _has_outside_data(experiment):
+            # Under another name, the same command will not take these runs for its own.
+            folder = folder.rename(f"{folder}-{time.time_ns()}")
+        notice(f"The runs are in {folder}")
+        pages = gate(baseline, candidate, self.limit, metric=self.metric, endpoints=by_endpoint, explain=by_endpoint)
+
+        tests = None
+        if (left := reach.left) and (self.app / "config/application.rb").is_file() and files_of_tests(self.app):
+            notice(f"The tests take what the pages did not reach: {listing(left, 5)}.")
+            try:
+                tests, of_tests = self._tests((), left)
+                reach = reach.followed_by(of_tests)
+            except (RunFailed, InputError) as error:  # What they did not reach still blocks a pass.
+                reach.remarks.append(f"The tests could not be run: {error}.")
+        return BranchRuling(self.limit, pages, tests, reach, findings)
+
+    def _tests(self, paths: Sequence[str], only: Collection[str] | None) -> tuple[Gate | None, Reach]:
+        repository = Repository(self.app)
+        folder = repository.cache / "runs" / f"tests-{time.time_ns()}"
+        if self.out and only is None:
+            folder = self.out
+            if any(folder.glob("*.json*")):
+                raise InputError(f"{folder}: it holds runs already. Choose a new --out")
+        experiment = experiment_of_tests(self.app, self.file, {"base": self.start, "branch": ""})
+        with made_ready(experiment, self.out) as ready:
+            reach, has_runs = Workload(ready, Memory(repository, self.app), self.limit, paths, only).record(folder)
+        if not has_runs:
+            return None, reach
+        notice(f"The runs of the tests are in {folder}")
+        return gate(folder, max_regression=self.limit, by="variant", endpoints=True, explain=True), reach
 
 
-def repository_of(file: Path) -> Repository:
-    if lacks_only_pages(file):
-        raise InputError(f"{file} has no `paths` yet. `rrbstats init` finds them")
-    return Repository(file.resolve().parent / in_turns(file, {"any": {}}).variants["any"].directory)
+def has_pages(file: Path | None) -> bool:
+    """A file without a `command` is for the tests alone."""
+    return file is not None and "command" in read_keys(file)
+
+
+def app_folder(file: Path | None) -> Path:
+    if file:
+        return (file.resolve().parent / str(read_keys(file).get("directory", "."))).resolve()
+    folders = (Path.cwd(), *Path.cwd().parents)
+    return next((folder for folder in folders if (folder / "config/application.rb").is_file()), Path.cwd())
 
 
 def in_turns(file: Path, variants: dict[str, dict[str, Any]]) -> Experiment:
     """Read an experiment with these variants in place of its own. Turns see waiting, and cancel the machine's noise."""
+    if lacks_only_pages(file):
+        raise InputError(f"{file} has no `paths` yet. `rrbstats init` finds them")
     own_keys = {name: {"schedule": "turns"} | keys for name, keys in variants.items()}
     return read_experiment(file, own_keys, defaults={"load_threads": 1, "allow": []})
 

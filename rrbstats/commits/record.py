@@ -132,13 +132,16 @@ def recorded(
     return session
 
 
+def nearest_experiment() -> Path | None:
+    files = (folder / FILE_NAME for folder in (Path.cwd(), *Path.cwd().parents))
+    return next(filter(Path.is_file, files), None)
+
+
 def experiment_file(given: str | os.PathLike[str] | None) -> Path:
-    if given is not None:
-        return Path(given)
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / FILE_NAME).is_file():
-            return folder / FILE_NAME
-    raise InputError(f"there is no {FILE_NAME} in this folder or above it. `rrbstats init` writes one")
+    file = nearest_experiment() if given is None else Path(given)
+    if file is None:
+        raise InputError(f"there is no {FILE_NAME} in this folder or above it. `rrbstats init` writes one")
+    return file
 
 
 def usual_jobs(experiment: Experiment) -> int:

@@ -30,6 +30,7 @@ from rrbstats.readers.formats import (
     rrb,
     rsb,
     ruby_bench,
+    work_of_tests,
     wrk,
 )
 from rrbstats.readers.tables.columns import Columns
@@ -62,6 +63,7 @@ def _table(preset: Columns) -> Reader:
 
 
 READERS = (
+    Reader(None, work_of_tests.recognises, work_of_tests.read),
     Reader("RRB", process_output.recognises, process_output.read),
     # Before RRB, because RSB's files grew out of RRB's and share their keys.
     Reader("RSB", rsb.recognises, rsb.read),

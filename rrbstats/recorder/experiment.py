@@ -210,6 +210,13 @@ def read_experiment(
     return Experiment(variants, folder, has_seed=any("seed" in keys for keys in (shared, *overrides.values())))
 
 
+def variant_of(keys: dict[str, Any], folder: Path, place: str) -> Variant:
+    _check_keys(keys, list(Variant.__struct_fields__), place)
+    variant = _as_variant(keys, place)
+    _check_values(variant, folder, place)
+    return variant
+
+
 def read_keys(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))

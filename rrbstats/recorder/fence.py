@@ -77,13 +77,14 @@ def _allowed(variant: Variant, directory: Path) -> Iterator[str]:
     for entry in variant.allow or ():
         yield entry if entry.startswith("/") else re.sub(r"^(127\.0\.0\.1|::1)(?=:|$)", "localhost", _plain(entry))
     copies = json.loads(str(variant.env.get(COPIES_VARIABLE, "{}"))).values()
-    for keys in (*copies, *database_urls(variant)):
+    for keys in (*copies, *(each for each in database_urls(variant) if is_local(each["host"]))):
         if "sqlite" in keys["adapter"]:
             yield str(directory.resolve() / keys["database"])
-        elif is_local(keys.get("host", "")):
+        else:
+            host = "localhost" if is_local(keys.get("host", "")) else keys["host"].lower()
             usual = variant.environment().get("PGPORT", "5432") if "postg" in keys["adapter"] else "3306"
             # Rails creates and drops a database from the one called postgres.
-            yield from (f"localhost:{keys.get('port') or usual}/{name}" for name in (keys["database"], "postgres"))
+            yield from (f"{host}:{keys.get('port') or usual}/{name}" for name in (keys["database"], "postgres"))
 
 
 def _plain(entry: str) -> str:

@@ -148,7 +148,7 @@ class ProcessTree:
         return sorted(self._seen, key=lambda process: process.pid)
 
     def log_head(self) -> str:
-        return self._masked(os.pread(self._log.fileno(), LOG_BYTES, 0).decode(errors="replace"))
+        return self.masked(os.pread(self._log.fileno(), LOG_BYTES, 0).decode(errors="replace"))
 
     def log_tail(self) -> str:
         """Quote the last Ruby exception in the output, or else its last lines, without secrets."""
@@ -157,24 +157,24 @@ class ProcessTree:
         if exception := last_exception(text):
             return self._described(exception)
         # Mask more than is shown, or a secret that straddles the cut would show its end.
-        lines = self._masked(text[-2 * LOG_BYTES :])[-LOG_BYTES:].splitlines()[-LOG_LINES:]
+        lines = self.masked(text[-2 * LOG_BYTES :])[-LOG_BYTES:].splitlines()[-LOG_LINES:]
         if not lines:
             return "It printed nothing."
         return _quoted("Its last output:", lines)
 
     def _described(self, exception: RubyException) -> str:
-        lines = _both_ends(self._masked("\n".join(exception.message)))
+        lines = _both_ends(self.masked("\n".join(exception.message)))
         if cause := exception.telling_cause():
-            lines += _both_ends(self._masked(f"caused by {cause}"))
+            lines += _both_ends(self.masked(f"caused by {cause}"))
         if frame := exception.frame_in(self._folder):
-            lines.append(self._masked(f"at {frame}"))
+            lines.append(self.masked(f"at {frame}"))
         text = _quoted("Its last exception:", map(_shortened, lines))
         # The command may have survived the exception, and failed for another reason.
-        if later := self._masked("\n".join(exception.later)[-2 * LOG_BYTES :])[-LOG_BYTES:].splitlines():
+        if later := self.masked("\n".join(exception.later)[-2 * LOG_BYTES :])[-LOG_BYTES:].splitlines():
             text += _quoted("\n  and after it:", map(_shortened, later[-LINES_AT_EACH_END:]))
         return text
 
-    def _masked(self, text: str) -> str:
+    def masked(self, text: str) -> str:
         return masked(text, self._secrets, self._folder)
 
     def _parent_is_seen(self, process: psutil.Process) -> bool:

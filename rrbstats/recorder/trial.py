@@ -21,7 +21,8 @@ SETTLE_SECONDS = 0.02
 class Note(NamedTuple):
     """A line of ruby/reach.rb.
 
-    A file was "loaded", "ran" at a line, ran a block there while "loading", or had its class "used". The database is
+    A file was "loaded", "ran" at a line, ran a block there while "loading", or had its class "used". Under the
+    tests it also has a "statement" at a line, and ran that "line". The database is
     "empty", or was "migrated" to a version.
     """
 
@@ -58,11 +59,11 @@ class Trial(Server):
         return Visit(outcome, seconds, self.new_notes())
 
     def new_notes(self) -> set[Note]:
-        notes, self._read = _notes(self._harness, self._read)
+        notes, self._read = read_notes(self._harness, self._read)
         return notes
 
     def all_notes(self) -> set[Note]:
-        return _notes(self._harness, 0)[0]
+        return read_notes(self._harness, 0)[0]
 
     def has_no_data(self) -> bool:
         return any(note.kind == "empty" for note in self.all_notes())
@@ -74,7 +75,7 @@ class Trial(Server):
         return False
 
     def _scripts(self, running: contextlib.ExitStack) -> list[str]:
-        return super()._scripts(running) + ([] if self._watched is None else _watch(self._harness, self._watched))
+        return super()._scripts(running) + ([] if self._watched is None else watch(self._harness, self._watched))
 
     def _is_ready(self, outcome: Outcome, is_guess: bool) -> bool:
         return isinstance(outcome, int) and outcome not in (502, 503)
@@ -86,18 +87,18 @@ def notes_of_a_command(variant: Variant, watched: Sequence[Path]) -> set[Note]:
     trial.prepare()
     with harness_folder() as harness:
         with started(
-            trial.variant.command, trial.variant, Path(variant.directory), harness, _watch(harness, watched)
+            trial.variant.command, trial.variant, Path(variant.directory), harness, watch(harness, watched)
         ) as tree:
             tree.wait(variant.command_timeout)
-        return _notes(harness, 0)[0]
+        return read_notes(harness, 0)[0]
 
 
-def _watch(harness: Path, files: Sequence[Path]) -> list[str]:
+def watch(harness: Path, files: Sequence[Path]) -> list[str]:
     (harness / "watched").write_text("".join(f"{file}\n" for file in files))
     return ["reach.rb"]
 
 
-def _notes(harness: Path, start: int) -> tuple[set[Note], int]:
+def read_notes(harness: Path, start: int) -> tuple[set[Note], int]:
     """Return the whole lines from `start` on, and where they end."""
     file = harness / "reached"
     text = file.read_bytes()[start:] if file.exists() else b""

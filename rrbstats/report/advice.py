@@ -7,8 +7,9 @@ from rrbstats.analysis.explanation import Explained
 from rrbstats.analysis.gate import Ruling, failing
 from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.runs_needed import RunsNeeded
+from rrbstats.analysis.work import is_judged_by_work
 from rrbstats.errors import listing
-from rrbstats.report import breakdowns, comparisons, endpoints, outputs, wording
+from rrbstats.report import breakdowns, comparisons, endpoints, outputs, wording, work
 from rrbstats.report.document import Block, Document, Notes, Paragraph, as_details
 from rrbstats.report.main_rows import main_rows, sharing_rows
 from rrbstats.runs.cohort import Cohort
@@ -18,15 +19,7 @@ from rrbstats.runs.units import count, duration, percent
 from rrbstats.stats.power import MOST_RUNS
 from rrbstats.stats.sequential import MOST_ROUNDS
 
-_SAID_BY_THE_GATE_ALONE = (
-    "suspect_endpoint",
-    "no_endpoints",
-    "set_rate",
-    "waits_longer",
-    "not_reached",
-    "broken_pages",
-    "no_data",
-)
+_SAID_BY_THE_GATE_ALONE = ("suspect_endpoint", "no_endpoints", "set_rate", "waits_longer")
 
 
 def check_document(cohorts: Mapping[str, Cohort], metric: Metric, caveats: Sequence[Caveat]) -> Document:
@@ -68,6 +61,8 @@ def gate_document(
     full: bool = False,
 ) -> Document:
     """Return the ruling, what to fix, and then the details."""
+    if is_judged_by_work(result):
+        return work.gate_document(ruling, limit, result, full)
     finding = f"In these runs {wording.headline(result)}."
     if result.sides.design:
         finding += " The interval allows for stopping early."
@@ -82,8 +77,6 @@ def gate_document(
     of_the_gate = [each for each in ruling.reasons if each.code in _SAID_BY_THE_GATE_ALONE]
     worse = wording.second_sentence(result, only=Verdict.REGRESSED)
     opening = [Paragraph(headline, strong=True), Paragraph(f"{finding} {worse}".rstrip()), cause]
-    if ruling.reach:
-        opening.append(Paragraph(ruling.reach.in_words()))
     advice = comparisons.advice(result, ruling.more_runs, "it", limit) if ruling.more_runs else None
     if full:
         everything = outputs.full_document(

@@ -1,6 +1,5 @@
 """Queries and methods as documents, and the explanation that is drawn from them."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,10 +10,10 @@ from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.report import comparisons, wording
 from rrbstats.report.document import MOST_ROWS, Block, Document, Paragraph, Table, as_details, one_line
 from rrbstats.runs import Run
+from rrbstats.runs.shapes import short_shape
 from rrbstats.runs.units import amount, percent
 
 LARGEST_SHARE = 2.5
-LONGEST_NAME = 90
 _PLURALS = {"endpoint": "endpoints", "query": "queries", "method": "methods"}
 _NOT_RECORDED = {
     "pages": "the files do not say which page each request went to",
@@ -38,15 +37,9 @@ def short_name(found: BreakdownOutcome, name: str) -> str:
 
 
 def _shortened(kind: str, name: str) -> str:
-    """A query is known by its table and its conditions, so its list of columns and its quotes can go."""
     if kind == "method":
         return name.partition(" (")[0] or name
-    if kind == "query":
-        name = re.sub(r"^SELECT (?!COUNT|1 ).+? FROM", "SELECT … FROM", re.sub(r'["`]', "", name), count=1)
-        if (table := re.search(r" FROM (\w+)", name)) and " JOIN " not in name:
-            name = name.replace(f"{table[1]}.", "")
-        return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
-    return name
+    return short_shape(name) if kind == "query" else name
 
 
 def table(found: BreakdownOutcome, rows: Sequence[Row]) -> Table:
@@ -150,7 +143,9 @@ def _page_sentence(row: Row) -> str:
 def _sentence(found: BreakdownOutcome, row: Row, subject: str) -> str:
     name, source = short_name(found, row.name), found.sources[row.name]
     way = "up" if row.difference > 0 else "down"
-    if row.metric.quantity.is_counted:
+    if found.kind == "method" and row.metric.quantity.is_counted:
+        seen = f"allocates {row.candidate:,.0f} objects a request in `{name}`, {way} from {row.baseline:,.0f}"
+    elif row.metric.quantity.is_counted:
         often = "once" if round(row.candidate, 2) == 1 else f"{row.candidate:,.4g} times"
         seen = f"runs `{name}` {often} a request, {way} from {row.baseline:.3g}"
     else:

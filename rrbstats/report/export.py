@@ -13,6 +13,7 @@ from rrbstats.analysis.explanation import Explained, standing_out
 from rrbstats.analysis.gate import Ruling
 from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.ranking import Ranking
+from rrbstats.analysis.work import cases_in, changes_in, is_judged_by_work
 from rrbstats.report import breakdowns, wording
 from rrbstats.report.document import as_csv, one_line
 from rrbstats.runs.findings import Finding
@@ -45,7 +46,6 @@ def gate_to_json(
             "max_regression": float(limit),
             "reasons": list(map(finding_record, ruling.reasons)),
             "more_runs": ruling.more_runs,
-            **({"reach": {"ran": ruling.reach.ran, "not_run": ruling.reach.not_run}} if ruling.reach else {}),
             "comparison": _record(result)
             | (_endpoint_record(endpoints) if endpoints else {})
             | (_explanation_record(explained) if explained else {}),
@@ -69,9 +69,11 @@ def as_json(body: dict[str, Any]) -> str:
     return msgspec.json.format(msgspec.json.encode({"format": FORMAT, **body})).decode()
 
 
-def finding_record(finding: Finding) -> dict[str, str | bool]:
+def finding_record(finding: Finding) -> dict[str, Any]:
     texts = {name: one_line(str(getattr(finding, name))) for name in ("code", "effect", "scope", "message", "remedy")}
-    return {**texts, "fails_gate": finding.fails_gate}
+    return {**texts, "fails_gate": finding.fails_gate} | (
+        {"source": one_line(finding.source)} if finding.source else {}
+    )
 
 
 def to_csv(results: Sequence[Outcome], ranking: Ranking | None = None) -> str:
@@ -153,7 +155,7 @@ def _record(result: Outcome) -> dict[str, Any]:
         "differences": [difference._asdict() for difference in result.differences],
         "caveats": [{"code": code, "message": one_line(message)} for code, message in result.caveats],
         "findings": list(map(finding_record, result.findings)),
-    }
+    } | ({"changes": [each._asdict() for each in changes_in(cases_in(result))]} if is_judged_by_work(result) else {})
 
 
 def numbers(row: Row) -> dict[str, Any]:

@@ -64,6 +64,8 @@ class Finding:
         It can only make the candidate look better than it is, so a verdict of "regressed" stands.
     fails_gate
         It is bad enough to fail a gate, and not just to keep it from passing.
+    source
+        The file and line at fault, if there is one.
     sway
         The most that it may have moved the deciding change, as a fraction; infinite where that is not known.
 
@@ -82,6 +84,7 @@ class Finding:
     summary: str = ""
     flatters: bool = False
     fails_gate: bool = False
+    source: str = ""
     sway: float = math.inf
 
     def bears_on(self, metric: Metric, part: str | None = None) -> bool:

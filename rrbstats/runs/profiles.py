@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rrbstats.runs.work import Work
+
 GARBAGE_COLLECTION = "(garbage collection)"
 OUTSIDE_THE_APP = "(outside the app)"
 
@@ -41,7 +43,11 @@ class Stack(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """`queries` is None without Active Record or `ruby_stats`, and `stacks` is empty without `profile`."""
+    """`queries` is None without Active Record or `ruby_stats`, and `stacks` is empty without `profile`.
+
+    Only runs of an app's tests have `work`, and their stacks count allocations.
+    """
 
     queries: Sequence[Query] | None = None
     stacks: Sequence[Stack] = ()
+    work: Sequence[Work] = ()

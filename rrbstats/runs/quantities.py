@@ -167,6 +167,7 @@ QUERIES = Quantity(
     may_be_constant=True,
     is_counted=True,
 )
+ROWS = replace(QUERIES, name="rows", noun="rows", phrase=Phrase("loads", "more", "fewer", "rows a request"))
 CACHED_QUERIES = replace(QUERIES, name="cached_queries", noun="hits of the query cache", phrase=None, is_detail=True)
 SCHEMA_QUERIES = replace(QUERIES, name="schema_queries", noun="schema queries", phrase=None, is_detail=True)
 ALLOCATIONS = Quantity(
@@ -220,7 +221,7 @@ QUANTITIES = {
     quantity.name: quantity
     for quantity in (
         *(THROUGHPUT, TIME, REQUEST, THREAD, CPU, DB_TIME, VIEW_TIME, QUERIES, CACHED_QUERIES, SCHEMA_QUERIES),
-        *(ALLOCATIONS, GC_COUNT, GC_TIME),
+        *(ROWS, ALLOCATIONS, GC_COUNT, GC_TIME),
         *(STARTUP, MEMORY, PSS, SLOT_FRAGMENTATION, COUNT, MASTER_MEMORY, ERROR_RATE),
     )
 }

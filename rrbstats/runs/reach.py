@@ -19,6 +19,19 @@ class Reach:
     idle: dict[str, list[str]] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
 
+    @property
+    def left(self) -> list[str]:
+        """The changed files with anything that did not run, new ones included."""
+        return [file for file, idle in self.idle.items() if idle or file not in self.ran]
+
+    def followed_by(self, other: "Reach") -> "Reach":
+        """Add what a second workload reached."""
+        idle = {
+            file: [name for name in names if name in other.idle.get(file, names)] for file, names in self.idle.items()
+        }
+        not_run = [file for file in self.not_run if file not in other.ran]
+        return Reach(sorted({*self.ran, *other.ran}), not_run, idle, self.remarks + other.remarks)
+
     def findings(self) -> list[Finding]:
         if not self.not_run:
             return []

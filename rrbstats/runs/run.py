@@ -286,7 +286,7 @@ def answers(run: Run) -> int:
     if run.totals:
         return run.totals.answers
     quantity = per_request_quantity([run])
-    return run.size(quantity.name) if quantity else 0
+    return run.size(quantity.name) if quantity else len(run.requests.endpoints or ())
 
 
 def having(runs: Sequence[Run], quantity: str) -> list[Run]:

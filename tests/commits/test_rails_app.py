@@ -103,11 +103,14 @@ def test_a_change_passes_only_where_it_ran(shop):
     assert sorted(ruling["comparison"]["endpoints"]) == ["/books", "/books/1"]
 
     shop.edit("app/controllers/orders_controller.rb", *N_PLUS_ONE)
+    shop.edit("app/controllers/sessions_controller.rb", '"Log in"', '"Sign in"')
     shop.rails("runner", "[Book, Author].each(&:delete_all)")
     ruling = pr("--metric", "queries")
-    assert ruling["status"] == "inconclusive" and "app/controllers/orders_controller.rb" in ruling["reach"]["not_run"]
+    # The tests find the N+1 behind the login, and nothing runs the form.
+    assert ruling["status"] == "failed" and "app/views/orders/index.html.erb:3" in reasons(ruling)["n_plus_one"]
+    assert "app/controllers/sessions_controller.rb" in ruling["reach"]["not_run"] and ruling["tests"]["changes"]
     assert "no_data" in reasons(ruling)
-    assert "OrdersController#index" in reasons(ruling)["not_reached"] and "/books/1" in reasons(ruling)["broken_pages"]
+    assert "SessionsController#new" in reasons(ruling)["not_reached"] and "/books/1" in reasons(ruling)["broken_pages"]
 
 
 def test_each_side_has_its_own_commits_schema(shop, tmp_path):

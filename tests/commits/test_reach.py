@@ -1,12 +1,12 @@
 """What counts as reached and as compared, and what that does to a ruling, without booting an app."""
 
-from dataclasses import replace
+import json
 from pathlib import Path
 
 import pytest
 
 import rrbstats
-from rrbstats.api.gate import with_reach
+from rrbstats.commits.branch_ruling import BranchRuling
 from rrbstats.commits.changes import Change, Part
 from rrbstats.commits.reach import _compared, reach_of
 from rrbstats.recorder.experiment import read_experiment
@@ -103,8 +103,8 @@ def test_methods_are_profiled_only_if_that_is_wanted_and_possible(compared, prof
 def test_code_that_never_ran_blocks_a_pass_but_not_a_failure(times, status, codes):
     outcome = rrbstats.gate([100, 101, 99], times, metric="time")
     reached, missed, no_data = Reach(ran=["a.rb"]), Reach(not_run=["a.rb"]), finding("no_data", "No rows.")
-    assert with_reach(outcome, reached) == replace(outcome, reach=reached)
-    found = with_reach(outcome, missed, [no_data])
-    assert (found.status, found.reach, found.more_runs) == (status, missed, None)
-    assert [each.code for each in found.reasons] == codes
-    assert with_reach(outcome, missed).status == with_reach(outcome, reached, [no_data]).status == status
+    assert BranchRuling(0.02, outcome, None, reached, []).status == outcome.status
+    found = BranchRuling(0.02, outcome, None, missed, [no_data])
+    assert (found.status, [each.code for each in found.reasons]) == (status, codes)
+    assert str(found).startswith(status.capitalize()) and json.loads(found.to_json())["more_runs"] is None
+    assert BranchRuling(0.02, None, outcome, reached, [no_data]).status == status

@@ -28,7 +28,7 @@ class Outline
     return rest unless %i[LAMBDA ITER].include?(node.type)
 
     # The call that takes the block belongs to the code around it.
-    name = node.type == :LAMBDA || called(first) == :lambda ? call || "a lambda" : described(first)
+    name = node.type == :LAMBDA || %i[lambda proc].include?(called(first)) ? call || "a lambda" : described(first)
     part(name, node.children.last, rest.pop, false)
     rest
   end

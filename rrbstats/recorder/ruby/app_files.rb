@@ -3,11 +3,14 @@ module RrbstatsProbe
 
   # Tells the app's own files from those of Ruby and the gems, which may be installed inside its folder.
   module AppFiles
-    NOT_OURS = %r{\A(vendor|node_modules|bin|\.bundle)/|/gems/}
+    NOT_OURS = %r{\A(vendor|node_modules|bin|test|spec|\.bundle)/|/gems/}
     # ERB drops the line break after such a tag, so Rails numbers all later lines one too low.
     JOINS_THE_NEXT_LINE = /<%=(?:(?!%>).)*-%>[ \t]*$/
     # Reading the whole stack for each query would cost more than all the rest.
     FRAMES_AT_A_TIME = 24
+    MOST_KNOWN_PATHS = 10_000
+    # A file's frames share one string for its path, and looking that up by identity saves reading it.
+    @is_ours = {}.compare_by_identity
     @relative = {}
     @sources = {}
 
@@ -22,11 +25,13 @@ module RrbstatsProbe
         (@sources[path] ||= {})[line] ||= "#{relative(path)}:#{path.end_with?(".erb") ? line_in_template(path, line) : line}"
       end
 
-      # Returns the innermost line of the app that led here, or nil.
-      def calling_line
-        depth = 1
+      # Returns the innermost line of the app that led here, or nil. `skipped` frames are known not to be the app's.
+      def calling_line(skipped = 0)
+        @is_ours.clear if @is_ours.size > MOST_KNOWN_PATHS
+        depth = 1 + skipped
         while (frames = caller_locations(depth, FRAMES_AT_A_TIME)) && !frames.empty?
-          frame = frames.find { |each| relative(each.path) }
+          index = frames.index { |each| @is_ours.fetch(each.path) { |path| @is_ours[path] = relative(path) } }
+          frame = index && frames[index]
           return source(frame.path, frame.lineno) if frame
 
           depth += FRAMES_AT_A_TIME
@@ -51,8 +56,7 @@ module RrbstatsProbe
       end
 
       def root
-        rails_root = ::Rails.root if defined?(::Rails) && ::Rails.respond_to?(:root)
-        @root ||= File.join(File.realpath(rails_root || Dir.pwd), "")
+        @root ||= File.join(File.realpath((::Rails.root if defined?(::Rails.root)) || Dir.pwd), "")
       end
     end
   end

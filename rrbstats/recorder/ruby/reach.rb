@@ -1,5 +1,5 @@
 # Notes which code of the files in "watched" runs, by appending to the file "reached". Only those files are traced.
-# It is loaded for a trial boot, and never into a server that is timed.
+# It is loaded for a trial boot and under the tests, and never into a server that is timed.
 %w[app_files hooks].each { |name| require_relative name }
 
 module RrbstatsProbe
@@ -17,6 +17,9 @@ module RrbstatsProbe
     @files_of = {}
 
     class << self
+      # Under the tests, this is told what runs, line by line.
+      attr_accessor :listener
+
       def trace(code)
         path = File.file?(code.path) && File.realpath(code.path)
         return unless WATCHED[path]
@@ -25,8 +28,12 @@ module RrbstatsProbe
         kinds = {}
         TracePoint.new(:call, :b_call) do |event|
           kind = event.event == :call ? "ran" : kinds[event.lineno] ||= loading?(code.path) ? "loading" : "ran"
-          NOTES.write("#{kind}\t#{path}\t#{event.lineno}\n")
+          note(kind, path, event.lineno)
         end.enable(target: code)
+        return unless listener
+
+        statements(code).each { |line| NOTES.write("statement\t#{path}\t#{line}\n") }
+        TracePoint.new(:line) { |event| note("line", path, event.lineno) }.enable(target: code)
       rescue ArgumentError
         # The file has no method or block.
       end
@@ -34,13 +41,24 @@ module RrbstatsProbe
       def subscribe
         CLASS_IN_USE.each do |event, class_of|
           ActiveSupport::Notifications.subscribe(event) do |*, payload|
-            files_of(class_of[payload]).each { |path| NOTES.write("used\t#{path}\t0\n") }
+            files_of(class_of[payload]).each { |path| note("used", path, 0) }
           end
         end
-        ActiveSupport::Notifications.subscribe("start_processing.action_controller") { @is_noted ||= note_database }
+        ActiveSupport::Notifications.subscribe("start_processing.action_controller") { @is_noted ||= note_database } unless listener
       end
 
       private
+
+      def note(kind, path, line)
+        listener && kind != "loading" ? listener.call(kind, path, line) : NOTES.write("#{kind}\t#{path}\t#{line}\n")
+      end
+
+      # Returns the lines of methods and blocks, and not those of class bodies.
+      def statements(code)
+        lines = code.label.start_with?("<") ? [] : code.trace_points.select { |_, event| event == :line }.map(&:first)
+        code.each_child { |child| lines += statements(child) }
+        lines
+      end
 
       # Tells a block that runs while a class is being defined, as `included do` does, from one that runs later.
       def loading?(path)

@@ -17,5 +17,6 @@ module Shop
     config.logger = Logger.new($stdout)
     config.log_level = :fatal
     config.action_controller.allow_forgery_protection = false
+    config.action_mailer.delivery_method = :test if Rails.env.test?
   end
 end

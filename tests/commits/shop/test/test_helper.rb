@@ -1,0 +1,10 @@
+ENV["RAILS_ENV"] ||= "test"
+require "simplecov"
+SimpleCov.start { minimum_coverage 100 }
+require_relative "../config/environment"
+require "rails/test_help"
+
+class ActiveSupport::TestCase
+  parallelize(workers: 2)
+  fixtures :all
+end
