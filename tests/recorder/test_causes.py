@@ -98,9 +98,32 @@ def test_a_slower_method_is_the_first_row(tmp_path):
         (r"a = 'C:\' AND b = 'secret'", True, "a = ?"),
         ("VALUES (1, STRFTIME('%Y')), (2, STRFTIME('%Y'))", False, "VALUES (?, STRFTIME(?))"),
         ("a = 'never\nclosed secret", False, "a = ?"),
+        ("/* for /files/*path */ SELECT a FROM b WHERE c = 4 /* d */", False, "SELECT a FROM b WHERE c = ?"),
+        ("/* for /admin/* */ SELECT count(*) FROM b", True, "SELECT count(*) FROM b"),
+        ("a /* b /* c /* d */ secret */ secret */ e", False, "a e"),
+        ("/* /a/* */ SELECT '*/ secret -- '", False, "SELECT ?"),
+        ("a IN (1, 2) ORDER BY FIELD(`b`.`a`, 1, 2, 3)", True, "a IN (?) ORDER BY FIELD(`b`.`a`, ?)"),
+        ("a IN (UUID_TO_BIN('a0'), UUID_TO_BIN('a1'))", True, "a IN (UUID_TO_BIN(?))"),
+        ("(a, b) IN ((1, 'x'::uuid), (2, 'y'::uuid))", False, "(a, b) IN ((?, ?::uuid))"),
+        ("VALUES (1, f(g(2))), (3, f(g(4)))", False, "VALUES (?, f(g(?)))"),
+        ("CASE WHEN a = 5 THEN 1 WHEN a = 6 THEN 2 END", False, "CASE WHEN a = ? THEN ? END"),
     ],
 )
 def test_a_shape_has_no_value(sql, is_mysql, shape):
+    assert shape_of(sql, is_mysql) == shape
+
+
+def test_long_queries_differ_by_their_text_and_not_their_values():
+    columns = ", ".join(f"column_{number}" for number in range(500))
+    parts = [("a", "b = 1"), ("a", "b = 2"), ("a", "c = 1"), ("z", "b = 1")]
+    shapes = [shape_of(f"SELECT {columns}, {middle}, {columns} WHERE {end}") for middle, end in parts]
+    assert shapes[0] == shapes[1]
+    assert len(set(shapes)) == 3
+    assert shapes[2].endswith("WHERE c = ?")
+    assert max(map(len, shapes)) <= 4000
+
+
+def shape_of(sql, is_mysql=False):
     script = f"print RrbstatsProbe::QueryShape.of(STDIN.read, {str(is_mysql).lower()})"
     command = ["ruby", "-r", ROOT / "rrbstats/recorder/ruby/query_shape.rb", "-e", script]
-    assert subprocess.run(command, input=sql, capture_output=True, text=True).stdout == shape
+    return subprocess.run(command, input=sql, capture_output=True, text=True, check=True).stdout
