@@ -53,14 +53,14 @@ def false_alarms(recorded=6, draws=200):
     print_table(["Rounds", "A query's count", "A query's time", "A method", "Any"], table)
 
 
-def cost():
+def cost(seconds=90):
     """The same Redmine with and without ruby_stats, which is read after every request."""
-    keys = {"boot": "together", "warmup": 6}
+    keys = {"boot": "together", "warmup": 12}
     variants = {
-        name: msgspec.structs.replace(redmine("duet", f"{name}-{{job}}", requests=24), ruby_stats=is_probed, **keys)
+        name: msgspec.structs.replace(redmine("duet", f"{name}-{{job}}", requests=96), ruby_stats=is_probed, **keys)
         for name, is_probed in (("plain", False), ("probed", True))
     }
-    row = rrbstats.compare(*record(variants, rounds=8, jobs=2).values()).deciding
+    row = rrbstats.compare(*record(variants, seconds=seconds, jobs=2).values()).deciding
     print_table(["CPU time", "A request"], [[change(row), f"{row.difference * 1000:+.2f} ms"]])
 
 
