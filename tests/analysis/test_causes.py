@@ -10,6 +10,7 @@ from scipy import stats
 import rrbstats
 from benchmarks.simulation import make_run
 from rrbstats import InputError, compare
+from rrbstats.analysis.renames import new_names
 from rrbstats.runs import Round
 from rrbstats.runs.profiles import Frame, Profile, Query, Stack
 from rrbstats.runs.requests import EndpointColumn, Requests
@@ -57,6 +58,33 @@ def test_the_others_do_not_improve_when_one_method_takes_over():
     found = methods(0, COSTS * np.where(np.arange(60) == 3, 20, 1))
     assert [row.name for row in found.rows if row.verdict in ("improved", "regressed")] == ["m3"]
     assert (found.shares["m3"], found.sources["m3"]) == (pytest.approx(1, abs=0.05), "app/m.rb:3")
+
+
+def renamed(name, factor, is_of_tests):
+    """Compare runs in which the costliest method has a new name, and `factor` times its cost."""
+    sides = []
+    for first, cost in (("Book#total (app/book.rb)", 1000), (name, 1000 * factor)):
+        stacks = [Stack((Frame(first, "app/book.rb:1"),), cost), Stack((Frame("A#b (app/a.rb)", "app/a.rb:1"),), 900)]
+        profile = Profile(stacks=stacks, work=[object()] if is_of_tests else ())
+        cpu = [np.array([(cost + 900 + number) / 1e5]) for number in range(4)]
+        sides.append([make_run(samples={"cpu": each, "request": each}, profile=profile) for each in cpu])
+    return compare(*sides).methods().rows
+
+
+@pytest.mark.parametrize("is_of_tests", [False, True])
+@pytest.mark.parametrize("name", ["Book#sum (app/book.rb)", "Price.total (lib/price.rb)"])
+def test_a_renamed_method_is_blamed_only_if_it_costs_more(name, is_of_tests):
+    rows = renamed(name, 1, is_of_tests)
+    assert {row.name: row.difference for row in rows} == pytest.approx({name: 0, "A#b (app/a.rb)": 0})
+    for factor in (2, 5):
+        first = renamed(name, factor, is_of_tests)[0]
+        assert (first.name, first.verdict) == (name, "regressed")
+
+
+def test_only_evident_renames_are_paired_and_each_once():
+    before = {"A#a (a.rb)": 10, "A#b (a.rb)": 14, "B#c (b.rb)": 5, "x/_row.erb": 3, "(garbage collection)": 1}
+    after = {"A#d (a.rb)": 13, "C#e (c.rb)": 5, "y/_row.erb": 3, "(outside the app)": 1}
+    assert new_names(before, after) == {"A#b (a.rb)": "A#d (a.rb)", "x/_row.erb": "y/_row.erb"}
 
 
 def test_a_lone_part_of_a_steady_whole_gets_students_test_on_square_roots():
