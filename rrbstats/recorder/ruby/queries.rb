@@ -2,6 +2,8 @@ module RrbstatsProbe
   # Subscribes to Active Record's notifications, and counts each shape of query by the line that issued it.
   module Queries
     MOST_CACHED_SHAPES = 5000
+    # Four frames of the probe and at least six of Active Support lie between a query and the app.
+    FRAMES_OF_NOTIFYING = 10
     @totals = Hash.new(0)
     @tally = {}
     @shapes = {}
@@ -22,7 +24,9 @@ module RrbstatsProbe
       # Appends what was counted since the last report to this process's file, and returns the totals.
       def flush(report_number)
         tally, @tally = @tally, {}
-        lines = tally.map { |(shape, source), (count, time)| "#{report_number}\t#{count}\t#{time}\t#{source}\t#{shape}\n" }
+        lines = tally.flat_map do |shape, sources|
+          sources.map { |source, (count, time)| "#{report_number}\t#{count}\t#{time}\t#{source}\t#{shape}\n" }
+        end
         File.write(File.join(FOLDER, "queries-#{Process.pid}"), lines.join, mode: "ab") unless lines.empty?
         @totals
       end
@@ -54,7 +58,8 @@ module RrbstatsProbe
         @totals[:queries] += 1
         @totals[:db_nanoseconds] += nanoseconds
         RrbstatsProbe.not_counting_objects do
-          entry = (@tally[[shape_of(payload), AppFiles.calling_line]] ||= [0, 0])
+          sources = (@tally[shape_of(payload)] ||= {})
+          entry = (sources[AppFiles.calling_line(FRAMES_OF_NOTIFYING)] ||= [0, 0])
           entry[0] += 1
           entry[1] += nanoseconds
         end
@@ -63,7 +68,7 @@ module RrbstatsProbe
       def shape_of(payload)
         @shapes.clear if @shapes.size > MOST_CACHED_SHAPES
         sql = payload[:sql].to_s
-        @shapes[sql] ||= QueryShape.of(sql, payload[:connection] ? payload[:connection].class.name =~ /mysql|trilogy/i : sql.include?("`"))
+        @shapes[sql] ||= QueryShape.of(sql, payload[:connection] ? payload[:connection].class.name =~ /mysql|trilogy/i : sql.include?("`")).freeze
       end
 
       def now
