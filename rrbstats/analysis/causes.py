@@ -45,6 +45,8 @@ def by_query(overall: Outcome, metric_name: str = QUERIES.name, endpoint: str | 
     amounts = {run: list(_queries_a_request(run, mix, is_time)) for run in sides.runs}
     if not is_time:
         return _counted(overall, sides, "query", Metric(QUERIES), amounts)
+    if any(run.profile.work for run in sides.runs):
+        raise InputError("metric: runs of tests have no times")
     whole = Metric(REQUEST if all(REQUEST.name in run.samples for run in sides.runs) else CPU)
     shares = {run: {name: time / run.value(whole) for name, time in _by_name(amounts[run]).items()} for run in amounts}
     rows = rows_of_shares(overall, sides, Metric(DB_TIME), whole, shares)

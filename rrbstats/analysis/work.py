@@ -14,7 +14,7 @@ import numpy as np
 from rrbstats.analysis.causes import line_that_gained
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.runs.findings import Finding, finding
-from rrbstats.runs.shapes import short_shape
+from rrbstats.runs.shapes import short_shape, table_of
 from rrbstats.runs.units import percent
 from rrbstats.runs.work import Work, WorkQuery
 from rrbstats.stats.intervals import Estimate, contrast
@@ -99,9 +99,12 @@ def _new_repeats(case: Case) -> Iterator[tuple[float, Finding]]:
 
 
 def _repeats_more(shape: str, old: Work, new: Work) -> bool:
-    """A query that was only rewritten or moved repeats no more often: the totals must rise with it."""
-    more_queries = new.shapes.total() - old.shapes.total()
-    more_repeats = more_queries - (len(new.shapes) - len(old.shapes))
+    """A query that was only rewritten or moved repeats no more often: its table's totals must rise with it."""
+    before, after = (
+        [times for each, times in work.shapes.items() if table_of(each) == table_of(shape)] for work in (old, new)
+    )
+    more_queries = sum(after) - sum(before)
+    more_repeats = more_queries - (len(after) - len(before))
     rise = min(new.shapes[shape] - old.shapes[shape], more_queries, more_repeats)
     if new.shapes[shape] >= FEWEST_REPEATS and rise >= MORE_REPEATS:
         return True

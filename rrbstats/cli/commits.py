@@ -88,7 +88,7 @@ def pr(
       rrbstats pr origin/develop --max-regression 10% --format markdown
     """
     check_fraction("--max-regression", max_regression, example=0.02, least=0)
-    paths = [word for word in words if tests and Path(word).exists()]
+    paths = [word for word in words if tests and (Path(word).exists() or word.startswith(("test/", "spec/")))]
     base, *others = [word for word in words if word not in paths] or [""]
     if others:
         raise click.UsageError(f"{others[0]!r} is not a file or folder of tests that follows --tests")

@@ -72,8 +72,8 @@ class BranchRuling(Printable):
     def _joined(self, documents: list[Document]) -> Document:
         first, *others = [each.blocks for each in documents] or [[]]
         headline = first[:1]
-        if self._own_reasons and self.status != "failed":
-            headline = [Paragraph(f"Inconclusive: {self._own_reasons[0].summary}.", strong=True)]
+        if self.reasons and self.reasons[0] in self._own_reasons:
+            headline = [Paragraph(f"{self.status.capitalize()}: {self.reasons[0].summary}.", strong=True)]
         reach: list[Block] = [Paragraph(self.reach.in_words()), Notes(as_caveats(self._own_reasons))]
         blocks: list[Block] = [*headline, *first[1:2], *reach, *first[2:]]
         for other in others:

@@ -71,11 +71,13 @@ def changed_files(base: Variant, branch: Variant) -> list[str]:
 def changes_between(base: Variant, branch: Variant) -> list[Change]:
     """Leave out what need not run: comments, tests, documents, deleted files and those in `ignore`."""
     before, after = Path(base.directory), Path(branch.directory)
-    texts = {
-        file: (_text(before / file), _text(after / file))
-        for file in changed_files(base, branch)
-        if is_app_code(file) and (after / file).is_file() and not any(_matches(file, each) for each in branch.ignore)
-    }
+    files = list(filter(is_app_code, changed_files(base, branch)))
+    deleted = [_text(before / file) for file in files if not (after / file).is_file()]
+    texts = {}
+    for file in files:
+        if (after / file).is_file() and not any(_matches(file, each) for each in branch.ignore):
+            new = _text(after / file)
+            texts[file] = _text(before / file) or _moved_here(new, deleted), new
     ruby = [file for file in texts if file.endswith(_RUBY + _RUBY_TEMPLATES)]
     found = dict(zip(ruby, _compare_ruby([texts[file] for file in ruby], branch), strict=True))
     changes = []
@@ -86,13 +88,22 @@ def changes_between(base: Variant, branch: Variant) -> list[Change]:
         elif _CONFIGURATION.match(file):
             change = Change([part for part in change.parts if part.is_method], False)
         if change.parts or change.has_other_changes:
-            is_new, lines = not (before / file).exists(), _changed_lines(old, new, change.parts)
+            is_new, lines = not old, _changed_lines(old, new, change.parts)
             changes.append(msgspec.structs.replace(change, file=file, is_new=is_new, lines=lines))
     return changes
 
 
 def is_app_code(file: str) -> bool:
     return file.endswith((*_RUBY, *_RUBY_TEMPLATES, *_COMMENTS)) and not _NO_APP_CODE.match(file)
+
+
+def _moved_here(new: str, deleted: list[str]) -> str:
+    """Return the old text of a file that was renamed. As for git, that is one with half of its lines in common."""
+
+    def likeness(old: str) -> float:
+        return difflib.SequenceMatcher(None, old.split("\n"), new.split("\n")).ratio()
+
+    return max((old for old in deleted if likeness(old) >= 0.5), key=likeness, default="")
 
 
 def _changed_lines(old: str, new: str, parts: list[Part]) -> list[int]:

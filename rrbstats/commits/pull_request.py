@@ -23,7 +23,7 @@ from rrbstats.recorder.process import RunFailed
 from rrbstats.recorder.progress import notice
 from rrbstats.recorder.session import StoppingRule
 from rrbstats.runs import Goal
-from rrbstats.runs.findings import finding_that
+from rrbstats.runs.findings import Finding, finding_that
 from rrbstats.runs.reach import Reach
 from rrbstats.stats.sequential import SequentialDesign
 
@@ -57,10 +57,10 @@ class PullRequest:
             raise InputError("--metric: it is for pages. The tests are judged by their queries, rows and allocations")
         if paths and not files_of_tests(self.app, paths):
             raise InputError(f"{listing(paths)}: there is no test of Minitest or RSpec")
-        tests, reach = self._tests(paths, None)
-        has_evidence = tests is not None or reach.not_run
-        lacking = [] if has_evidence else [finding_that("no_tests", "no test did any work on both sides")]
-        return BranchRuling(self.limit, None, tests, reach, lacking)
+        tests, reach, findings = self._tests(paths, None)
+        if tests is None and not (reach.not_run or findings):
+            findings = [finding_that("no_tests", "no test did any work on both sides")]
+        return BranchRuling(self.limit, None, tests, reach, findings)
 
     def by_pages(self, rounds: int, jobs: int | None) -> BranchRuling:
         """The tests take whatever the pages did not reach."""
@@ -85,13 +85,13 @@ class PullRequest:
         if (left := reach.left) and (self.app / "config/application.rb").is_file() and files_of_tests(self.app):
             notice(f"The tests take what the pages did not reach: {listing(left, 5)}.")
             try:
-                tests, of_tests = self._tests((), left)
-                reach = reach.followed_by(of_tests)
+                tests, of_tests, further = self._tests((), left)
+                reach, findings = reach.followed_by(of_tests), findings + further
             except (RunFailed, InputError) as error:  # What they did not reach still blocks a pass.
                 reach.remarks.append(f"The tests could not be run: {error}.")
         return BranchRuling(self.limit, pages, tests, reach, findings)
 
-    def _tests(self, paths: Sequence[str], only: Collection[str] | None) -> tuple[Gate | None, Reach]:
+    def _tests(self, paths: Sequence[str], only: Collection[str] | None) -> tuple[Gate | None, Reach, list[Finding]]:
         repository = Repository(self.app)
         folder = repository.cache / "runs" / f"tests-{time.time_ns()}"
         if self.out and only is None:
@@ -100,11 +100,12 @@ class PullRequest:
                 raise InputError(f"{folder}: it holds runs already. Choose a new --out")
         experiment = experiment_of_tests(self.app, self.file, {"base": self.start, "branch": ""})
         with made_ready(experiment, self.out) as ready:
-            reach, has_runs = Workload(ready, Memory(repository, self.app), self.limit, paths, only).record(folder)
+            workload = Workload(ready, Memory(repository, self.app), self.limit, paths, only)
+            reach, has_runs, findings = workload.record(folder)
         if not has_runs:
-            return None, reach
+            return None, reach, findings
         notice(f"The runs of the tests are in {folder}")
-        return gate(folder, max_regression=self.limit, by="variant", endpoints=True, explain=True), reach
+        return gate(folder, max_regression=self.limit, by="variant", endpoints=True, explain=True), reach, findings
 
 
 def has_pages(file: Path | None) -> bool:

@@ -36,8 +36,12 @@ class Reach:
         if not self.not_run:
             return []
         named = [f"{file} ({listing(self.idle[file], 3)})" if self.idle.get(file) else file for file in self.not_run]
-        summary = f"nothing that was measured runs the changes in {listing(self.not_run, 3)}"
-        return [finding("not_reached", f"The changes never ran in {listing(named)}.", summary=summary)]
+        summary = f"nothing that could be compared runs the changes in {listing(self.not_run, 3)}"
+        return [
+            finding(
+                "not_reached", f"Nothing that works on both sides ran the changes in {listing(named)}.", summary=summary
+            )
+        ]
 
     def in_words(self) -> str:
         total = len(self.ran) + len(self.not_run)

@@ -11,3 +11,8 @@ def short_shape(shape: str) -> str:
     if (table := re.search(r" FROM (\w+)", text)) and " JOIN " not in text:
         text = text.replace(f"{table[1]}.", "")
     return text if len(text) <= LONGEST else f"{text[: LONGEST - 1]}…"
+
+
+def table_of(shape: str) -> str:
+    match = re.search(r"""\b(?:FROM|INTO|UPDATE) ["`]?(\w+)""", shape, re.IGNORECASE)
+    return match[1] if match else ""

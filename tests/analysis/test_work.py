@@ -12,7 +12,10 @@ from rrbstats.runs.work import Work, WorkQuery
 def work(*queries, rows=0, objects=10_000, **keys):
     """Each query is a table, how often it is read, and how many of those times were in one loop."""
     made = [
-        WorkQuery(f"SELECT {table}", f"{table}.rb:1", times, rows, loop, "a.rb:1") for table, times, loop in queries
+        WorkQuery(
+            f"SELECT {table} FROM {table.rpartition('/')[0] or 't'}", f"{table}.rb:1", times, rows, loop, "a.rb:1"
+        )
+        for table, times, loop in queries
     ]
     return Work("Page#show", "request", made, [("Page#show (a.rb)", "a.rb:1", objects)], **keys)
 
@@ -32,6 +35,7 @@ def codes(before, after, limit=0.05):
         pytest.param([("a", 9, 9)], [("a", 10, 9)], False, id="one more"),
         pytest.param([("a", 1, 1)], [("a", 2, 1), ("b", 1, 1), ("c", 1, 1)], False, id="a new feature"),
         pytest.param([("a", 9, 9)], [("b", 9, 9), ("c", 1, 1), ("d", 1, 1)], False, id="an old loop, rewritten"),
+        pytest.param([("x/a", 9, 9)], [("x/in", 1, 1), ("y/b", 9, 9)], True, id="one fixed, another made"),
         pytest.param([("a", 9, 9)], [("a", 1, 1)], False, id="a fix"),
     ],
 )

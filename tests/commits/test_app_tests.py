@@ -101,6 +101,39 @@ def test_a_test_that_fails_is_no_evidence(shop):
     assert "CatalogueJobTest#test_mails_the_catalogue" in outcome.stdout
 
 
+def test_an_n_plus_one_does_not_hide_behind_an_updated_test_a_warm_cache_or_a_lazy_scope(shop):
+    shopping = "test/integration/shopping_test.rb"
+    shop.edit(
+        shopping, "  test ", '  test("is empty") { Book.delete_all; get books_path; assert_response :ok }\n  test '
+    )
+    shop.edit(shopping, "setup { ", "setup { Author.connection.enable_query_cache!; Author.find(authors(:one).id); ")
+    shop.edit(
+        "test/models/book_test.rb", 'Book.credits.split(", ")', "Book.with_authors.map { |book| book.author.name }"
+    )
+    shop.commit("More tests")
+    shop.edit("app/views/books/index.html.erb", "</p>", " (<%= book.author.books.count %>)</p>")
+    shop.edit(shopping, "First by Ada", "First by Ada (1)")
+    shop.edit("app/models/book.rb", "includes(:author)", "all")
+    shop.edit("app/controllers/orders_controller.rb", *N_PLUS_ONE)
+    ruling, _ = pr()
+    assert sorted(faults(ruling).values()) == [
+        "app/models/book.rb:3",
+        "app/views/books/index.html.erb:3",
+        "app/views/orders/index.html.erb:3",
+    ]
+    assert "failing_test" in [each["code"] for each in ruling["reasons"]]
+
+
+def test_neither_a_rename_nor_two_queries_on_a_line_is_a_new_n_plus_one(shop):
+    shop.edit("app/controllers/books_controller.rb", *N_PLUS_ONE)
+    shop.commit("An old N+1")
+    shop.git("mv", "app/views/books/index.html.erb", "app/views/books/list.html.erb")
+    shop.edit("app/controllers/books_controller.rb", "def index", "def list")
+    shop.edit("config/routes.rb", "  resources :books", '  get "books" => "books#list"\n  resources :books')
+    shop.edit("app/models/book.rb", "    with_a", '    where(title: "a").count + where(title: "b").count\n    with_a')
+    assert not faults(pr()[0])
+
+
 def test_a_changed_gem_is_named(tmp_path):
     for side, version in (("a", "2.2.6"), ("b", "3.0.1-x86_64-linux")):
         write(

@@ -27,7 +27,7 @@ KNOWN_TO_REACH, KNOWN_TO_MISS, AFTER_A_MISS, AFTER_A_HIT = 30, -100, -1.5, -0.5
 
 @dataclass
 class Tried:
-    """A test that passed on the branch: the sides' answers, and the changed files that it reached."""
+    """The sides' answers to one test, and the changed files that it reached."""
 
     answers: list[Answer]
     notes: set[Note]
@@ -129,13 +129,13 @@ class Search:
         """Return the changed files that the test gave evidence on."""
         self.done.add(name)
         answers = self._sides.run(name)
-        if answers[-1].failure:
-            return []
         pieces = answers[-1].pieces
         self._memory.remember(name, file, (key for piece in pieces for key in piece.keys))
         notes = {note for piece in pieces for note in piece.notes}
         known = notes | self._sides.runners[-1].notes() if notes else notes
         self.tried[name] = tried = Tried(answers, notes, reach_of(self._changes, self._directory, known).ran)
+        if answers[-1].failure:
+            return []
         # A test that fails on the base can speak only for code that the base lacks.
         files = tried.files if tried.is_evidence else reach_of(self._changes, self._directory, set(), known).ran
         self._hits.update(files)

@@ -27,8 +27,10 @@ from rrbstats.recorder.progress import notice
 from rrbstats.recorder.runner_of_tests import Answer, booted
 from rrbstats.recorder.trial import Note
 from rrbstats.report.files import write_atomically
+from rrbstats.runs.findings import Finding, finding
 from rrbstats.runs.parts import Refusal
 from rrbstats.runs.reach import Reach
+from rrbstats.runs.shapes import table_of
 from rrbstats.runs.units import count
 from rrbstats.runs.work import Work
 
@@ -48,6 +50,7 @@ class Measured:
     new_notes: set[Note] = field(default_factory=set)
     refused: list[list[Refusal]] = field(default_factory=lambda: [[], []])
     failures: list[str] = field(default_factory=list)
+    suspicions: list[Finding] = field(default_factory=list)
 
 
 class Workload:
@@ -66,8 +69,10 @@ class Workload:
         # With nothing to reach, a sample is the evidence.
         self._is_broad = only is None and (not self._changes or gems.affects_everything(self._changed))
 
-    def record(self, out: Path) -> tuple[Reach, bool]:
-        """Return what was reached, and whether any work was done on both sides, and so written to `out`."""
+    def record(self, out: Path) -> tuple[Reach, bool, list[Finding]]:
+        """Return what was reached; whether any work was done on both sides, and so written to `out`; and what the
+        runs there do not tell.
+        """
         if not any(file.split("/")[0] in FOLDERS for file in self._changed):
             found = self._measure(self._changes)
         else:
@@ -76,12 +81,13 @@ class Workload:
         reach = self._reach(found)
         reach.remarks.extend(gems.in_words(Path(self._base.directory), self._directory))
         has_runs = any(work.is_paired for each in found.sides[1] for work in each)
-        if found.failures and (reach.left or not has_runs):
+        if found.failures:
             failed = count(len(found.failures), "test")
             reach.remarks.append(f"{failed} gave no evidence by failing. {listing(found.failures, 1).rstrip('.')}.")
         if has_runs:
             self._write(found, out)
-        return reach, has_runs
+            return reach, True, found.suspicions
+        return reach, False, reasons_against(cases_of(*found.sides), self._limit) + found.suspicions
 
     def _measure_with_the_same_tests(self) -> Measured:
         """The branch's tests may need what the base lacks, such as a column. The base's then take what they left."""
@@ -89,6 +95,8 @@ class Workload:
             give_tests(self._branch, self._base)
             found = self._measure(self._changes)
             left = [each for each in self._changes if each.file in self._reach(found).not_run]
+            if found.suspicions:
+                left = self._changes
             if left or not any(found.sides[0]):
                 notice("Trying the base's own tests.")
                 give_tests(self._base, self._base, self._branch)
@@ -107,17 +115,28 @@ class Workload:
             return Measured()
         with in_lockstep(self._experiment, files, changes) as sides:
             search = Search(sides, changes, self._directory, self._memory)
+            is_sampled = self._is_broad
             if self._paths:
                 search.run_all()
             else:
                 search.hunt()
-                if self._is_broad or not changes:
+                # New code alone has nothing to be compared with.
+                is_paired = any(
+                    each.files and each.is_evidence and each.answers[0].pieces for each in search.tried.values()
+                )
+                is_sampled = self._is_broad or not (is_paired or reach_of(changes, self._directory, set()).not_run)
+                if is_sampled:
                     search.sample()
-            chosen = self._chosen(search.tried, changes)
+            chosen = self._chosen(search.tried, changes, is_sampled)
             notice(f"Tried {count(len(search.done), 'test')}. Measuring {len(chosen)} of them.")
-            return self._rounds(sides, chosen, changes)
+            found = self._rounds(sides, chosen, changes)
+            # That a test fails matters if it runs the change, or if there is no other.
+            relevant = {name for name, each in search.tried.items() if each.files}
+            found.failures = [text for name, text in sides.failures.items() if name in relevant or not chosen]
+            found.suspicions = _suspicions(search.tried)
+            return found
 
-    def _chosen(self, tried: dict[str, Tried], changes: list[Change]) -> list[str]:
+    def _chosen(self, tried: dict[str, Tried], changes: list[Change], is_sampled: bool) -> list[str]:
         """Take a test for each fault, change and changed method that the first try showed. Fresh rounds then decide."""
         shown: dict[str, set[object]] = {}
         for name, each in tried.items():
@@ -126,7 +145,7 @@ class Workload:
             faults = {(reason.scope, reason.source) for reason in reasons_against(cases, self._limit)}
             differences = {change[:3] for change in changes_in(cases) if change.quantity != "allocations"}
             ran = {(each.is_evidence, note) for note in each.notes}
-            if each.files or (each.is_evidence and self._is_broad):
+            if not each.answers[-1].failure and (each.files or (each.is_evidence and is_sampled)):
                 shown[name] = {*faults, *differences, *ran}
         chosen: list[str] = []
         covered: set[object] = set()
@@ -152,7 +171,6 @@ class Workload:
                 break
         found.notes |= {note for note in sides.runners[-1].notes() if note.kind == "loading"}
         found.refused = [runner.refusals() for runner in sides.runners]
-        found.failures = list(sides.failures.values())
         return found
 
     def _add(self, found: Measured, rounds: list[list[Answer]], changes: list[Change]) -> None:
@@ -166,6 +184,7 @@ class Workload:
 
     def _paired(self, rounds: list[list[Answer]], changes: list[Change]) -> tuple[Rounds, Rounds]:
         """Keep the work that one test did in every round. A test that fails has none."""
+        rounds = [[Answer() if answer.failure else answer for answer in each] for each in rounds]
         ours, theirs = (
             set.intersection(*({piece.work.key for piece in answers[side].pieces} for answers in rounds))
             for side in (0, 1)
@@ -208,6 +227,24 @@ def in_lockstep(experiment: Experiment, files: list[str], changes: Sequence[Chan
         yield Lockstep(runners, Sources(directory, files))
 
 
+def _suspicions(tried: dict[str, Tried]) -> list[Finding]:
+    """A test that fails on one side cannot convict. But a new loop in it keeps a weaker test from giving a pass."""
+
+    def loops(answer: Answer) -> dict[tuple[str, str], str]:
+        queries = ((piece.work.name, query) for piece in answer.pieces for query in piece.work.queries)
+        return {(name, table_of(query.shape)): query.source for name, query in queries if query.is_n_plus_one}
+
+    old = {loop for each in tried.values() for loop in loops(each.answers[0])}
+    found = []
+    for test, each in tried.items():
+        names = {piece.work.name for piece in each.answers[0].pieces}
+        for (name, table), source in loops(each.answers[1]).items():
+            if each.files and not each.is_evidence and name in names and (name, table) not in old:
+                seen = f"{name} seems to have a new N+1 from {source}, but {test} does not pass on both sides"
+                found.append(finding("failing_test", f"{seen}.", summary=seen))
+    return found[:1]
+
+
 def _marked(work: Work, is_paired: bool, changes: list[Change]) -> Work:
     loopers = {query.looper for query in work.queries if query.is_n_plus_one}
     new = sorted(looper for looper in loopers if any(change.adds(looper) for change in changes))
@@ -215,6 +252,8 @@ def _marked(work: Work, is_paired: bool, changes: list[Change]) -> Work:
 
 
 def _joined(first: Measured, second: Measured) -> Measured:
+    second.suspicions = first.suspicions = first.suspicions or second.suspicions
+    second.failures = first.failures = first.failures + [f"The base's {each}" for each in second.failures]
     if not any(second.sides[1]):
         return first
     if any(first.sides[1]):

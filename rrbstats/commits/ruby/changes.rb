@@ -21,8 +21,8 @@ class Outline
     case node.type
     when :CLASS, :MODULE then classes += [first.children.last]
     when :FCALL then call = described(node)
-    when :DEFN then return part("#{classes.join("::")}##{first}", node, code(node), true)
-    when :DEFS then return part("#{classes.join("::")}.#{node.children[1]}", node, code(node), true)
+    when :DEFN then return part("#{classes.join("::")}##{first}", node, code(node.children.last), true)
+    when :DEFS then return part("#{classes.join("::")}.#{node.children[1]}", node, code(node.children.last), true)
     end
     rest = [node.type, *node.children.map { |child| walk(child, classes, call) }.compact]
     return rest unless %i[LAMBDA ITER].include?(node.type)
@@ -57,9 +57,11 @@ def difference(old, new)
   before, after = Outline.new(old), Outline.new(new)
   unchanged = before.parts.map { |part| part.slice(:name, :code) }
   names = before.parts.map { |part| part[:name] }
-  changed = after.parts.reject { |part| unchanged.include?(part.slice(:name, :code)) }
+  gone = before.parts.reject { |old_part| after.parts.any? { |part| part[:name] == old_part[:name] } }
+  is_renamed = ->(part) { !names.include?(part[:name]) && gone.any? { |old_part| old_part[:code] == part[:code] } }
+  changed = after.parts.reject { |part| unchanged.include?(part.slice(:name, :code)) || is_renamed[part] }
   parts = changed.map { |part| part.slice(:name, :first, :last, :is_method).merge(is_new: !names.include?(part[:name])) }
-  { parts: parts, has_other_changes: before.body != after.body || (names - after.parts.map { |part| part[:name] }).any? }
+  { parts: parts, has_other_changes: before.body != after.body || gone.any? }
 rescue SyntaxError
   { parts: [], has_other_changes: true }
 end

@@ -25,7 +25,7 @@ module RrbstatsProbe
     def run(name)
       group, method = @tests.fetch(name)
       test, pieces = group.new(method), []
-      test.define_singleton_method(method) { pieces = Work.during { super() } }
+      test.define_singleton_method(method) { Work.during(pieces) { super() } }
       result = test.run
       [(result.failure.message if result.failure), pieces]
     end

@@ -28,12 +28,12 @@ module RrbstatsProbe
     # Returns why the example did not pass, or nil; and the work of its body.
     def run(name)
       example, body = @examples.fetch(name)
-      in_body = []
-      example.instance_variable_set(:@example_block, proc { |*arguments| in_body = Work.during { instance_exec(*arguments, &body) } })
+      in_body, in_hooks = [], []
+      example.instance_variable_set(:@example_block, proc { |*arguments| Work.during(in_body) { instance_exec(*arguments, &body) } })
       example.instance_variable_set(:@exception, nil)
-      in_hooks = Work.during { only(example).run(RSpec::Core::NullReporter) }
+      Work.during(in_hooks) { only(example).run(RSpec::Core::NullReporter) }
       failure = example.execution_result.status == :passed ? nil : example.exception&.message || "it is pending"
-      [failure, in_body.all? { |piece| piece.kind == "method" } ? last_request(in_hooks) + in_body : in_body]
+      [failure, in_body.all? { |piece| piece.kind == "method" } ? subject(example, in_hooks) + in_body : in_body]
     end
 
     private
@@ -49,8 +49,9 @@ module RrbstatsProbe
     end
 
     # With `before { get "/books" }` and a body that only looks at the answer, that request is what is tested.
-    def last_request(pieces)
-      first = pieces.rindex { |piece| piece.kind == "request" }
+    def subject(example, pieces)
+      kind = { job: "job", mailer: "mail" }.fetch(example.metadata[:type], "request")
+      first = pieces.rindex { |piece| piece.kind == kind }
       first ? [pieces[first], *pieces.drop(first + 1).take_while(&:is_nested)] : []
     end
   end

@@ -6,7 +6,7 @@ require "timeout"
 
 module RrbstatsProbe
   module TestRunner
-    LONGEST_TEST_SECONDS = 60
+    LONGEST_TEST_SECONDS = 30
 
     class << self
       def serve(tests)
@@ -25,7 +25,7 @@ module RrbstatsProbe
         srand(order["seed"]) # Factories then make the same random data on both sides.
         Faker::Config.random = Random.new(order["seed"]) if defined?(Faker::Config)
         failure, pieces = Timeout.timeout(LONGEST_TEST_SECONDS) { tests.run(order["run"]) }
-        failure ? { failure: first_line(failure) } : { pieces: pieces.map { |piece| Work.as_json(piece) } }
+        { failure: failure ? first_line(failure) : "", pieces: pieces.map { |piece| Work.as_json(piece) } }
       rescue StandardError, ScriptError, SystemExit, SystemStackError => error
         { failure: first_line("#{error.class}: #{error.message}") }
       end

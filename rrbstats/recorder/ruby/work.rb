@@ -8,8 +8,10 @@ module RrbstatsProbe
     Frame = Struct.new(:name, :file, :path, :line, :key)
     Call = Struct.new(:frame)
     Piece = Struct.new(:name, :kind, :depth, :is_nested, :allocations, :queries, :notes)
-    # `loops` has, for each Ruby stack, how often it led to this query and the calls that all those times shared.
+    # `loops` has, for each Ruby stack, how often it led to this query and the calls that all those times shared,
+    # and whether they came straight from one call.
     Query = Struct.new(:times, :rows, :loops)
+    ITERATORS = %w[each map collect flat_map filter_map each_with_index each_with_object group_by index_by sort_by sum inject reduce].freeze
     OUTSIDE = Frame.new("(outside the app)")
     BEGINNINGS = {
       "process_action.action_controller" => ["request", ->(payload) { "#{payload[:controller]}##{payload[:action]}" }],
@@ -29,14 +31,14 @@ module RrbstatsProbe
     end
 
     class << self
-      # Returns the pieces of work that the block caused, in the order in which they began.
-      def during
+      # Adds the work that the block causes to `pieces`, in the order in which it begins.
+      def during(pieces)
         outer = [@thread, @pieces, @open, @calls]
-        @thread, @pieces, @open, @calls = Thread.current, [], [], []
+        @thread, @pieces, @open, @calls = Thread.current, pieces, [], []
         yield
-        @pieces
       ensure
         @thread, @pieces, @open, @calls = outer
+        @unloaded = nil
       end
 
       def paused
@@ -63,7 +65,7 @@ module RrbstatsProbe
 
         frames = {}
         TracePoint.new(:call, :b_call) { |event| keeping_books { enter(frames[event.lineno] ||= frame_of(event, file)) } }.enable(target: code)
-        TracePoint.new(:return, :b_return) { keeping_books { leave } }.enable(target: code)
+        TracePoint.new(:return, :b_return) { |event| keeping_books { leave(event.return_value) } }.enable(target: code)
       rescue ArgumentError
         # The file has no method or block.
       end
@@ -84,7 +86,7 @@ module RrbstatsProbe
       end
 
       def count_rows(result)
-        keeping_books { @last_query.rows += result.rows.size if @last_query && @open.any? && result.is_a?(ActiveRecord::Result) }
+        keeping_books { @last_query.rows += result.rows.size if @last_query && result.is_a?(ActiveRecord::Result) }
       end
 
       def note(kind, path, line)
@@ -100,7 +102,8 @@ module RrbstatsProbe
           [frame.name == frame.file ? frame.file : "#{frame.name} (#{frame.file})", "#{frame.file}:#{frame.line}", count]
         end
         queries = piece.queries.map do |(shape, source), query|
-          repeats, calls = query.loops.values.max_by(&:first)
+          repeats, calls, is_straight = query.loops.values.max_by(&:first)
+          repeats = 1 if repeats == 2 && is_straight # One line may simply hold two queries.
           looper = calls&.last&.frame
           [shape, source.to_s, query.times, query.rows, repeats || 1, looper ? "#{looper.file}:#{looper.line}" : ""]
         end
@@ -111,6 +114,9 @@ module RrbstatsProbe
       private
 
       def open(name, kind)
+        # In production no set-up has filled the query cache.
+        ActiveRecord::Base.clear_query_caches_for_current_thread if @open.empty? && defined?(ActiveRecord::Base)
+        @unloaded = nil unless kind == "method"
         piece = Piece.new(name, kind, @calls.size, @open.any?, Hash.new(0).compare_by_identity, {}, {})
         @pieces << piece
         @open << piece
@@ -121,14 +127,19 @@ module RrbstatsProbe
         @calls << Call.new(frame)
       end
 
-      def leave
-        @calls.pop
-        @open.pop if @open.last&.kind == "method" && @calls.size <= @open.last.depth
+      def leave(result)
+        call = @calls.pop
+        return unless @open.last&.kind == "method" && @calls.size <= @open.last.depth
+
+        # The queries of a scope are made only when the test reads the records.
+        piece = @open.pop
+        is_unloaded = defined?(ActiveRecord::Relation) && ActiveRecord::Relation === result && !result.loaded?
+        @unloaded = [piece, "#{call.frame.file}:#{call.frame.line}"] if is_unloaded
       end
 
       def frame_of(event, file)
         path, method = File.realpath(event.path), event.method_id
-        return Frame.new(file, file, path, event.lineno, "#{file} ") unless file.end_with?(".rb")
+        return Frame.new(file, file, path, [event.lineno, 1].max, "#{file} ") unless file.end_with?(".rb")
 
         # A block outside any method is known by its line, such as "scope :recent".
         key = method || File.readlines(path)[event.lineno - 1].to_s.scrub[/\w+ :\w+/] || "block"
@@ -142,17 +153,26 @@ module RrbstatsProbe
 
       def count_query(payload)
         @last_query = nil
-        return if @open.empty? || payload[:cached] || %w[CACHE SCHEMA TRANSACTION].include?(payload[:name])
+        piece, source = @open.empty? ? @unloaded : [@open.last, AppFiles.calling_line]
+        return if !piece || payload[:cached] || %w[CACHE SCHEMA TRANSACTION].include?(payload[:name])
+        return if @open.empty? && payload[:sql] !~ /\A\s*SELECT/i
 
         shape = QueryShape.of(payload[:sql].to_s, payload[:connection].class.name =~ /mysql|trilogy/i)
-        query = @last_query = @open.last.queries[[shape, AppFiles.calling_line]] ||= Query.new(0, 0, {})
-        query.times += 1
-        stack = caller_locations
+        @last_query = piece.queries[[shape, source]] ||= Query.new(0, 0, {})
+        @last_query.times += 1
+        count_loop(@last_query.loops, caller_locations)
+      end
+
+      def count_loop(loops, stack)
         # Rails preloads two associations with one table in a loop of its own.
         return if stack.any? { |frame| frame.path.to_s.include?("/associations/preloader") }
 
-        repeats, calls = query.loops[stack = stack.map(&:lineno)] || [0, @calls]
-        query.loops[stack] = [repeats + 1, calls.zip(@calls).take_while { |ours, theirs| ours.equal?(theirs) }.map(&:first)]
+        repeats, calls = loops[lines = stack.map(&:lineno)] || [0, @calls]
+        shared = calls.zip(@calls).take_while { |ours, theirs| ours.equal?(theirs) }.map(&:first)
+        # A method written in C, such as Array#map, has its caller's path.
+        place = stack.index { |frame| AppFiles.relative(frame.path) }
+        is_straight = place && shared.size == @calls.size && stack[place - 1, 2].none? { |frame| ITERATORS.include?(frame.base_label) }
+        loops[lines] = [repeats + 1, shared, is_straight]
       end
     end
 
