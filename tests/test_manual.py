@@ -28,7 +28,7 @@ def test_commands_and_code_run_and_print_what_is_shown(page, tmp_path, monkeypat
 def test_experiments_have_only_known_keys(page):
     for block in BLOCK.finditer(page.read_text()):
         if block["language"] == "toml":
-            assert tomllib.loads(block["text"]).keys() <= {*Variant.__struct_fields__, "variants", "grid"}
+            assert tomllib.loads(block["text"]).keys() <= {*Variant.__struct_fields__, "variants", "grid", "limits"}
 
 
 def anchors(page):

@@ -15,10 +15,11 @@ from rrbstats.analysis.runs_needed import more_runs_to_clear
 from rrbstats.analysis.work import cases_in, is_judged_by_work, reasons_against
 from rrbstats.runs.estimates import own_values
 from rrbstats.runs.findings import Effect, Finding, finding
+from rrbstats.runs.limits import Limits
 from rrbstats.runs.quantities import QUERIES, THROUGHPUT
 from rrbstats.runs.run import has_endpoints
 from rrbstats.runs.units import percent
-from rrbstats.stats.intervals import Estimate, contrast
+from rrbstats.stats.intervals import Estimate, contrast, geometric_mean
 from rrbstats.stats.sequential import FIRST_PASS
 
 Status = Literal["passed", "failed", "inconclusive"]
@@ -36,23 +37,25 @@ class Ruling(NamedTuple):
     more_runs: int | None = None
 
 
-def rule(outcome: Outcome, limit: float, endpoints: EndpointOutcome | None = None) -> Ruling:
+def rule(outcome: Outcome, limits: Limits, endpoints: EndpointOutcome | None = None) -> Ruling:
     row, alpha = outcome.deciding, 1 - outcome.options.confidence
     reasons = [each for each in outcome.findings if each.effect != Effect.INFORMS and each.bears_on(row.metric)]
     if is_judged_by_work(outcome):
-        reasons = reasons_against(cases_in(outcome), limit, outcome.options.confidence) + reasons
+        reasons = reasons_against(cases_in(outcome), limits, outcome.options.confidence) + reasons
         reasons.sort(key=lambda each: not each.fails_gate)
         return Ruling(status_of(reasons), reasons)
+    limit = overall_limit(outcome, limits, endpoints)
+    if outcome.is_suite:
+        reasons += _of_benchmarks(outcome, limits)
     if endpoints:
-        reasons += _of_endpoints(endpoints, limit)
+        reasons += _of_endpoints(endpoints, limits)
         if outcome.options.metric is None:
-            reasons += _new_n_plus_ones(outcome, limit)
+            reasons += _new_n_plus_ones(outcome, limits)
     subject, scope = f"{row.metric.noun} beyond {percent(limit)}", f"metric:{row.metric.name}"
     never_fails = row.metric.is_failure_rate and row.no_spread and row.candidate == 0
     if is_clearly_beyond(row, limit, alpha):
-        message = f"The {row.metric.noun} regressed, by an estimate beyond the limit of {percent(limit)}."
-        reasons.append(finding("regression", message, scope=scope, fails_gate=True))
-    elif not (row.findings or never_fails or row.worst_loss <= limit):
+        reasons.append(_regression(row, f"The {row.metric.noun} regressed", limit, scope))
+    elif not (outcome.is_suite or row.findings or never_fails or row.worst_loss <= limit):
         reasons.append(finding("not_ruled_out", f"A regression in {subject} is not ruled out.", scope=scope))
     elif not reasons:
         reasons += _beside_the_interval(outcome, limit)
@@ -66,7 +69,42 @@ def rule(outcome: Outcome, limit: float, endpoints: EndpointOutcome | None = Non
         return Ruling("inconclusive", reasons, FIRST_PASS - outcome.sides.rounds)
     if reasons[0].code != "not_ruled_out":
         return Ruling("inconclusive", reasons)
+    if outcome.is_suite:
+        row = next((each for each in outcome.rows if reasons[0].scope == f"benchmark:{each.name}"), row)
+        limit = limits.of(row.name)
     return Ruling("inconclusive", reasons, more_runs_to_clear(_gap(row, limit), row, outcome.sides, alpha))
+
+
+def overall_limit(outcome: Outcome, limits: Limits, endpoints: EndpointOutcome | None) -> float:
+    """A regression that is accepted in one part moves the whole too, and is accepted there."""
+    if not limits.by_name:
+        return limits.default
+    sign = -1 if outcome.deciding.metric.quantity.higher_is_better else 1
+    if outcome.is_suite:
+        factors = [max(1 + sign * limits.of(row.name), 1e-9) for row in outcome.rows[1:]]
+        return abs(geometric_mean(factors) - 1)
+    if endpoints is None or endpoints.metric.percentile is not None:
+        return limits.of(*filter(None, [outcome.sides.a[0].benchmark]))
+    amounts = {row.name: endpoints.requests[row.name][0] * row.baseline for row in endpoints.rows}
+    accepted = [row for row in endpoints.rows if limits.of(row.name) > limits.default and row.loss > 0]
+    growth = sum(amounts[row.name] * min(row.loss, limits.of(row.name)) for row in accepted)
+    return abs((1 + sign * limits.default) * (1 + growth / (sum(amounts.values()) or 1)) ** sign - 1)
+
+
+def _regression(row: Row, seen: str, limit: float, scope: str) -> Finding:
+    message = f"{seen}, by an estimate beyond the limit of {percent(limit)}."
+    return replace(finding("regression", message, scope=scope, fails_gate=True), needed_limit=row.worst_loss)
+
+
+def _of_benchmarks(outcome: Outcome, limits: Limits) -> Iterator[Finding]:
+    """A failure is corrected for their number. A pass needs no correction, since every one of them must give it."""
+    for row in sorted(outcome.rows[1:], key=lambda each: -each.loss):
+        limit, scope = limits.of(row.name), f"benchmark:{row.name}"
+        if is_clearly_beyond(row, limit, 1 - outcome.options.confidence):
+            yield _regression(row, f"{row.name} regressed in {row.metric.noun}", limit, scope)
+        elif not (row.findings or (row.loss if row.no_spread else row.worst_loss) <= limit):
+            seen = f"a regression beyond {percent(limit)} in {row.name} is neither shown nor ruled out"
+            yield finding("not_ruled_out", f"A{seen[1:]}.", summary=seen, scope=scope)
 
 
 def status_of(reasons: list[Finding]) -> Status:
@@ -123,22 +161,21 @@ def is_clearly_beyond(row: Row, limit: float, alpha: float) -> bool:
     return row.loss > limit and row.p_adjusted < alpha and all(each.flatters for each in row.findings)
 
 
-def failing(endpoints: EndpointOutcome, limit: float) -> list[Row]:
+def failing(endpoints: EndpointOutcome, limits: Limits) -> list[Row]:
     alpha = 1 - endpoints.overall.options.confidence
-    return [row for row in endpoints.rows if is_clearly_beyond(row, limit, alpha)]
+    return [row for row in endpoints.rows if is_clearly_beyond(row, limits.of(row.name), alpha)]
 
 
-def _of_endpoints(endpoints: EndpointOutcome, limit: float) -> Iterator[Finding]:
+def _of_endpoints(endpoints: EndpointOutcome, limits: Limits) -> Iterator[Finding]:
     if not endpoints.rows:
         yield finding("no_endpoints", "No endpoint could be compared.", summary="no endpoint could be compared")
-    failed = {row.name for row in failing(endpoints, limit)}
+    failed = {row.name for row in failing(endpoints, limits)}
     for row in endpoints.rows:
-        scope = f"endpoint:{row.name}"
+        limit, scope = limits.of(row.name), f"endpoint:{row.name}"
         is_steady = row.no_spread or row.metric.quantity.is_counted
         is_suspect = row.least_loss > limit or row.loss > (limit if is_steady else limit + SUSPECT_LOSS)
         if row.name in failed:
-            message = f"{row.name} regressed in {row.metric.noun}, by an estimate beyond the limit of {percent(limit)}."
-            yield finding("regression", message, scope=scope, fails_gate=True)
+            yield _regression(row, f"{row.name} regressed in {row.metric.noun}", limit, scope)
         # Among many rare endpoints, some always look suspect because they drew a few slow requests.
         elif row.least_loss > limit + SUSPECT_LOSS or (is_suspect and requests_differ(endpoints, row.name)):
             reason = row.obstacle or "among so many endpoints that could be chance"
@@ -148,19 +185,20 @@ def _of_endpoints(endpoints: EndpointOutcome, limit: float) -> Iterator[Finding]
     if endpoints.metric.quantity.is_counted and endpoints.overall.sides.paired:
         for name in endpoints.rare:
             before, after = values_at(endpoints, name)
-            if before.size and after.size and after.min() > before.max() * (1 + limit):
+            if before.size and after.size and after.min() > before.max() * (1 + limits.of(name)):
                 message = f"{name} seems to have regressed beyond the limit, but has too few requests to test."
                 yield finding("suspect_endpoint", message, scope=f"endpoint:{name}")
 
 
-def _new_n_plus_ones(outcome: Outcome, limit: float) -> Iterator[Finding]:
+def _new_n_plus_ones(outcome: Outcome, limits: Limits) -> Iterator[Finding]:
     """An N+1 costs little on a benchmark's small, local database, and much in production."""
     if not all(run.profile.queries and has_endpoints(run, QUERIES) for run in outcome.sides.runs):
         return
-    for page in failing(by_endpoint(outcome, QUERIES.name), limit):
+    for page in failing(by_endpoint(outcome, QUERIES.name), limits):
         if page.difference >= N_PLUS_ONE and by_query(outcome, endpoint=page.name).rows[0].difference >= N_PLUS_ONE:
             seen = f"{page.name} has a new N+1, with {page.difference:,.0f} more queries a request"
-            yield finding("n_plus_one", f"{seen}.", summary=seen, scope=f"endpoint:{page.name}", fails_gate=True)
+            found = finding("n_plus_one", f"{seen}.", summary=seen, scope=f"endpoint:{page.name}", fails_gate=True)
+            yield replace(found, needed_limit=page.loss)
 
 
 def _gap(row: Row, limit: float) -> float:

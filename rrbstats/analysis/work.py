@@ -14,6 +14,7 @@ import numpy as np
 from rrbstats.analysis.causes import line_that_gained
 from rrbstats.analysis.outcome import Outcome
 from rrbstats.runs.findings import Finding, finding
+from rrbstats.runs.limits import Limits
 from rrbstats.runs.shapes import short_shape, table_of
 from rrbstats.runs.units import percent
 from rrbstats.runs.work import Work, WorkQuery
@@ -69,14 +70,16 @@ def cases_of(before: Iterable[Sequence[Work]], after: Iterable[Sequence[Work]]) 
     return [case for case in cases.values() if case.after and len(case.before) in (0, len(case.after))]
 
 
-def reasons_against(cases: Sequence[Case], limit: float, confidence: float = 0.95) -> list[Finding]:
+def reasons_against(cases: Sequence[Case], limits: Limits, confidence: float = 0.95) -> list[Finding]:
     """Return the repeats, then what is beyond the limit: each the worst first, and once for a name and a line."""
-    repeats = [each for case in cases for each in (_new_repeats(case) if case.before else _loops_in_new_code(case))]
-    rises = [each for case in cases if case.before for each in _rises(case, limit, confidence)]
+    unaccepted = [case for case in cases if not _accepts_repeats(case, limits)]
+    repeats = [each for case in unaccepted for each in (_new_repeats if case.before else _loops_in_new_code)(case)]
+    rises = [each for case in cases if case.before for each in _rises(case, limits.of(case.name), confidence)]
     found: dict[tuple[str, str, str], Finding] = {}
     for weighed in (repeats, rises):
         for _, each in sorted(weighed, key=lambda pair: (not pair[1].fails_gate, -pair[0])):
-            found.setdefault((each.code, each.scope, each.source), each)
+            first = found.setdefault(key := (each.code, each.scope, each.source), each)
+            found[key] = replace(first, needed_limit=max(first.needed_limit, each.needed_limit))
     return list(found.values())
 
 
@@ -88,6 +91,18 @@ def changes_in(cases: Sequence[Case]) -> list[WorkChange]:
         found.setdefault(change[:3], change)
     order = ["queries", *SMALL_RISES]
     return sorted(found.values(), key=lambda each: (order.index(each.quantity), each.baseline - each.candidate))
+
+
+def _accepts_repeats(case: Case, limits: Limits) -> bool:
+    """Only a limit by name, which its queries keep within, accepts an N+1."""
+    limit = limits.exception_for(case.name)
+    return limit is not None and _growth(case, "queries") <= limit
+
+
+def _growth(case: Case, quantity: str) -> float:
+    """Work that is new counts as if it had made one query."""
+    before, after = case.totals(quantity)
+    return max(after) / max(1, min(before, default=1)) - 1
 
 
 def _new_repeats(case: Case) -> Iterator[tuple[float, Finding]]:
@@ -137,16 +152,16 @@ def _rises(case: Case, limit: float, confidence: float) -> Iterator[tuple[float,
         if rise > allowed and low > 0:
             cause, source = _largest_gain(case, quantity)
             seen += f" and beyond the limit of {percent(limit)}, most of them in `{cause}`"
-            yield rise / allowed, _failure("regression", seen, case, source)
+            yield rise / allowed, _failure("regression", seen, case, source, quantity)
         elif not high <= allowed:
             seen = f"the {quantity} of {case.name} vary too much to rule out a rise beyond {percent(limit)}"
             yield 0, finding("not_ruled_out", f"T{seen[1:]}.", summary=seen, scope=f"endpoint:{case.name}")
 
 
-def _failure(code: str, seen: str, case: Case, source: str) -> Finding:
+def _failure(code: str, seen: str, case: Case, source: str, quantity: str = "queries") -> Finding:
     seen += f", from {source}" if source else ""
     found = finding(code, f"{seen}.", summary=seen, scope=f"endpoint:{case.name}", fails_gate=True)
-    return replace(found, source=source)
+    return replace(found, source=source, needed_limit=max(0, _growth(case, quantity)))
 
 
 def _changes(case: Case) -> Iterator[WorkChange]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from rrbstats.analysis.endpoint_mix import requests_by_endpoint
 from rrbstats.analysis.gate import Ruling, Status, rule
 from rrbstats.analysis.inputs import Side, as_cohort, marked_baseline, split_into_sides
 from rrbstats.api.breakdowns import Endpoints, Explanation
@@ -18,7 +19,7 @@ from rrbstats.report.advice import gate_document
 from rrbstats.report.document import Document, Printable
 from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.findings import Finding
-from rrbstats.runs.options import check_fraction
+from rrbstats.runs.limits import Limits, matches
 from rrbstats.runs.quantities import ERROR_RATE, THROUGHPUT
 
 
@@ -42,6 +43,8 @@ class Gate(Printable):
         Every `Finding` that kept it from passing, the weightiest first.
     explanation
         The pages, queries and methods that account for the change, if that was asked for.
+    limits
+        The limit's exceptions, as `by_name`.
 
     Examples
     --------
@@ -57,6 +60,7 @@ class Gate(Printable):
     endpoints: Endpoints | None = None
     reasons: list[Finding] = field(default_factory=list)
     explanation: Explanation | None = None
+    limits: Limits = field(default_factory=lambda: Limits(0))
 
     def __bool__(self) -> bool:
         return self.status == "passed"
@@ -79,7 +83,7 @@ class Gate(Printable):
         return self._document(full=False)
 
     def _document(self, *, full: bool) -> Document:
-        return gate_document(self._ruling, self.max_regression, self.comparison, self.endpoints, self.explanation, full)
+        return gate_document(self._ruling, self.limits, self.comparison, self.endpoints, self.explanation, full)
 
     @property
     def _ruling(self) -> Ruling:
@@ -104,12 +108,13 @@ def gate(
     by: str | Sequence[str] = (),
     baseline: str | None = None,
     explain: bool = False,
+    limits: Mapping[str, float] | Limits | None = None,
 ) -> Gate:
     """Check that the candidate `b` is worse than the baseline `a` by no more than a limit.
 
     It passes when the interval rules out a larger regression, fails when the interval excludes no change
     and the estimate is beyond the limit, and is inconclusive otherwise. It also fails when `b` clearly
-    has more errors. It never passes while a finding blocks that: see docs/reference/findings.md.
+    has more errors. A suite must pass benchmark by benchmark. It never passes while a finding blocks that: see docs/reference/findings.md.
 
     Parameters
     ----------
@@ -128,6 +133,8 @@ def gate(
         that varies, and the baseline that the files name.
     explain
         Also find the pages, queries and methods that account for the change.
+    limits
+        Exceptions to the limit, by the name of an endpoint or a benchmark. A name may hold * and ?.
 
     Returns
     -------
@@ -139,7 +146,7 @@ def gate(
     >>> rrbstats.gate([100, 101, 99, 100, 100], [118, 119, 117, 118, 118], 0.02, metric="time").status
     'failed'
     """
-    check_fraction("max_regression", max_regression, example=0.02, least=0)
+    allowed = Limits.given(max_regression, limits)
     if b is None:
         a, b = two_sides(split_into_sides(as_cohort(a, "runs", metric), by, baseline), is_named=baseline is not None)
     elif isinstance(b, float) and metric is None:
@@ -167,9 +174,22 @@ def gate(
     for each in result.findings:
         if each.code == "mixed_variants":
             raise InputError(f"{each.message} {each.remedy}")
+    names = names_of_parts(result)
+    allowed.check_names(names)
+    if not result.is_suite and any(matches(pattern, name) for pattern in allowed.by_name for name in names):
+        endpoints = endpoints or not before.runs[0].benchmark
     by_endpoint = result.endpoints() if endpoints and not _only_fails(after) else None
-    status, reasons, more_runs = rule(result, max_regression, by_endpoint)
-    return Gate(status, max_regression, result, more_runs, by_endpoint, reasons, result.explain() if explain else None)
+    status, reasons, more_runs = rule(result, allowed, by_endpoint)
+    return Gate(
+        status, allowed.default, result, more_runs, by_endpoint, reasons, result.explain() if explain else None, allowed
+    )
+
+
+def names_of_parts(result: Comparison) -> list[str]:
+    """Return all that a limit can be given for."""
+    runs = [*result.baseline, *result.candidate]
+    names = [*requests_by_endpoint(runs), *(work.name for run in runs for work in run.profile.work)]
+    return list(dict.fromkeys([*filter(None, (run.benchmark for run in runs)), *names]))
 
 
 def two_sides(cohorts: Mapping[str, Cohort], is_named: bool) -> list[Cohort]:

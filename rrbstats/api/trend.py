@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +13,11 @@ from rrbstats.history import report
 from rrbstats.history.changes import Changes, find_changes
 from rrbstats.history.checks import findings_of
 from rrbstats.history.ruling import Limit, TrendRuling, rule
+from rrbstats.history.series import index_of
 from rrbstats.history.sources import as_history
 from rrbstats.report.document import Document, Printable, as_csv
-from rrbstats.runs.options import Options, check_fraction
+from rrbstats.runs.limits import Limits
+from rrbstats.runs.options import Options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,7 +89,9 @@ def trend(
     by: str | None = None,
     better: str | None = None,
     max_regression: float | None = None,
+    limits: Mapping[str, float] | Limits | None = None,
     recent: int = RECENT,
+    since: object = None,
     margin: float = 0.005,
     confidence: float = 0.95,
 ) -> Trend:
@@ -104,9 +109,13 @@ def trend(
     better
         "lower" or "higher", where neither the runs nor the columns' names say which way is better.
     max_regression
-        Give the result a `status`, which is "failed" if a series lost more than this fraction recently.
+        Give the result a `status`, which is "passed" only if the recent points rule out a loss of this fraction.
+    limits
+        Exceptions to that, by the name of a series. A name may hold * and ?.
     recent
         How many of the latest points count as recent.
+    since
+        The label of a point. All before it is accepted, such as the level of an old machine.
     margin
         Smaller changes than this fraction are left out.
     confidence
@@ -126,11 +135,14 @@ def trend(
     Options(margin=margin, confidence=confidence)
     if not isinstance(recent, numbers.Integral) or recent < 1:
         raise InputError(f"recent: {recent!r} is not a whole number of points, from 1 up")
-    limit = None
-    if max_regression is not None:
-        check_fraction("max_regression", max_regression, example=0.05, least=0)
-        # A change that is left out could not fail.
-        limit, margin = Limit(float(max_regression), int(recent)), min(margin, max_regression)
-    found = find_changes(as_history(source, metric, by, better), confidence, margin)
+    if max_regression is None and (limits or since is not None):
+        raise InputError("limits and since go with max_regression")
+    allowed = None if max_regression is None else Limits.given(max_regression, limits)
+    if allowed:  # A change that is left out could not fail.
+        margin = min(margin, allowed.default, *allowed.by_name.values())
+    found, limit = find_changes(as_history(source, metric, by, better), confidence, margin), None
+    if allowed:
+        allowed.check_names([*found.series, *(each.benchmark.name for each in found.series.values())])
+        limit = Limit(allowed, int(recent), 0 if since is None else index_of(str(since), found.points))
     found = replace(found, findings=findings_of(found, limit))
     return Trend(**vars(found), _ruling=rule(found, limit) if limit else None)

@@ -13,6 +13,7 @@ from rrbstats.errors import InputError
 from rrbstats.readers.loading import load
 from rrbstats.report.document import Printable, one_line
 from rrbstats.runs.cohort import Cohort
+from rrbstats.runs.limits import Limits
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -61,6 +62,23 @@ def _pairs(_context: click.Context, option: click.Parameter, texts: Sequence[str
     return pairs
 
 
+def _limits(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> dict[str, float]:
+    """A name may hold an equals sign of its own."""
+    pairs = [text.rpartition("=") for text in texts]
+    for name, _, limit in pairs:
+        if not name:
+            raise click.BadParameter(f"{limit!r} is not of the form {option.metavar}")
+    return {name: Percentage().convert(limit, option, context) for name, _, limit in pairs}
+
+
+def limits_here(default: float, given: dict[str, float]) -> Limits:
+    """Add those of the nearest rrbstats.toml. Only these commands need the recorder's modules."""
+    from rrbstats.commits.limits_file import read_limits
+    from rrbstats.commits.record import nearest_experiment
+
+    return read_limits(nearest_experiment(), default, given)
+
+
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def apply(command: Command) -> Command:
         for option in reversed(options):
@@ -80,6 +98,14 @@ confidence_option = click.option(
 )
 paired_option = click.option(
     "--paired/--unpaired", default=None, help="Compare runs in pairs.  [default: if they were recorded in rounds]"
+)
+limit_option = click.option(
+    "--limit",
+    "limits",
+    metavar="NAME=20%",
+    multiple=True,
+    callback=_limits,
+    help="Another limit for one endpoint, job, benchmark or series. Globs match. Repeatable.",
 )
 full_option = click.option("--full", is_flag=True, help="Show every row, and all that is otherwise left out.")
 plots_option = click.option("--plots", type=FOLDER, help="Write plots here.")

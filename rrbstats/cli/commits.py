@@ -12,11 +12,11 @@ from rrbstats.commits import init as initialising
 from rrbstats.commits.app_tests.setup import relative_to_app
 from rrbstats.commits.bisecting import Bisector
 from rrbstats.commits.git import Repository
+from rrbstats.commits.limits_file import read_limits
 from rrbstats.commits.pull_request import PullRequest, has_pages
 from rrbstats.commits.record import experiment_file, nearest_experiment
 from rrbstats.recorder.signals import stop_signals_raise
 from rrbstats.report.annotations import error_annotation
-from rrbstats.runs.options import check_fraction
 from rrbstats.stats.sequential import FIRST_LOOK, MOST_ROUNDS
 
 recording_options = arguments.together(
@@ -61,12 +61,14 @@ def init(log: Path | None) -> None:
     "--tests", is_flag=True, help="Measure the app's tests, and no pages: those in each PATH, or that reach the change."
 )
 @click.option("--max-regression", type=Percentage(), default="5%", show_default=True, help="The most that may be lost.")
+@arguments.limit_option
 @recording_options
 @arguments.full_option
 def pr(
     words: tuple[str, ...],
     tests: bool,
     max_regression: float,
+    limits: dict[str, float],
     file: str | None,
     metric: str | None,
     runs: int,
@@ -87,13 +89,12 @@ def pr(
       rrbstats pr --tests test/controllers
       rrbstats pr origin/develop --max-regression 10% --format markdown
     """
-    check_fraction("--max-regression", max_regression, example=0.02, least=0)
     paths = [word for word in words if tests and (Path(word).exists() or word.startswith(("test/", "spec/")))]
     base, *others = [word for word in words if word not in paths] or [""]
     if others:
         raise click.UsageError(f"{others[0]!r} is not a file or folder of tests that follows --tests")
     experiment = Path(file) if file else nearest_experiment()
-    request = PullRequest.of(experiment, base, max_regression, metric, out)
+    request = PullRequest.of(experiment, base, read_limits(experiment, max_regression, limits), metric, out)
     if tests or not has_pages(experiment):
         ruling = request.by_tests(relative_to_app(paths, request.app))
     else:

@@ -99,14 +99,15 @@ def compare(form: str, full: bool, endpoints: bool, explain: bool, plots: Path |
 @click.command()
 @comparison_arguments
 @click.option("--max-regression", type=Percentage(), default="2%", show_default=True, help="The most that may be lost.")
+@arguments.limit_option
 @click.option("--format", "form", type=click.Choice(["markdown", "text", "json"]), default="markdown")
 @arguments.full_option
-def gate(max_regression: float, form: str, full: bool, **options: Any) -> None:
+def gate(max_regression: float, limits: dict[str, float], form: str, full: bool, **options: Any) -> None:
     """Pass or fail a change in CI, printing Markdown for the pull request.
 
     Exits 0 when the interval rules out a regression beyond the limit, 1 when it excludes no change and the
     estimate is beyond the limit (or errors clearly rose), 3 otherwise, and 2 for bad input. It never passes
-    while a finding blocks that. With --endpoints, one endpoint that clearly regressed that far fails it too.
+    while a finding blocks that. Each benchmark of a suite is judged by itself, and with --endpoints each endpoint.
 
     \b
     Examples:
@@ -116,7 +117,9 @@ def gate(max_regression: float, form: str, full: bool, **options: Any) -> None:
     """
     direction_given = _direction_is_given(options)
     baseline, candidate = two_sides(_cohorts(options), direction_given)
-    outcome = rrbstats.gate(baseline, candidate, max_regression, **options)
+    outcome = rrbstats.gate(
+        baseline, candidate, max_regression, limits=arguments.limits_here(max_regression, limits), **options
+    )
     click.echo(outcome.to_json() if form == "json" else arguments.shown(outcome.full() if full else outcome, form))
     click.get_current_context().exit(EXIT_STATUS[outcome.status])
 

@@ -24,7 +24,9 @@ MOST_PLOTS = 20
 )
 @click.option("--by", metavar="KEY", help="The key or column that names the points.  [default: the commit, or date]")
 @click.option("--better", type=click.Choice(["lower", "higher"]), help="Which way is better, if the file does not say.")
-@click.option("--max-regression", type=Percentage(), help="Exit with 1 if a series has recently lost more than this.")
+@click.option("--max-regression", type=Percentage(), help="Pass only if the recent points rule out such a loss.")
+@arguments.limit_option
+@click.option("--since", metavar="POINT", help="Accept all before this point, such as an old machine's level.")
 @click.option("--recent", type=click.IntRange(1), default=RECENT, show_default=True, help="How many points are recent.")
 @click.option("--margin", type=Percentage(), default="0.5%", show_default=True, help="Leave out smaller changes.")
 @arguments.confidence_option
@@ -47,6 +49,8 @@ def trend(paths: tuple[str, ...], form: str, full: bool, plots: Path | None, **o
     file = history_file(paths[0]) if len(paths) == 1 and not reading.column else None
     if file and (reading.where or reading.window):
         raise click.UsageError("--where and --window choose among runs. Of a table, --metric keeps one column.")
+    if options["max_regression"] is not None:
+        options["limits"] = arguments.limits_here(options["max_regression"], options["limits"])
     history = rrbstats.trend(file or reading.load(paths), **options)
     if form in ("json", "csv"):
         click.echo((history.to_json() if form == "json" else history.to_csv()).rstrip("\n"))

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rrbstats.api.gate import Gate, gate
+from rrbstats.api.gate import Gate, gate, names_of_parts
 from rrbstats.commits.app_tests.memory import Memory
 from rrbstats.commits.app_tests.setup import experiment_of_tests, files_of_tests
 from rrbstats.commits.app_tests.workload import Workload
@@ -24,6 +24,7 @@ from rrbstats.recorder.progress import notice
 from rrbstats.recorder.session import StoppingRule
 from rrbstats.runs import Goal
 from rrbstats.runs.findings import Finding, finding_that
+from rrbstats.runs.limits import Limits
 from rrbstats.runs.reach import Reach
 from rrbstats.stats.sequential import SequentialDesign
 
@@ -35,13 +36,13 @@ class PullRequest:
     app: Path
     file: Path | None
     start: str
-    limit: float
+    limits: Limits
     metric: str | None
     out: Path | None
 
     @classmethod
     def of(
-        cls, file: Path | None, base: str | None, limit: float, metric: str | None, out: Path | None
+        cls, file: Path | None, base: str | None, limits: Limits, metric: str | None, out: Path | None
     ) -> "PullRequest":
         app = app_folder(file)
         repository = Repository(app)
@@ -50,7 +51,7 @@ class PullRequest:
         if repository.is_same_tree(start):
             raise InputError(f"nothing differs from {base}. To measure the last commit, run `rrbstats pr HEAD~1`")
         notice(f"Comparing the working tree with {start[:10]}, where it left {base}: {repository.subject_of(start)}")
-        return cls(app, file, start, limit, metric, out)
+        return cls(app, file, start, limits, metric, out)
 
     def by_tests(self, paths: Sequence[str] = ()) -> BranchRuling:
         if self.metric:
@@ -60,17 +61,17 @@ class PullRequest:
         tests, reach, findings = self._tests(paths, None)
         if tests is None and not (reach.not_run or findings):
             findings = [finding_that("no_tests", "no test did any work on both sides")]
-        return BranchRuling(self.limit, None, tests, reach, findings)
+        return self._ruling(None, tests, reach, findings)
 
     def by_pages(self, rounds: int, jobs: int | None) -> BranchRuling:
         """The tests take whatever the pages did not reach."""
         assert self.file
-        goal = Goal(self.metric, max_regression=self.limit)
+        goal = Goal(self.metric, max_regression=self.limits.default)
         experiment = in_turns(self.file, {"base": {"ref": self.start}, "branch": {"ref": ""}})
         first = experiment.variants["base"]
         by_endpoint, jobs = bool(first.is_server and first.requests), jobs or usual_jobs(experiment)
         check_before_starting(experiment, goal, by_endpoint, jobs)
-        rule = StoppingRule(SequentialDesign(rounds), goal, by_endpoint)
+        rule = StoppingRule(SequentialDesign(rounds), goal, by_endpoint, self._for_one_workload)
         with made_ready(experiment, self.out) as ready:
             ready, reach, findings = try_out(ready, changes_between(*ready.variants.values()))
             folder = self.out or Repository(self.app).cache / "runs" / f"pr-{ready.digest(rule.stored())}"
@@ -79,7 +80,14 @@ class PullRequest:
             # Under another name, the same command will not take these runs for its own.
             folder = folder.rename(f"{folder}-{time.time_ns()}")
         notice(f"The runs are in {folder}")
-        pages = gate(baseline, candidate, self.limit, metric=self.metric, endpoints=by_endpoint, explain=by_endpoint)
+        pages = gate(
+            baseline,
+            candidate,
+            limits=self._for_one_workload,
+            metric=self.metric,
+            endpoints=by_endpoint,
+            explain=by_endpoint,
+        )
 
         tests = None
         if (left := reach.left) and (self.app / "config/application.rb").is_file() and files_of_tests(self.app):
@@ -89,7 +97,17 @@ class PullRequest:
                 reach, findings = reach.followed_by(of_tests), findings + further
             except (RunFailed, InputError) as error:  # What they did not reach still blocks a pass.
                 reach.remarks.append(f"The tests could not be run: {error}.")
-        return BranchRuling(self.limit, pages, tests, reach, findings)
+        return self._ruling(pages, tests, reach, findings)
+
+    @property
+    def _for_one_workload(self) -> Limits:
+        """A name may be meant for the other."""
+        return replace(self.limits, optional=list(self.limits.by_name))
+
+    def _ruling(self, pages: Gate | None, tests: Gate | None, reach: Reach, findings: list[Finding]) -> BranchRuling:
+        ruling = BranchRuling(self.limits.default, pages, tests, reach, findings)
+        self.limits.check_names([name for each in ruling.gates for name in names_of_parts(each.comparison)])
+        return ruling
 
     def _tests(self, paths: Sequence[str], only: Collection[str] | None) -> tuple[Gate | None, Reach, list[Finding]]:
         repository = Repository(self.app)
@@ -100,12 +118,12 @@ class PullRequest:
                 raise InputError(f"{folder}: it holds runs already. Choose a new --out")
         experiment = experiment_of_tests(self.app, self.file, {"base": self.start, "branch": ""})
         with made_ready(experiment, self.out) as ready:
-            workload = Workload(ready, Memory(repository, self.app), self.limit, paths, only)
+            workload = Workload(ready, Memory(repository, self.app), self.limits, paths, only)
             reach, has_runs, findings = workload.record(folder)
         if not has_runs:
             return None, reach, findings
         notice(f"The runs of the tests are in {folder}")
-        return gate(folder, max_regression=self.limit, by="variant", endpoints=True, explain=True), reach, findings
+        return gate(folder, limits=self._for_one_workload, by="variant", endpoints=True, explain=True), reach, findings
 
 
 def has_pages(file: Path | None) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 
 from rrbstats.errors import listing
 from rrbstats.history.changes import Changes, short_label
-from rrbstats.history.ruling import Limit, unconfirmed_steps
+from rrbstats.history.ruling import Limit, doubts
 from rrbstats.runs.findings import Effect, Finding, finding, finding_that
+from rrbstats.runs.limits import Limits
 from rrbstats.runs.units import count, percent
 from rrbstats.stats import Floats
 from rrbstats.stats.steps import FEWEST_POINTS
@@ -25,8 +26,7 @@ def findings_of(found: Changes, limit: Limit | None) -> list[Finding]:
         *_machines(found),
         *_short_series(found),
         *_gaps(found, limit),
-        *unconfirmed_steps(found, limit or Limit(WORTH_KNOWING, FEWEST_POINTS)),
-        *_noise(found, limit),
+        *(doubts(found, limit) if limit else _without_a_limit(found)),
     ]
 
 
@@ -55,11 +55,7 @@ def _short_series(found: Changes) -> Iterator[Finding]:
     short = {name: each for name, each in found.series.items() if np.isfinite(each.values).sum() < FEWEST_POINTS}
     if not short:
         return
-    # A new benchmark hides nothing. An old one that moved to a new machine does, and so does having nothing else.
-    searched = {each.benchmark.name for name, each in found.series.items() if name not in short}
-    is_blind = not searched or any(
-        each.benchmark.name in searched and np.isfinite(each.values[-1]) for each in short.values()
-    )
+    is_blind = len(short) == len(found.series)
     seen = (
         f"{listing(short, 3)} {'has' if len(short) == 1 else 'have'} under the {FEWEST_POINTS} points that a step takes"
     )
@@ -100,17 +96,19 @@ def _long_pauses(found: Changes) -> list[str]:
     return [f"{days[place]:,.0f} days before {short_label(found, place + 1)}" for place in places]
 
 
-def _noise(found: Changes, limit: Limit | None) -> Iterator[Finding]:
-    """Finding no step rules none out, so say how large a one may have gone unseen."""
+def _without_a_limit(found: Changes) -> Iterator[Finding]:
+    """Finding no step rules none out, so say what stands out at the end, and how large a step may be unseen."""
+    usual = Limit(Limits(WORTH_KNOWING), FEWEST_POINTS)
+    yield from (each for each in doubts(found, usual) if each.code == "unconfirmed_step")
     unseen = {}
     for name, each in found.series.items():
         is_usable = np.isfinite(each.values) & (found.levels[name] > 0)
         if (points := int(is_usable.sum())) >= FEWEST_POINTS:
             noise = robust_deviation(each.values[is_usable] / found.levels[name][is_usable])
-            after = min(limit.recent if limit else points, points // 2)
+            after = points // 2
             unseen[name] = ERRORS_TO_SHOW * noise * math.sqrt(1 / after + 1 / (points - after))
-    noisy = [name for name in unseen if unseen[name] > (limit.max_regression if limit else WORTH_KNOWING)]
+    noisy = [name for name in unseen if unseen[name] > WORTH_KNOWING]
     if noisy:
         noisy.sort(key=unseen.__getitem__, reverse=True)
         seen = listing((f"{percent(round(unseen[name], 3))} in {name}" for name in noisy), 2)
-        yield finding("noisy_history", f"The noise can hide a {'recent ' if limit else ''}step of about {seen}.")
+        yield finding("noisy_history", f"The noise can hide a step of about {seen}.")

@@ -12,6 +12,7 @@ import numpy as np
 from rrbstats.errors import listing
 from rrbstats.history.changes import Changes, Drift, Event, Step, magnitude, short_label
 from rrbstats.history.ruling import TrendRuling
+from rrbstats.report.acceptance import acceptance
 from rrbstats.report.document import MOST_ROWS, Code, Document, Notes, Paragraph, Table
 from rrbstats.report.export import as_json, finding_record, plain_value
 from rrbstats.runs.findings import as_caveats
@@ -35,6 +36,7 @@ def document(found: Changes, ruling: TrendRuling | None, *, full: bool = False) 
         _table(found, events) if events else None,
         Paragraph(f"Not shown: {count(hidden, 'smaller event')}. --full has every step.") if hidden else None,
         _drift(found, full, is_in_headline=not (ruling or found.steps)),
+        *acceptance(ruling.reasons if ruling else []),
         Notes(as_caveats(found.findings)),
         Paragraph(_method(found)),
     )
@@ -72,7 +74,8 @@ def to_json(found: Changes, ruling: TrendRuling | None) -> str:
         "findings": list(map(finding_record, found.findings)),
     }
     if ruling:
-        body |= {"status": ruling.status, **ruling.limit._asdict(), "bisect": bisect_command(found, ruling)}
+        body |= {"status": ruling.status, "max_regression": ruling.limit.limits.default, "recent": ruling.limit.recent}
+        body |= {"bisect": bisect_command(found, ruling)}
     return as_json(body)
 
 
@@ -105,13 +108,15 @@ def _summary(found: Changes) -> str:
 
 
 def _verdict(found: Changes, ruling: TrendRuling) -> str:
-    limit = percent(ruling.limit.max_regression)
+    limits = ruling.limit.limits
+    limit = percent(limits.default)
     recent = f"in the last {count(min(ruling.limit.recent, len(found.points)), 'point')}"
     if ruling.status == "passed":
-        return f"Passed: no regression beyond {limit} is found {recent}."
+        return f"Passed: a regression beyond {'its limit' if limits.by_name else limit} is ruled out {recent}."
     if ruling.status == "inconclusive":
         return f"Inconclusive: {ruling.reasons[0].summary}."
     worst = ruling.regressions[0]
+    limit = percent(limits.of(worst.series, found.series[worst.series].benchmark.name))
     others = len({change.series for change in ruling.regressions}) - 1
     text = f"Failed: {_in_words(found, worst)}, and moved beyond the limit of {limit} {recent}"
     text += f", as did {others:,} other series." if others else "."

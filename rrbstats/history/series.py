@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rrbstats.errors import InputError
+from rrbstats.errors import InputError, suggest
 from rrbstats.runs.findings import Finding
 from rrbstats.runs.metrics import Metric
 from rrbstats.stats import Floats
@@ -15,6 +15,7 @@ from rrbstats.stats import Floats
 # Finding steps takes time with the square of a series' length.
 MOST_POINTS = 10_000
 MOST_VALUES = 5_000_000
+SHORTEST_HASH = 7
 
 
 class Point(NamedTuple):
@@ -66,6 +67,18 @@ class History:
     order: str
     findings: Sequence[Finding] = ()
     unused: Sequence[str] = ()
+
+
+def index_of(label: str, points: Sequence[Point]) -> int:
+    """Return the first point with this label, or with a commit that starts with it."""
+    places = [place for place, point in enumerate(points) if point.label == label]
+    if len(label) >= SHORTEST_HASH:
+        places += [place for place, point in enumerate(points) if (point.commit or "").startswith(label)]
+    if not places:
+        raise InputError(
+            f"since: no point is called {label!r}. {suggest(label, (each.label for each in points[::-1]))}"
+        )
+    return places[0]
 
 
 def check_size(points: int, series: int = 1) -> None:

@@ -191,7 +191,8 @@ def read_experiment(
 ) -> Experiment:
     """Read and check an experiment file. `own_variants` replace the file's, and `defaults` fill in its keys."""
     shared = read_keys(path)
-    _check_keys(shared, [*Variant.__struct_fields__, "variants", "grid"], str(path))
+    _check_keys(shared, [*Variant.__struct_fields__, "variants", "grid", "limits"], str(path))
+    shared.pop("limits", None)  # They are for rulings, and change no measurement.
     in_the_file = _variants_of(shared.pop("variants", {}), shared.pop("grid", None), path)
     overrides = own_variants or in_the_file or {SOLE_VARIANT: {}}
     shared = (defaults or {}) | shared

@@ -33,6 +33,7 @@ from rrbstats.recorder.process import RunFailed
 from rrbstats.runs import Goal
 from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.findings import codes
+from rrbstats.runs.limits import Limits
 from rrbstats.stats.sequential import FIRST_LOOK, FIRST_PASS, SequentialDesign
 
 SET_ASIDE = ".incomplete"
@@ -45,6 +46,7 @@ class StoppingRule:
     design: SequentialDesign
     goal: Goal
     endpoints: bool = False
+    limits: Limits | None = None
 
     def stored(self) -> dict[str, Any]:
         keys = asdict(self.design) | self.goal._asdict()
@@ -53,6 +55,8 @@ class StoppingRule:
             del keys["max_regression"]
         if self.endpoints:
             keys["endpoints"] = True
+        if self.limits and self.limits.by_name:
+            keys["limits"] = dict(self.limits.by_name)
         return keys
 
 
@@ -154,7 +158,8 @@ class Session:
         baseline, *candidates = self.cohorts().values()
         metric, margin, _ = rule.goal
         return [
-            gate(baseline, each, limit, metric=metric, margin=margin, endpoints=rule.endpoints) for each in candidates
+            gate(baseline, each, limit, metric=metric, margin=margin, endpoints=rule.endpoints, limits=rule.limits)
+            for each in candidates
         ]
 
     def _next_batches(self, rounds: int) -> list[Batch]:
@@ -272,7 +277,7 @@ class Session:
 def _gate_is_decided(outcome: Gate) -> bool:
     """An overall pass is no reason to stop while an endpoint looks clearly slower, and beyond the limit."""
     rows = outcome.endpoints.rows if outcome.endpoints else []
-    is_open = any(row.least_loss > 0 and row.loss > outcome.max_regression for row in rows)
+    is_open = any(row.least_loss > 0 and row.loss > outcome.limits.of(row.name) for row in rows)
     return outcome.status == "failed" or (outcome.status == "passed" and not is_open)
 
 

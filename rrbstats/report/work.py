@@ -10,8 +10,10 @@ from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.work import WorkChange, cases_in, changes_in
 from rrbstats.errors import listing
 from rrbstats.report import comparisons, wording
+from rrbstats.report.acceptance import acceptance
 from rrbstats.report.document import Block, Document, Notes, Paragraph, Table, as_details
 from rrbstats.runs.findings import Finding
+from rrbstats.runs.limits import Limits
 from rrbstats.runs.shapes import LONGEST, short_shape
 from rrbstats.runs.units import count, percent
 
@@ -19,8 +21,9 @@ MOST_FAULTS, MOST_CHANGES, MOST_HOTSPOTS = 4, 12, 20
 _KINDS = {"request": "request", "job": "job", "mail": "mail", "method": "call"}
 
 
-def gate_document(ruling: Ruling, limit: float, result: Outcome, full: bool) -> Document:
-    headline = f"Passed: no query repeats more often, and rows and allocations stay within {percent(limit)}."
+def gate_document(ruling: Ruling, limits: Limits, result: Outcome, full: bool) -> Document:
+    limit = "their limits" if limits.by_name else percent(limits.default)
+    headline = f"Passed: no query repeats more often{' than allowed' * bool(limits.by_name)}, and rows and allocations stay within {limit}."
     if ruling.reasons:
         headline = f"{ruling.status.capitalize()}: {ruling.reasons[0].summary}."
     faults = [each for each in ruling.reasons if each.fails_gate]
@@ -36,6 +39,7 @@ def gate_document(ruling: Ruling, limit: float, result: Outcome, full: bool) -> 
         _table(result, shown) if changes else Paragraph("No query, row or allocation changed."),
         Paragraph(hidden) if hidden else None,
         Notes([(each.code, each.remedy) for each in ruling.reasons[:1] if each.code == "not_ruled_out"]),
+        *acceptance(ruling.reasons),
         blocking,
         *as_details(comparisons.table(result).without_p() if full else None, informing),
     )

@@ -66,6 +66,8 @@ class Finding:
         It is bad enough to fail a gate, and not just to keep it from passing.
     source
         The file and line at fault, if there is one.
+    needed_limit
+        The limit that would have accepted it, as a fraction; infinite where none would.
     sway
         The most that it may have moved the deciding change, as a fraction; infinite where that is not known.
 
@@ -85,6 +87,7 @@ class Finding:
     flatters: bool = False
     fails_gate: bool = False
     source: str = ""
+    needed_limit: float = math.inf
     sway: float = math.inf
 
     def bears_on(self, metric: Metric, part: str | None = None) -> bool:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from rrbstats.analysis.work import cases_of, changes_in, reasons_against
+from rrbstats.runs.limits import Limits
 from rrbstats.runs.work import Work, WorkQuery
 
 
@@ -20,10 +21,10 @@ def work(*queries, rows=0, objects=10_000, **keys):
     return Work("Page#show", "request", made, [("Page#show (a.rb)", "a.rb:1", objects)], **keys)
 
 
-def codes(before, after, limit=0.05):
+def codes(before, after, **by_name):
     before, after = (each if isinstance(each, list) else [each] * 3 for each in (before, after))
     cases = cases_of([[each] for each in before if each], [[each] for each in after])
-    return [each.code for each in reasons_against(cases, limit)]
+    return [each.code for each in reasons_against(cases, Limits(0.05, by_name))]
 
 
 @pytest.mark.parametrize(
@@ -57,6 +58,11 @@ def test_a_query_fails_only_if_it_repeats_more_often(before, after, fails):
 )
 def test_rows_and_allocations_fail_beyond_the_limit_unless_the_rise_is_small(before, after, fails):
     assert codes(work(("a", 1, 1), **before), work(("a", 1, 1), **after)) == ["regression"] * fails
+
+
+@pytest.mark.parametrize(("limit", "fails"), [(1.9, True), (2, False)])
+def test_a_limit_by_name_accepts_an_n_plus_one(limit, fails):
+    assert codes(work(("a", 1, 1)), work(("a", 3, 3)), **{"Page#*": limit}) == ["n_plus_one"] * fails
 
 
 def test_new_work_fails_only_for_a_loop_in_new_code():

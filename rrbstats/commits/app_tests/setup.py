@@ -28,6 +28,7 @@ def experiment_of_tests(app: Path, file: Path | None, refs: dict[str, str]) -> E
     given = read_keys(file) if file else {}
     if "command" in given:
         given = {key: given[key] for key in _SHARED_KEYS if key in given}
+    given.pop("limits", None)
     ignored = git(app, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *_NEEDED).split("\0")
     copy = [as_pattern(name) for name in ignored if name and not _NOT_FOR_TESTS.search(name)]
     keys: dict[str, Any] = {"command": "true", "copy_databases": True}

@@ -28,6 +28,7 @@ from rrbstats.recorder.runner_of_tests import Answer, booted
 from rrbstats.recorder.trial import Note
 from rrbstats.report.files import write_atomically
 from rrbstats.runs.findings import Finding, finding
+from rrbstats.runs.limits import Limits
 from rrbstats.runs.parts import Refusal
 from rrbstats.runs.reach import Reach
 from rrbstats.runs.shapes import table_of
@@ -57,7 +58,7 @@ class Workload:
     """`experiment` is ready, with the base first. `only` limits the changed files, and `paths` the tests."""
 
     def __init__(
-        self, experiment: Experiment, memory: Memory, limit: float, paths: Sequence[str], only: Collection[str] | None
+        self, experiment: Experiment, memory: Memory, limit: Limits, paths: Sequence[str], only: Collection[str] | None
     ) -> None:
         self._experiment, self._memory, self._limit, self._paths = experiment, memory, limit, paths
         self._base, self._branch = experiment.variants.values()

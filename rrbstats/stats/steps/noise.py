@@ -25,7 +25,7 @@ def robust_deviation(values: Floats) -> float:
     return 1.4826 * float(np.median(np.abs(values - np.median(values))))
 
 
-def variance_inflation(pieces: list[Floats]) -> float:
+def variance_inflation(pieces: list[Floats], is_cautious: bool = True) -> float:
     """Return how many neighbouring points are worth one, given the normal scores of each level's points.
 
     Fitting a level, and choosing where it ends, each hide about 1 / n of the correlation between neighbours.
@@ -33,5 +33,5 @@ def variance_inflation(pieces: list[Floats]) -> float:
     scores = np.concatenate(pieces)
     squares = float(scores @ scores)
     correlation = float(scores[1:] @ scores[:-1]) / squares + 2 * len(pieces) / len(scores) if squares else 0
-    correlation = min(max(UNDERSTATED * correlation, 0), MOST_CORRELATION)
+    correlation = min(max(correlation * (UNDERSTATED if is_cautious else 1), 0), MOST_CORRELATION)
     return (1 + correlation) / (1 - correlation)
