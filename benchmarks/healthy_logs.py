@@ -71,10 +71,10 @@ def gate_row(scenario, trials=TRIALS):
     return [scenario, f"{blocked:.1%}", f"{passed:.1%}"]
 
 
-def wandering_day(rng, memory_hours, slowdown=1.0, per_minute=5):
+def wandering_day(rng, memory_hours, slowdown=1.0, windows=48, per_minute=5):
     """Return the half-hour windows of a day whose speed wanders by 3%, as an Ornstein-Uhlenbeck process."""
     kept = np.exp(-1 / (60 * memory_hours)) if memory_hours else 0
-    level = np.empty(24 * 60)
+    level = np.empty(30 * windows)
     level[0] = rng.normal()
     for minute in range(1, len(level)):
         level[minute] = kept * level[minute - 1] + np.sqrt(1 - kept**2) * rng.normal()
@@ -83,23 +83,27 @@ def wandering_day(rng, memory_hours, slowdown=1.0, per_minute=5):
     one_page = np.zeros(30 * per_minute, int)
     return [
         log_run(one_page, part, one_page > 0, origin=Origin(position=place, is_window=True))
-        for place, part in enumerate(np.split(times, 48))
+        for place, part in enumerate(np.split(times, windows))
     ]
 
 
-def verdict_of_days(seed, memory_hours, slowdown=1.0):
+def verdict_of_days(seed, memory_hours, slowdown=1.0, windows=48):
     rng = np.random.default_rng(seed)
-    days = [wandering_day(rng, memory_hours, factor) for factor in (1, slowdown)]
+    days = [wandering_day(rng, memory_hours, factor, windows) for factor in (1, slowdown)]
     return rrbstats.compare(*days, percentiles=[]).verdict
 
 
-def window_row(memory_hours, trials=2 * TRIALS):
-    alarms = np.mean([verdict_of_days(seed, memory_hours) in ("improved", "regressed") for seed in range(trials)])
-    found = np.mean([verdict_of_days(seed, memory_hours, 1.1) == "regressed" for seed in range(trials // 4)])
-    return [f"{memory_hours} hours", f"{alarms:.1%}", f"{found:.1%}"]
+def window_row(case, trials=2 * TRIALS):
+    windows, memory_hours = case
+    alarms = np.mean(
+        [verdict_of_days(seed, memory_hours, 1, windows) in ("improved", "regressed") for seed in range(trials)]
+    )
+    found = np.mean([verdict_of_days(seed, memory_hours, 1.1, windows) == "regressed" for seed in range(trials // 4)])
+    return [windows, f"{memory_hours} hours", f"{alarms:.1%}", f"{found:.1%}"]
 
 
 if __name__ == "__main__":
     header = ["Both sides are the same program, with", "Not passed", "Passed, once slowed by the limit"]
     print_table(header, in_parallel(gate_row, list(SCENARIOS)))
-    print_table(["Memory", "False alarms", "10% found"], in_parallel(window_row, [0, 2, 6]))
+    cases = [(windows, memory_hours) for windows in (48, 12, 4) for memory_hours in (0, 2, 6)]
+    print_table(["Windows", "Memory", "False alarms", "10% found"], in_parallel(window_row, cases))

@@ -12,7 +12,7 @@ from rrbstats.runs.run import Run, has_percentiles, having, own_quantities, pool
 from rrbstats.stats import Floats
 from rrbstats.stats.bootstrap import resampled_means
 from rrbstats.stats.intervals import Estimate
-from rrbstats.stats.patterns import SLOW_WAVES, dependence
+from rrbstats.stats.patterns import DEPENDENCE_DF, dependence
 
 _NO_DRAWS = np.empty(0)
 # A tail is the outer quarter of the samples. It is lopsided when, in effect, under two thirds of the runs supply it.
@@ -37,12 +37,12 @@ def estimate(runs: Sequence[Run], metrics: Sequence[Metric], options: Options) -
 def _allowing_for_windows(found: Estimate, runs: Sequence[Run], metric: Metric) -> Estimate:
     """Windows of one log are not independent: a server that is slow now is likely slow in half an hour."""
     holders = having(runs, metric.quantity.name)
-    if len(holders) <= SLOW_WAVES + 1 or not any(run.origin.is_window for run in holders):
+    if len(holders) < 2 or not any(run.origin.is_window for run in holders):
         return found
     # Windows resemble their neighbours in their own file, and those of other servers at the same hour.
     in_files = own_values(holders, metric)
     in_time = in_files[np.argsort([run.started or 0 for run in holders], kind="stable")]
-    return replace(found, dependence=max(dependence(in_files), dependence(in_time)), most_df=SLOW_WAVES)
+    return replace(found, dependence=max(dependence(in_files), dependence(in_time)), most_df=DEPENDENCE_DF)
 
 
 def metrics_of(runs: Sequence[Run], percentiles: Iterable[float] | None = None) -> list[Metric]:

@@ -4,17 +4,20 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import fft, special
 
 from rrbstats.stats import Floats
 from rrbstats.stats.student import two_sided_p
 
 CHANCE_DEVIATIONS = 3
-# More waves give more degrees of freedom, but quicker ones understate a long memory.
-SLOW_WAVES = 4
+# Quicker waves are mostly sampling noise, which hides a long memory. The slowest few carry most of the estimate.
+SLOW_WAVES, DEPENDENCE_DF = 12, 4
+# In values. Memories are tried up to half the series, and in a short series up to LONG_MEMORY.
+SHORTEST_MEMORY, LONG_MEMORY = 0.2, 6
 
 
 class Line(NamedTuple):
@@ -109,14 +112,33 @@ def homogeneity_p(samples: Sequence[Mapping[str, int]]) -> float:
 
 
 def dependence(series: Floats) -> float:
-    """Return how many neighbouring values are worth one independent one, with SLOW_WAVES degrees of freedom.
+    """Return how many neighbouring values are worth one independent one, with DEPENDENCE_DF degrees of freedom.
 
     Noise with a memory has more variance in its slow waves than in its quick ones, and a mean is the slowest wave
-    of all. This is the equal-weighted cosine estimate of the long-run variance, over the plain variance.
+    of all, so even the slowest that can be seen understates it. Each length of memory implies a variance of the
+    mean. These are averaged by how well each length fits the slow waves.
     """
     variance = series.var(ddof=1)
     if not variance > 0:
         return 1.0
-    times = (np.arange(len(series)) + 0.5) / len(series)
-    waves = math.sqrt(2 / len(series)) * np.cos(math.pi * np.outer(np.arange(1, SLOW_WAVES + 1), times))
-    return max(1.0, float(np.mean((waves @ (series - series.mean())) ** 2) / variance))
+    expected = _wave_variances(len(series))
+    of_mean, of_waves = expected[:, 0], expected[:, 1:]
+    waves = of_waves.shape[1]
+    seen = fft.dct(series - series.mean(), norm="ortho")[1 : waves + 1] ** 2 / variance
+    if not seen.any():
+        return 1.0
+    scales = (seen / of_waves).mean(axis=1)
+    log_likelihoods = -(waves * np.log(scales) + np.log(of_waves).sum(axis=1)) / 2
+    return max(1.0, float(special.softmax(log_likelihoods) @ (scales * of_mean)))
+
+
+@lru_cache
+def _wave_variances(length: int) -> Floats:
+    """Return the variances of the mean's wave and the slow cosines in autoregressive noise, a row for each memory."""
+    memories = np.geomspace(SHORTEST_MEMORY, max(length / 2, LONG_MEMORY), 20)
+    waves = fft.idct(np.eye(min(length, SLOW_WAVES + 1), length), norm="ortho")
+    # Each wave's product with itself at every lag. All lags but zero occur in both directions.
+    overlaps = fft.irfft(np.abs(fft.rfft(waves, 2 * length)) ** 2)[:, :length]
+    overlaps[:, 1:] *= 2
+    correlations = np.exp(-np.arange(length) / memories[:, np.newaxis])
+    return np.asarray(correlations @ overlaps.T)

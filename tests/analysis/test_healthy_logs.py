@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from scipy import fft, stats
+from scipy import stats
 
 from benchmarks import healthy_logs
 from benchmarks.healthy_logs import SCENARIOS, gate_of, log_run, side, verdict_of_days
 from rrbstats import compare, gate, load
-from rrbstats.stats.patterns import dependence, homogeneity_p
+from rrbstats.stats.patterns import homogeneity_p
 from tests.factories import codes, why_in_doubt, write
 
 
@@ -85,12 +85,6 @@ def test_the_test_of_mixes_is_pearsons():
     table = np.array([[30, 12, 0], [25, 20, 4], [41, 9, 2]])
     counts = [{name: n for name, n in enumerate(row.tolist()) if n} for row in table]
     assert homogeneity_p(counts) == pytest.approx(stats.chi2_contingency(table).pvalue)
-
-
-def test_dependence_is_the_variance_of_the_four_slowest_cosines():
-    series = np.random.default_rng(0).normal(size=48).cumsum()
-    slowest = fft.dct(series, norm="ortho")[1:5]
-    assert dependence(series) == pytest.approx(np.mean(slowest**2) / series.var(ddof=1))
 
 
 def test_an_endpoint_that_lost_most_of_its_lines_is_not_weighted_back_up():
