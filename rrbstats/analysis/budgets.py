@@ -4,15 +4,23 @@ import math
 import operator
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+
+import numpy as np
 
 from rrbstats.analysis.inputs import deciding_metric
 from rrbstats.errors import InputError
 from rrbstats.readers.tables.measures import SCALES
 from rrbstats.runs.cohort import Cohort
+from rrbstats.runs.estimates import TAIL_PERCENT
 from rrbstats.runs.metrics import Metric
+from rrbstats.runs.run import Run, having
+from rrbstats.stats import Floats
 from rrbstats.stats.intervals import Estimate
+
+# Runs say nothing of a boot that they missed, so how much slower it may be is an assumption.
+UNSEEN_SLOWDOWN = 1.5
 
 _SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _BUDGET = re.compile(
@@ -37,7 +45,13 @@ class Budget:
     limit: float
     text: str
 
-    def fit(self, found: Estimate, confidence: float) -> Fit:
+    @property
+    def caps_a_tail(self) -> bool:
+        """Whether it caps the slowest requests, which a rare slow boot can supply by itself."""
+        in_tail = (self.metric.percentile or 0) > 100 - TAIL_PERCENT
+        return in_tail and self.metric.quantity.per_request and self.metric.quantity.unit == "s" and "<" in self.sign
+
+    def fit(self, found: Estimate, runs: Sequence[Run], confidence: float) -> Fit:
         """Only a whole interval settles it. Runs that all agree, as on having no errors, need none."""
         ends = found.interval(confidence)
         if math.isnan(ends[0]):
@@ -46,12 +60,42 @@ class Budget:
             ends = found.value, found.value
         meets = [_SIGNS[self.sign](end, self.limit) for end in ends]
         if all(meets):
-            return Fit.WITHIN
+            return Fit.WITHIN if self._is_borne_out(found, runs, confidence) else Fit.IN_DOUBT
         return Fit.IN_DOUBT if any(meets) else Fit.EXCLUDED
 
+    def _is_borne_out(self, found: Estimate, runs: Sequence[Run], confidence: float) -> bool:
+        """A p99 meets a limit if at most 1% of the samples miss it. That share shows a slow boot in full."""
+        if self.metric.percentile is None:
+            return True
+        allowed = (100 - self.metric.percentile if "<" in self.sign else self.metric.percentile) / 100
+        name = self.metric.quantity.name
+        samples = [run.samples[name] for run in having(runs, name)]
+        sizes, misses = np.array([len(each) for each in samples]), self._misses(samples)
+        share = float(misses.sum() / sizes.sum())
+        # Larger runs weigh more in the share, and so in its error.
+        by_run = Estimate.mean_of(share + (misses - share * sizes) / sizes.mean())
+        _, highest = replace(by_run, dependence=found.dependence, most_df=found.most_df).interval(confidence)
+        if max(share, np.nan_to_num(highest)) > allowed:
+            return False
+        if not self.caps_a_tail:
+            return True
+        unseen = unseen_share(len(samples), confidence)
+        share_if_slow = float(self._misses(samples, UNSEEN_SLOWDOWN).sum() / sizes.sum())
+        return (1 - unseen) * share + unseen * share_if_slow <= allowed
 
-def fit_of(budgets: Sequence[Budget], estimates: Mapping[Metric, Estimate], confidence: float) -> Fit:
-    fits = [budget.fit(estimates[budget.metric], confidence) for budget in budgets]
+    def _misses(self, samples: Sequence[Floats], slowdown: float = 1) -> Floats:
+        return np.array([np.sum(~_SIGNS[self.sign](each * slowdown, self.limit)) for each in samples], dtype=float)
+
+
+def unseen_share(runs: int, confidence: float) -> float:
+    """Return the largest share of boots that so many runs could all have missed, whatever the distribution."""
+    return 1 - math.pow(1 - confidence, 1 / runs)
+
+
+def fit_of(
+    budgets: Sequence[Budget], estimates: Mapping[Metric, Estimate], runs: Sequence[Run], confidence: float
+) -> Fit:
+    fits = [budget.fit(estimates[budget.metric], runs, confidence) for budget in budgets]
     return max(fits, key=list(Fit).index, default=Fit.WITHIN)
 
 

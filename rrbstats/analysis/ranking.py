@@ -75,7 +75,7 @@ def rank(outcomes: Sequence[Outcome], budgets: Sequence[Budget] = ()) -> Ranking
     failing = _failing_more(outcomes)
     places = []
     for cohort, outcome in [(first.baseline, None), *((each.candidate, each) for each in outcomes)]:
-        fit = fit_of(budgets, costs[cohort.label], first.options.confidence)
+        fit = fit_of(budgets, costs[cohort.label], cohort.runs, first.options.confidence)
         is_ranked = outcome is None or _can_be_ranked(outcome.deciding, first.deciding.metric)
         places.append(Place(cohort, outcome, costs[cohort.label], fit, is_ranked and cohort.label not in failing))
     places.sort(key=lambda place: (not place.is_ranked, list(Fit).index(place.fit), _loss(place)))

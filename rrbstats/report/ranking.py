@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rrbstats.analysis.budgets import Fit
+from rrbstats.analysis.budgets import UNSEEN_SLOWDOWN, Fit, unseen_share
 from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.ranking import Place, Ranking
 from rrbstats.errors import listing
@@ -45,6 +45,7 @@ def overview(ranking: Ranking, places: Sequence[Place] = ()) -> list[Block]:
         Paragraph(" ".join(sentences)) if sentences else None,
         _table(ranking, places or ranking.places),
         _outside_the_budget(ranking),
+        _unseen_boots(ranking),
     ).blocks
 
 
@@ -96,6 +97,20 @@ def _outside_the_budget(ranking: Ranking) -> Paragraph | None:
         f"{title}: {listing(labels, 8)}." for fit, title in titles.items() if (labels := ranking.labels_that(fit))
     ]
     return Paragraph(" ".join(sentences)) if sentences else None
+
+
+def _unseen_boots(ranking: Ranking) -> Paragraph | None:
+    """Say what the runs behind a budget on a tail cannot show."""
+    tails = [budget.metric for budget in ranking.budgets if budget.caps_a_tail]
+    sizes = [place.costs[metric].units for place in ranking.places if place.fit != Fit.EXCLUDED for metric in tails]
+    if not sizes:
+        return None
+    unseen = unseen_share(min(sizes), ranking.outcomes[0].options.confidence)
+    return Paragraph(
+        f"{count(min(sizes), 'run')} can miss a slow kind of boot that makes up {unseen:.0%} of all boots. "
+        f"To be within the budget, {tails[0].noun} must leave room for those to be {UNSEEN_SLOWDOWN - 1:.0%} slower. "
+        "Still slower boots are not ruled out."
+    )
 
 
 def _cells(place: Place, first: Outcome) -> list[str]:
