@@ -15,6 +15,7 @@ from rrbstats.readers.formats import (
     apache_bench,
     benchmark_ips,
     derailed,
+    heroku_router,
     hey,
     hyperfine,
     jmeter,
@@ -22,14 +23,17 @@ from rrbstats.readers.formats import (
     k6,
     k6_summary,
     lograge,
+    oha,
     own_table,
     process_output,
     psrecord,
     pyperf,
+    pytest_benchmark,
     rails_log,
     rrb,
     rsb,
     ruby_bench,
+    vegeta,
     work_of_tests,
     wrk,
 )
@@ -53,8 +57,8 @@ class Reader(NamedTuple):
     rank: int = 0
 
 
-SUMMARY, CONSOLE, LOG = 1, 2, 3
-RANKS = (0, SUMMARY, CONSOLE, LOG)
+SUMMARY, CONSOLE, LOG, ROUTER_LOG = 1, 2, 3, 4
+RANKS = (0, SUMMARY, CONSOLE, LOG, ROUTER_LOG)
 
 
 def _table(preset: Columns) -> Reader:
@@ -71,14 +75,19 @@ READERS = (
     Reader("ruby-bench", ruby_bench.recognises, ruby_bench.read),
     Reader("hyperfine", hyperfine.recognises, hyperfine.read),
     Reader("pyperf", pyperf.recognises, pyperf.read),
+    Reader("pytest-benchmark", pytest_benchmark.recognises, pytest_benchmark.read),
     _table(jmeter.PRESET),
     Reader("k6", k6.recognises_json_lines, k6.read_json_lines),
     _table(k6.PRESET),
     _table(hey.PRESET),
+    _table(oha.PRESET),
+    Reader("vegeta", vegeta.recognises, vegeta.read),
     Reader("psrecord", psrecord.recognises_plain, psrecord.read_plain),
     _table(psrecord.PRESET),
     _table(own_table.PRESET),
     Reader("k6", k6_summary.recognises, k6_summary.read, rank=SUMMARY),
+    Reader("vegeta", vegeta.recognises_report, vegeta.read_report, rank=SUMMARY),
+    Reader("oha", oha.recognises_report, oha.read_report, rank=SUMMARY),
     Reader(None, json_rows.recognises, json_rows.read, rank=SUMMARY),
     Reader("benchmark-ips", benchmark_ips.recognises_json, benchmark_ips.read_json, rank=SUMMARY),
     Reader("wrk", wrk.recognises, wrk.read, rank=CONSOLE),
@@ -86,6 +95,7 @@ READERS = (
     Reader("benchmark-ips", benchmark_ips.recognises_text, benchmark_ips.read_text, rank=CONSOLE),
     Reader("Rails", rails_log.recognises, rails_log.read, rank=LOG),
     Reader("lograge", lograge.recognises, lograge.read, rank=LOG),
+    Reader("Heroku's router", heroku_router.recognises, heroku_router.read, rank=ROUTER_LOG),
     # After the logs, because derailed's lines are those of Ruby's Benchmark, which an app may also print to its log.
     Reader("derailed", derailed.recognises, derailed.read, rank=CONSOLE),
 )
@@ -112,7 +122,7 @@ def reader_of(file: File) -> Reader:
 
 def read_runs(file: File, reader: Reader) -> list[Run]:
     """Return a file's runs, of which there is at least one, each with its path and fingerprint."""
-    if file.window and reader.rank != LOG:
+    if file.window and reader.rank < LOG:
         raise InputError("window: only a log of Rails or lograge can be cut into windows")
     runs = reader.read(file)
     if not runs:
@@ -125,7 +135,7 @@ def read_runs(file: File, reader: Reader) -> list[Run]:
 
 
 def is_log(file: File) -> bool:
-    return any(reader.recognises(file) for reader in READERS if reader.rank == LOG)
+    return any(reader.recognises(file) for reader in READERS if reader.rank >= LOG)
 
 
 def _digest(file: File, runs: list[Run]) -> str:

@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from typing import Annotated
+
+from msgspec import Meta
 
 from rrbstats.errors import InputError
-from rrbstats.readers.fields import present
+from rrbstats.readers.fields import LARGEST_VALUE, present
 from rrbstats.runs import Caveat, Configuration, Load, Origin, Recording, Run
 from rrbstats.runs.quantities import printed_time
 
 # Seconds by percentile, with None for the mean and 100 for the longest.
 Times = Mapping[float | None, float]
+Figure = Annotated[float, Meta(ge=0, le=LARGEST_VALUE)]
+Count = Annotated[int, Meta(ge=0, le=10**15)]
 
 CONTRADICTORY_TIMES = Caveat(
     "contradictory_times", "A report's times cannot all be true (they are zero or out of order), so some are not used."

@@ -8,8 +8,8 @@ from rrbstats.readers.file import FailedRun, File, NotAResult
 from rrbstats.readers.tables.columns import Columns
 
 NAME_THE_COLUMNS = (
-    "name its columns: --column latency=NAME --column unit=ms for a row a request, --column throughput=NAME for a "
-    "row a run, or load(..., columns={...})"
+    "name its columns: --column latency=NAME --column unit=ms --column status=NAME for a row a request, "
+    "--column throughput=NAME for a row a run, or load(..., columns={...})"
 )
 _OF_RUBY = "For timings, use benchmark-ips, hyperfine or `rrbstats record`"
 OF_BENCHMARK_DRIVER = f"it looks like the output of benchmark-driver. {_OF_RUBY}"
@@ -17,22 +17,23 @@ _OF_SEMANTIC_LOGGER = (
     "Keep its lines with a payload.status, and use --column latency=duration_ms --column unit=ms "
     "--column status=payload.status"
 )
+_OF_KAMAL_PROXY = "Use --column latency=duration --column unit=ns --column status=status"
 # The first pattern that is found near the beginning of a file says what it is.
 _LOOKS = {
     r'\A\s*\{"log":': "a log in Docker's JSON wrapping. Save the output of `docker logs` instead",
     r'"MESSAGE" ?:': "journald's JSON. Save the output of `journalctl -o cat` instead",
     r'"duration_ms":.*"payload":': f"the JSON of Semantic Logger. {_OF_SEMANTIC_LOGGER}",
     r" -- Completed #\w+": "the text of Semantic Logger. Set its format to JSON, or use Rails's own log",
-    r'"msg":"Request".*"duration":': "kamal-proxy's log. Use --column latency=duration --column unit=ns",
+    r'"msg":"Request".*"duration":': f"kamal-proxy's log. {_OF_KAMAL_PROXY}",
     r'"(level|severity)":.*"(Started|Processing|Completed)': "a Rails log as JSON. Use the plain log, or lograge",
     r'Started [A-Z]+ "|Processing by \w': "a Rails log, but no request completes near its beginning. Log at level info",
     r'"[A-Z]+ \S+ HTTP/[\d.]+" \d\d\d ': "a web server's access log. Use the log of Rails or lograge",
     r"heroku\[router\]": "the log of Heroku's router. Use the app's own lines, of Rails or lograge",
     r"http_req_duration\.{3}": "k6's console summary. Use --summary-export FILE or --out csv=FILE",
     r'"http_req_duration"': "a layout of k6 that is not known. Use --summary-export FILE or --out csv=FILE",
-    r"Response time histogram:": "the summary of hey or oha. Use hey -o csv",
-    r'"latencyPercentiles"': "oha's JSON summary. Use --output-format csv, and --column latency=request-duration",
-    r'"latencies":\s*\{|Latencies +\[': "vegeta's report. Use `vegeta encode`, and --column latency=latency, unit=ns",
+    r"Response time histogram:": "the summary of hey or oha. Use hey -o csv, or oha --output-format json",
+    r"Latencies +\[": "vegeta's report as text. Use `vegeta encode`, or `vegeta report -type json`",
+    r"(?s)\A.{0,20}Result.{0,40}Attack": "vegeta's binary results. Use `vegeta encode`",
     r'"latency":\s*\{\s*"average"': f"autocannon's summary. Collect its figures in a table, and {NAME_THE_COLUMNS}",
     r"Transaction rate:": f"siege's summary. Use its --log, and {NAME_THE_COLUMNS}",
     r"Request Count,Failure Count": f"Locust's statistics. Collect the Aggregated rows, and {NAME_THE_COLUMNS}",
@@ -52,7 +53,8 @@ _NAME_OF_RRB = re.compile(r"(rails_ruby_bench|rsb_[a-z]+)_\d.*\.json(\.gz)?", re
 _NAME_OF_JMETER = re.compile(r".*\.jtl(\.gz)?", re.IGNORECASE)
 # The JSON of each format has one of these near its beginning, which is left when the file is cut short.
 _KEY_OF_A_RESULT = re.compile(
-    rb'"(settings|wrk:2|raw_data|RUBY_DESCRIPTION|command|hyperfine_version|benchmarks|http_req\w*|ips|measured_us)"'
+    rb'"(settings|wrk:2|raw_data|RUBY_DESCRIPTION|command|hyperfine_version|benchmarks|http_req\w*|ips|measured_us'
+    rb'|latencies|successRate|machine_info)"'
 )
 
 

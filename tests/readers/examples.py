@@ -22,6 +22,11 @@ HEY = """response-time,DNS+dialup,DNS,Request-write,Response-delay,Response-read
 1.2500,0.0001,0.0001,0.0001,0.1,0.1,302,0.2500
 0.5000,0.0001,0.0001,0.0001,0.1,0.1,503,1.5000
 """
+OHA = """request-start,DNS,DNS+dialup,Response-delay,request-duration,bytes,status
+0,0.0001,0.0002,0.1,0.25,2,200
+0.25,0,0,0.1,1.25,2,200
+1.5,0,0,0.1,0.5,2,503
+"""
 PSRECORD_CSV = "elapsed_time,nproc,cpu,mem_real,mem_virtual\n0.0,1,0.0,10.5,99.0\n1.5,1,150.0,20.25,99.0\n"
 PSRECORD = """# Elapsed time   CPU (%)     Real (MB)   Virtual (MB)
        0.000        0.000       10.500       99.000
@@ -45,6 +50,7 @@ TABLES = {
     "jmeter": (JMETER, {"request_mean": 0.2, "throughput": 6, "error_rate": 0.25, "thread_p50": 0.3}),
     "k6": (K6, {"request_mean": 0.75025, "throughput": 0.1, "error_rate": 1 / 3}),
     "hey": (HEY, {"request_mean": 0.75, "throughput": 1, "error_rate": 1 / 3}),
+    "oha": (OHA, {"request_mean": 0.75, "throughput": 1, "error_rate": 1 / 3}),
     "psrecord": (PSRECORD_CSV, {"memory": 20.25 * 2**20}),
 }
 
@@ -167,7 +173,39 @@ K6_METRICS = {
     "http_req_duration{expected_response:true}": {"avg": 8, "min": 1, "med": 7, "max": 90, "p(99.9)": 60},
 }
 OF_K6 = {"throughput": 40, "error_rate": 0.2, "request_mean": 0.008, "request_p50": 0.007, "request_p99.9": 0.06}
+VEGETA_REPORT = {
+    "latencies": {"total": 8e8, "mean": 8e6, "50th": 7e6, "99th": 6e7, "max": 9e7},
+    "requests": 100,
+    "rate": 51,
+    "throughput": 40,
+    "success": 0.8,
+    "status_codes": {"0": 20, "200": 80},
+}
+OHA_REPORT = {
+    "summary": {"successRate": 0.9, "total": 2, "slowest": 0.09, "average": 0.008},
+    "latencyPercentiles": {"p50": 0.007, "p99.9": 0.06},
+    "statusCodeDistribution": {"200": 80, "500": 10},
+    "errorDistribution": {"connection error": 10, "aborted due to deadline": 4},
+}
+PYTEST_BENCHMARK = {"machine_info": {}, "benchmarks": [{"fullname": "t.py::a", "stats": {"mean": 2, "data": [1, 3]}}]}
+VEGETA_CSV = """1700000000000000001,200,250000000,0,2,,b2s=,,0,GET,http://a/,
+1700000000250000001,200,1250000000,0,2,,b2s=,,1,GET,http://a/,
+1700000001000000001,0,1000,0,0,"Get ""http://a/"": EOF",,,2,GET,http://a/,
+1700000001500000001,200,500000000,0,1,unexpected EOF,,,3,GET,http://a/,
+"""
+ROUTER = "".join(
+    f'2024-01-01T00:00:00+00:00 heroku[router]: at={at} method=GET path="/a" connect=1ms service={end} bytes=1\n'
+    for at, end in [
+        ("info", "10ms status=200"),
+        ("info", "30ms status=200"),
+        ("error code=H10", " status=503"),
+        ("error code=H18", "1ms status=200"),
+    ]
+)
 SUMMARIES = {
+    "vegeta_report": (VEGETA_REPORT, {"throughput": 40, "error_rate": 0.2, "request_mean": 0.008, "request_p99": 0.06}),
+    "oha_report": (OHA_REPORT, OF_K6),
+    "pytest_benchmark": (PYTEST_BENCHMARK, {"time": 2}),
     "k6_export": ({"metrics": K6_METRICS}, OF_K6),
     "k6_handle_summary": ({"metrics": {name: {"values": each} for name, each in K6_METRICS.items()}}, OF_K6),
     "ips_json": ([{"name": "sum", "ips": 1500.5, "iterations": 9, "microseconds": 1e6}], {"throughput": 1500.5}),
@@ -175,6 +213,8 @@ SUMMARIES = {
 }
 DOCUMENTS |= SUMMARIES
 TEXTS = {
+    "vegeta_csv": (VEGETA_CSV, {"request_mean": 0.75, "throughput": 1, "error_rate": 0.5}),
+    "heroku_router": (ROUTER, {"request_mean": 0.02, "error_rate": 0.5}),
     "rails_log": (RAILS_LOG, OF_LOGS | {"queries": 2.5, "gc_time": 0.0005}),
     "lograge": (LOGRAGE, OF_LOGS | {"allocations": 6}),
     "lograge_json": (LOGRAGE_JSON, OF_LOGS),

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from rrbstats.readers.tables.columns import Columns
+from rrbstats.readers.tables.lost_requests import noting_lost_requests
 from rrbstats.runs import Caveat
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ STOPPED_RECORDING = Caveat("missing_requests", f"hey records only its first {MOS
 
 
 def _select_requests(sheet: "Sheet") -> "Sheet":
+    sheet = noting_lost_requests(sheet)
     return sheet.noting(STOPPED_RECORDING) if len(sheet) == MOST_ROWS else sheet
 
 

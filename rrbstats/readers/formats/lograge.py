@@ -2,7 +2,7 @@
 
 import re
 from math import nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -34,6 +34,14 @@ _TWO_DECIMALS = re.compile(r"'\d+\.\d\d'")
 _DECODER = msgspec.json.Decoder(dict[str, Any])
 _METHOD = re.compile(r"[A-Z-]{3,20}")
 _ENDPOINT = re.compile(ENDPOINT)
+_ID_KEYS = ("request_id", "requestId", "request_uuid", "uuid")
+_ID_TAG = re.compile(r"\[([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})\]")
+_MOST_REMEMBERED = 1000
+
+
+class _Failure(NamedTuple):
+    action: tuple[object, object]
+    raised: bool
 
 
 def recognises(file: File) -> bool:
@@ -44,6 +52,7 @@ def read(file: File) -> list[Run]:
     traffic = Traffic(file.window)
     is_bare = _is_bare(file)
     is_timed = False
+    failed: dict[str, _Failure] = {}
     for line in file.lines():
         fields = _fields(line)
         if traffic.needs_clock and fields:
@@ -57,6 +66,8 @@ def read(file: File) -> list[Run]:
         is_timed |= duration >= 0
         if status == 101:
             traffic.leave_out(reasons.CABLE)
+        elif _is_error_page(fields, status, failed):
+            traffic.leave_out(reasons.ERROR_PAGE)
         # The text of an error comes before the duration, and may run over several lines.
         elif status < 1000 and (duration >= 0 or ("error" in fields and not succeeded(status))):
             traffic.add(_label(fields), (status, duration, view, db, nan, allocations, nan))
@@ -70,6 +81,24 @@ def read(file: File) -> list[Run]:
 def is_of_a_controller(line: str) -> bool:
     fields = _fields(line)
     return "controller" in fields and _is_request(fields)
+
+
+def _is_error_page(fields: dict[str, Any], status: float, failed: dict[str, _Failure]) -> bool:
+    """Tell whether another action answers for a request that has just failed. `failed` is kept up to date, by id."""
+    if succeeded(status) and not failed:
+        return False
+    tag = _ID_TAG.search(fields["prefix"])
+    request_id = next((str(fields[key]) for key in _ID_KEYS if fields.get(key)), tag[1] if tag else "")
+    action = (fields.get("controller"), fields.get("action"))
+    first = failed.pop(request_id, None)
+    # A client may send an id again when it retries, or for its next request.
+    if first and first.action != action and (first.raised or not succeeded(status)):
+        return True
+    if request_id and not succeeded(status):
+        failed[request_id] = _Failure(action, raised="error" in fields or "exception" in fields)
+        if len(failed) > _MOST_REMEMBERED:
+            del failed[next(iter(failed))]
+    return False
 
 
 def _is_request(fields: dict[str, Any], is_bare: bool = False) -> bool:

@@ -1,5 +1,6 @@
 """What a table's columns mean: a tool's preset, with the user's roles laid over it."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -35,6 +36,8 @@ class Columns:
     # A preset makes do without some columns; a column that the user named must be there.
     required: tuple[str, ...] = ()
     semicolons: bool = False
+    # These may hold private text, so they never become settings.
+    unshown: tuple[str, ...] = ()
     # Only a tool's preset sets the fields below.
     tool: str | None = None
     one_of: tuple[str, ...] = ()
@@ -67,12 +70,22 @@ class Columns:
         return names.issuperset(self.required) and not (self.one_of and names.isdisjoint(self.one_of))
 
 
+_WHOSE = "(http|response|resp|res|request|req|upstream|exit|return|is|has|num|n|total)*"
+OF_STATUSES = _WHOSE + "(status(es|code)?|code|success(ful|rate)?|succeeded|ok|passed|outcome)"
+OF_ERRORS = (
+    _WHOSE + "(err|errors?|fail(s|ed|ures?)?|exception|non2xx)(count|rate|pct|percent|message|msg|code|requests)?"
+)
 _COLUMN_ROLES = ("latency", "thread", "endpoint", "success", "status", "start", "end")
 _ROLES = (*_COLUMN_ROLES, "run", "unit", "time_unit", "decimal", "metric", *ROLES)
 
 
 def column_name(name: object) -> str:
     return str(name).strip().casefold()
+
+
+def is_named(pattern: str, name: str) -> bool:
+    """Tell whether a column's name, without its parents in JSON and its punctuation, is `pattern`."""
+    return bool(re.fullmatch(pattern, re.sub(r"[\W_]", "", name.rpartition(".")[2])))
 
 
 def checked_roles(given: Mapping[str, str | Sequence[str]] | None) -> Roles:

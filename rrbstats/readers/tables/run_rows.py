@@ -31,7 +31,7 @@ def runs_of_rows(table: Sheet, rows_of_runs: list[np.ndarray], keys: dict[str, l
             samples={quantity.name: values[rows].mean(keepdims=True) for quantity, values in measured.items()},
             own_quantities=tuple(quantity for quantity in measured if quantity.name not in QUANTITIES),
             load=Load(left_out=table.for_run(index, len(rows_of_runs)).left_out),
-            origin=Origin(number=index + 1),
+            origin=Origin(number=index + 1, caveats=table.caveats),
             configuration=Configuration(settings=settings, causes=causes),
         )
         runs.append(run)

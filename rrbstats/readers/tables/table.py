@@ -11,6 +11,7 @@ from rrbstats.readers.fields import present
 from rrbstats.readers.tables import cells, clock
 from rrbstats.readers.tables.columns import Columns, Mask, column_name
 from rrbstats.readers.tables.measures import SECONDS_PER
+from rrbstats.readers.tables.outcomes import noting_unread_outcomes
 from rrbstats.readers.tables.run_rows import runs_of_rows
 from rrbstats.readers.tables.sheet import Sheet, rows_that_count
 from rrbstats.runs import Configuration, EndpointColumn, Load, Origin, Recording, Requests, Run
@@ -50,11 +51,13 @@ def read_table(frame: pd.DataFrame, columns: Columns) -> list[Run]:
     if columns.memory_mib:
         return [_memory_run(table, columns)]
     if not columns.has_settings:
+        table = noting_unread_outcomes(table)
         return [_run(_requests(table, columns), np.arange(len(table)), table.for_run(0, 1), {})]
 
     group = _run_of_each_row(table, columns)
     rows_of_runs = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
     keys = _constant_columns(table.frame, columns, group, firsts=np.array([rows[0] for rows in rows_of_runs]))
+    table = noting_unread_outcomes(table, settings=keys)
     if columns.has_a_row_a_run:
         return runs_of_rows(table, rows_of_runs, keys)
     requests = _requests(table, columns)
@@ -196,7 +199,7 @@ def _constant_columns(frame: pd.DataFrame, columns: Columns, group: Integers, fi
         codes = pd.factorize(column.astype(str) if column.dtype == object else column)[0]
         return bool((codes == codes[firsts][group]).all())
 
-    measured = {*columns.numbers, columns.thread, columns.success, columns.status}
+    measured = {*columns.numbers, columns.thread, columns.success, columns.status, *columns.unshown}
     keys = {}
     for name, column in frame.items():
         may_be_setting = bool(str(name)) and column_name(name) not in measured
