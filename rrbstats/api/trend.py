@@ -87,6 +87,7 @@ def trend(
     *,
     metric: str | None = None,
     by: str | None = None,
+    branch: str | None = None,
     better: str | None = None,
     max_regression: float | None = None,
     limits: Mapping[str, float] | Limits | None = None,
@@ -106,6 +107,8 @@ def trend(
         Of runs, the metric to follow; by default throughput, or the foremost. Of a table, the one column to keep.
     by
         The key or column whose values are the points. By default the commit, or else the date or the subfolder.
+    branch
+        The branch whose points count, where a column or a key names it. By default main, master or trunk.
     better
         "lower" or "higher", where neither the runs nor the columns' names say which way is better.
     max_regression
@@ -140,7 +143,7 @@ def trend(
     allowed = None if max_regression is None else Limits.given(max_regression, limits)
     if allowed:  # A change that is left out could not fail.
         margin = min(margin, allowed.default, *allowed.by_name.values())
-    found, limit = find_changes(as_history(source, metric, by, better), confidence, margin), None
+    found, limit = find_changes(as_history(source, metric, by, better, branch), confidence, margin), None
     if allowed:
         allowed.check_names([*found.series, *(each.benchmark.name for each in found.series.values())])
         limit = Limit(allowed, int(recent), 0 if since is None else index_of(str(since), found.points))

@@ -23,6 +23,7 @@ MOST_PLOTS = 20
     "--metric", help="The metric of runs to follow, or the one column of a table.  [default: throughput; all]"
 )
 @click.option("--by", metavar="KEY", help="The key or column that names the points.  [default: the commit, or date]")
+@click.option("--branch", metavar="NAME", help="The branch whose points count.  [default: main, master or trunk]")
 @click.option("--better", type=click.Choice(["lower", "higher"]), help="Which way is better, if the file does not say.")
 @click.option("--max-regression", type=Percentage(), help="Pass only if the recent points rule out such a loss.")
 @arguments.limit_option

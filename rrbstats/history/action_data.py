@@ -1,11 +1,16 @@
 """The data.js of github-action-benchmark: suites of entries, each a commit with its benchmarks' values."""
 
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
 from msgspec import Struct
 
-from rrbstats.history.names import described
+from rrbstats.history import names
+from rrbstats.history.order import visits
 from rrbstats.history.series import Benchmark, History, Observation, Point, gathered
 from rrbstats.readers.content import parse_json
-from rrbstats.readers.fields import measurements, shaped, unix_seconds
+from rrbstats.readers.fields import LARGEST_VALUE, shaped, unix_seconds
 from rrbstats.readers.file import File
 
 FILE_NAME = "data.js"
@@ -20,15 +25,15 @@ class _Commit(Struct):
 
 class _Bench(Struct):
     name: str
-    value: float | None
-    unit: str = ""
+    value: Any = None
+    unit: str | None = None
 
 
 class _Entry(Struct):
     commit: _Commit
     date: float
-    tool: str
     benches: list[_Bench]
+    tool: str | None = None
 
 
 def recognises(file: File) -> bool:
@@ -39,27 +44,37 @@ def recognises(file: File) -> bool:
 def read(file: File) -> History:
     document = file.json or parse_json(file.data.partition(b"=")[2].strip().removesuffix(b";"))
     suites = shaped(shaped(document, dict[str, object]).get("entries"), dict[str, list[_Entry]], "entries")
-    points: dict[str, Point] = {}
-    for entry in sorted((entry for entries in suites.values() for entry in entries), key=lambda entry: entry.date):
-        moment = unix_seconds(entry.commit.timestamp) or entry.date / 1000
-        points.setdefault(entry.commit.id, Point(entry.commit.id, entry.commit.id, moment))
-    observations = []
-    for suite, entries in suites.items():
-        for entry in entries:
-            benches = [bench for bench in entry.benches if bench.value is not None]
-            values = measurements([bench.value or 0 for bench in benches], f"{suite}, {entry.commit.id[:10]}: benches")
-            for bench, value in zip(benches, values.tolist(), strict=True):
-                name = f"{suite}: {bench.name}" if len(suites) > 1 else bench.name
-                benchmark, size = _benchmark(name, bench.unit, entry.tool)
-                observations.append(Observation(entry.commit.id, benchmark, "", value * size))
-    in_order = sorted(points.values(), key=lambda point: point.moment or 0)
+    # Early versions of the action wrote no tool.
+    tools = {suite: entry.tool for suite, entries in suites.items() for entry in entries if entry.tool}
+    runs = sorted(((suite, entry) for suite in suites for entry in suites[suite]), key=lambda run: run[1].date)
+    points = visits((_point(entry), suite, entry.date / 1000) for suite, entry in runs)
+    observations = [
+        Observation(point.label, benchmark, "", value)
+        for point, (suite, entry) in zip(points, runs, strict=True)
+        for benchmark, value in _values(entry, f"{suite}: " if len(suites) > 1 else "", entry.tool or tools.get(suite))
+    ]
+    firsts = {point.label: point for point in points}
+    in_order = sorted(firsts.values(), key=lambda point: point.moment or 0)
     return History(in_order, gathered(in_order, observations), "by the time of their commits")
 
 
-def _benchmark(name: str, unit: str, tool: str) -> tuple[Benchmark, float]:
+def _point(entry: _Entry) -> Point:
+    return Point(entry.commit.id, entry.commit.id, unix_seconds(entry.commit.timestamp) or entry.date / 1000)
+
+
+def _values(entry: _Entry, prefix: str, tool: str | None) -> Iterator[tuple[Benchmark, float]]:
     """The action takes all of JMH's and Go's values as the lower the better, even rates. So the unit decides."""
-    # Go's further metrics follow a tab, and a tool may go from us to ms between entries.
-    unit = unit.partition("\t")[0].strip()
-    benchmark, size = described(name, unit)
-    direction = _STATED_DIRECTION.get(tool, benchmark.higher_is_better)
-    return benchmark._replace(unit=benchmark.unit or unit, higher_is_better=direction), size
+    seen: Counter[Benchmark] = Counter()
+    for bench in entry.benches:
+        # Go's further metrics follow a tab.
+        benchmark, size = names.in_unit(prefix + bench.name, (bench.unit or "").partition("\t")[0].strip())
+        benchmark = benchmark._replace(higher_is_better=_STATED_DIRECTION.get(tool or "", benchmark.higher_is_better))
+        seen[benchmark] += 1
+        if seen[benchmark] > 1:  # Two packages may each have a benchmark of this name.
+            benchmark = benchmark._replace(name=f"{benchmark.name} ({seen[benchmark]})")
+        try:
+            value = float(str(bench.value))
+        except ValueError:
+            continue
+        if 0 < value <= LARGEST_VALUE or (value == 0 and not names.is_time(benchmark)):
+            yield benchmark, value * size

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rrbstats.analysis.checks import files
@@ -23,7 +24,11 @@ from rrbstats.stats.patterns import bad_run
 MORE_ERRORS = 0.01
 
 
-def history_of(cohort: Cohort, metric_name: str | None, by: str | None) -> History:
+def history_of(cohort: Cohort, metric_name: str | None, by: str | None, branch: str | None) -> History:
+    branch_key = names.first_named(names.BRANCH, (each for each in cohort.key_names if each not in (by, "ref")))
+    branches = [text_of(run, branch_key).replace(MISSING, "") if branch_key else "" for run in cohort]
+    chosen = names.chosen_branches(branches, branch)
+    cohort = replace(cohort, runs=tuple(run for run, each in zip(cohort, branches, strict=True) if each in chosen))
     metric = deciding_metric([cohort], metric_name)
     key = by or names.first_named(names.COMMIT, cohort.key_names)
     groups: dict[str, list[Run]] = {}
@@ -31,6 +36,8 @@ def history_of(cohort: Cohort, metric_name: str | None, by: str | None) -> Histo
         groups.setdefault(label, []).append(run)
     check_size(len(groups))
     points, order = _in_order(groups, cohort, by)
+    if not chosen.issuperset(branches):
+        order += f", on the branch {max(chosen)}"
 
     machine_key = names.first_named(names.MACHINE, cohort.key_names)
     keys = list(dict.fromkeys(each for runs in groups.values() for each in varying_keys(runs) if each != machine_key))

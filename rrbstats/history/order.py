@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 
 from rrbstats._git import git
@@ -10,6 +10,8 @@ from rrbstats.errors import InputError
 from rrbstats.history.names import HASH
 from rrbstats.history.series import Point
 from rrbstats.runs.ordering import in_order
+
+HOURS_BETWEEN_VISITS = 6
 
 
 def checked_by_git(points: list[Point], order: str, folders: Iterable[Path]) -> tuple[list[Point], str]:
@@ -36,10 +38,25 @@ def _by_ancestry(points: Sequence[Point], folders: Iterable[Path]) -> list[Point
     return None
 
 
-def by_moment(points: Sequence[Point]) -> list[Point]:
-    """Points of one day keep their order, which is backwards if the days are."""
-    is_newest_first = (points[0].moment or 0) > (points[-1].moment or 0)
-    return sorted(points[::-1] if is_newest_first else points, key=lambda point: point.moment or 0)
+def visits(
+    measured: Iterable[tuple[Point, Hashable, float]], apart: float = HOURS_BETWEEN_VISITS * 3600
+) -> list[Point]:
+    """Give a commit a further point whenever one of its series is measured again, at least `apart` later.
+
+    It takes each measurement's point, series and time, the earliest first. Otherwise a commit that is measured
+    night after night would be one point, which can show no step.
+    """
+    latest: dict[str, tuple[Point, int, float, set[Hashable]]] = {}
+    points = []
+    for point, series, time in measured:
+        visit, number, began, seen = latest.setdefault(point.label, (point, 1, time, set()))
+        if series in seen and time - began >= apart:
+            name = point.label[:10] if HASH.fullmatch(point.label) else point.label
+            visit, seen = point._replace(label=f"{name} ({number + 1})"), set()
+            latest[point.label] = visit, number + 1, time, seen
+        seen.add(series)
+        points.append(visit)
+    return points
 
 
 def are_numbered(titles: Sequence[str]) -> bool:

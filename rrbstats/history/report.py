@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rrbstats.analysis.outcome import Verdict
 from rrbstats.errors import listing
 from rrbstats.history.changes import Changes, Drift, Event, Step, magnitude, short_label
 from rrbstats.history.ruling import TrendRuling
@@ -29,7 +30,8 @@ STEP_COLUMNS = (
 def document(found: Changes, ruling: TrendRuling | None, *, full: bool = False) -> Document:
     events = [Event(step.index, [step]) for step in found.steps] if full else _chosen(found, ruling)
     command = ruling and bisect_command(found, ruling)
-    hidden = 0 if full else len(found.events) - len(events)
+    shown = {step for _, steps in events for step in steps}
+    hidden = 0 if full else sum(not any(step in shown for step in steps) for _, steps in found.events)
     return Document(
         Paragraph(_verdict(found, ruling) if ruling else _summary(found), strong=True),
         Code(command) if command else None,
@@ -148,11 +150,22 @@ def _weight(event: Event) -> float:
 
 
 def _chosen(found: Changes, ruling: TrendRuling | None) -> list[Event]:
-    """Return the events that fail the gate and the weightiest of the others, in order."""
-    failing = ruling.regressions if ruling else []
-    events = [Event(point, sorted(steps, key=lambda step: step not in failing)) for point, steps in found.events]
-    events.sort(key=lambda event: (event.steps[0] not in failing, -_weight(event)))
-    return sorted(events[:MOST_ROWS], key=lambda event: event.point)
+    """Return a row for each regression beyond the limit, and the weightiest of the other events, in order."""
+    beyond, others = [], []
+    for point, steps in found.events:
+        alone = [step for step in steps if ruling and _is_beyond(found, ruling, step)]
+        beyond += [Event(point, [step]) for step in alone]
+        # A gain must not stand for the losses of the same commit.
+        gains = [step for step in steps if step.verdict == Verdict.IMPROVED]
+        losses = [step for step in steps if step.verdict != Verdict.IMPROVED and step not in alone]
+        others += [Event(point, part) for part in (losses, gains) if part]
+    others.sort(key=_weight, reverse=True)
+    return sorted(beyond + others[: max(0, MOST_ROWS - len(beyond))], key=lambda event: event.point)
+
+
+def _is_beyond(found: Changes, ruling: TrendRuling, step: Step) -> bool:
+    limit = ruling.limit.limits.of(step.series, found.series[step.series].benchmark.name)
+    return step.verdict != Verdict.IMPROVED and (abs(step.change) > limit or step in ruling.regressions)
 
 
 def _table(found: Changes, events: Sequence[Event]) -> Table:

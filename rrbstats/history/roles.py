@@ -3,16 +3,18 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.history import names
+from rrbstats.history.order import are_numbered
+from rrbstats.readers.tables.cells import FAILED, PASSED
+from rrbstats.readers.tables.header import NUMBER
 from rrbstats.runs.dates import moments_of
 
-# A cell with a unit or a clock's colon counts, so that it is refused and its column not passed over.
-NUMBER = re.compile(r"[-+]?\d*\.?\d[\d, '’:]*(\.\d+)?(e[-+]?\d+)?(\s*([mnuµ]?s|%|[kmg]i?b)|\s+\S{1,8})?", re.IGNORECASE)
 _FRACTION = re.compile(r"\d+[.,]\d+")
-_RUN_NUMBER = re.compile(r"run( id| number| no)?")
+_RUN_NUMBER = re.compile(r"(run|pipeline|job)( id| number| no)?|id|nr|no")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?")
 # A value that names a series or a machine comes back at least this often.
 _FEWEST_ROWS_A_VALUE = 3
@@ -20,31 +22,46 @@ _FEWEST_ROWS_A_VALUE = 3
 
 @dataclass(frozen=True)
 class Roles:
-    """Names of columns. `labels` names the points, `keys` tell series apart, and `clock` has times of day."""
+    """Names of columns. `labels` names the points, `keys` tell series apart, and `clock` has times of day.
+
+    `builds` has numbers that put the points in order, and `statuses` say whether a row failed.
+    """
 
     labels: str | None
     commits: str | None
     dates: str | None
     clock: str | None
     machines: str | None
+    builds: str | None
+    statuses: list[str]
     keys: list[str]
     measured: list[str]
     unused: list[str]
 
 
 def roles_of(texts: pd.DataFrame, by: str | None) -> Roles:
-    # A benchmark may be called "hash" or "index", but then its values have decimals.
-    describing = [name for name in texts.columns if not _mostly(texts[name], _FRACTION)]
     dates = _date_column(texts)
+    # A benchmark may be called "hash" or "index", so the cells decide. A first column of builds may be in any order.
+    whole = [name for name in texts.columns if not _mostly(texts[name], _FRACTION)]
+    first = texts.columns[0] if not dates and texts.iloc[:, 0].value_counts().nunique() == 1 else None
+    describing = [name for name in whole if name == first or not _wavers(texts[name])]
+    statuses = [name for name in describing if _is_status(texts[name])]
     clock = next((name for name in texts.columns if dates and _is_clock(texts[name])), None)
     commits = names.first_named(names.COMMIT, describing)
     versions = [name for name in texts.columns if names.VERSION.fullmatch(names.words(name))]
     versions = [name for name in versions if name in describing or "version" in names.words(name)]
-    labels = _column_called(by, texts) or commits or dates or next(iter(versions), None) or _run_numbers(texts)
+    labels = (
+        _column_called(by, texts) or commits or dates or next(iter(versions), None) or _run_numbers(texts[describing])
+    )
     machines = names.first_named(names.MACHINE, describing)
     notes = [name for name in describing if names.COUNTER.fullmatch(names.words(name))] + versions
     notes += [name for name in texts.columns if names.SPREAD.fullmatch(names.words(name))]
-    others = [name for name in texts.columns if name not in (labels, commits, dates, clock, machines, *notes)]
+    notes += [name for name in whole if names.SIZE.fullmatch(names.words(name))]
+    builds = next((name for name in describing if labels and _numbers_points(texts[name], texts[labels])), None)
+    notes += [builds] if builds else []
+    others = [
+        name for name in texts.columns if name not in (labels, commits, dates, clock, machines, *notes, *statuses)
+    ]
     measured = [name for name in others if _holds_measurements(texts[name])]
     if not measured:
         raise InputError(f"no column has measurements. Its columns are: {listing(texts.columns, 8)}")
@@ -65,9 +82,9 @@ def roles_of(texts: pd.DataFrame, by: str | None) -> Roles:
     if machines and not _repeats(texts[machines]):  # Throwaway hosts each have a new name.
         machines = None
     measured = [name for name in measured if name not in keys]
-    used = (labels, commits, dates, clock, machines, *keys, *measured)
+    used = (labels, commits, dates, clock, machines, builds, *statuses, *keys, *measured)
     unused = [name for name in texts.columns if name not in used and name]
-    return Roles(labels, commits, dates, clock, machines, keys, measured, unused)
+    return Roles(labels, commits, dates, clock, machines, builds, statuses, keys, measured, unused)
 
 
 def _column_called(by: str | None, texts: pd.DataFrame) -> str | None:
@@ -94,6 +111,49 @@ def _date_column(texts: pd.DataFrame) -> str | None:
 def _run_numbers(texts: pd.DataFrame) -> str | None:
     name = names.first_named(_RUN_NUMBER, texts.columns)
     return name if name and texts[name].is_unique else None
+
+
+def _wavers(column: pd.Series) -> bool:
+    """Tell whole numbers that stay near a level from those that count the rows, and from random ones."""
+    if re.search(r" (id|number|no)$", names.words(column.name)):
+        return False
+    filled = [cell for cell in column.tolist() if cell]
+    if not all(cell.isdecimal() and len(cell) < 16 for cell in filled) or len(set(filled)) < 2:
+        return False
+    values = np.array(filled, dtype=float)
+    distinct = pd.unique(values)
+    is_sorted = len(distinct) > 4 and abs(np.sign(np.diff(distinct)).sum()) == len(distinct) - 1
+    is_dense = np.ptp(values) == len(distinct) - 1 and column.value_counts().nunique() == 1
+    is_level = np.median(values) > 3 and np.median(abs(np.diff(np.log1p(values)))) < 0.2
+    return bool(is_level and not is_sorted and not is_dense)
+
+
+def _is_status(column: pd.Series) -> bool:
+    said, name = {cell.casefold() for cell in column.tolist()} - {""}, names.words(column.name)
+    if names.STATUS.fullmatch(name) or names.FAILURE.fullmatch(name):
+        has_codes = bool(re.search("status|code|exit|^rc", name))
+        return bool(said) and (has_codes or said <= {"0", "1", "0.0", "1.0"} or not _mostly(column, NUMBER))
+    # Under any other name it takes such words as "passed" and "failed"; "true" may be a setting.
+    return bool(said & {"ok", "pass", "passed", "success"}) and bool(said & FAILED - {"0", "no", "false"})
+
+
+def failed_rows(column: pd.Series) -> pd.Series:
+    """Where the cells do not say what is good, as with 0 and 1 under "status", the commonest one is."""
+    said, name = column.str.casefold().str.removesuffix(".0"), names.words(column.name)
+    if names.FAILURE.fullmatch(name):
+        return ~said.isin(["", "0", "false", "f", "no", "n"])
+    is_unclear = "status" in name and said.isin(["0", "1"]).any()
+    good = said.isin(PASSED) | said.str.fullmatch(r"[23]\d\d")
+    if is_unclear or not (good | said.isin(FAILED)).any():
+        good = said == said.mode()[0]
+    return ~good & (said != "")
+
+
+def _numbers_points(column: pd.Series, points: pd.Series) -> bool:
+    """A build's number belongs to one point, unlike that of a run among a point's runs."""
+    if not (column.name == "#" or names.BUILD.fullmatch(names.words(column.name))) or (column == "").any():
+        return False
+    return len(set(zip(column, points, strict=True))) == column.nunique() and are_numbered(list(column.unique()))
 
 
 def _is_clock(column: pd.Series) -> bool:

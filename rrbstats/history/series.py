@@ -81,6 +81,14 @@ def index_of(label: str, points: Sequence[Point]) -> int:
     return places[0]
 
 
+def recent_points(points: Sequence[Point], recent: int) -> int:
+    """Widen the last `recent` points to whole commits: a commit stays recent for as long as it is measured again."""
+    start = max(0, len(points) - recent)
+    while start and points[start].commit and points[start - 1].commit == points[start].commit:
+        start -= 1
+    return max(recent, len(points) - start)
+
+
 def check_size(points: int, series: int = 1) -> None:
     if points > MOST_POINTS:
         raise InputError(f"it has {points:,} points, and the limit is {MOST_POINTS:,}. Give the latest ones")

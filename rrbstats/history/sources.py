@@ -21,7 +21,9 @@ from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import metric_named
 
 
-def as_history(source: Any, metric: str | None, by: str | None, better: str | None) -> History:
+def as_history(
+    source: Any, metric: str | None, by: str | None, better: str | None, branch: str | None = None
+) -> History:
     if better not in (None, "lower", "higher"):
         raise InputError(f"better: {better!r} is neither 'lower' nor 'higher'")
     if (
@@ -30,11 +32,11 @@ def as_history(source: Any, metric: str | None, by: str | None, better: str | No
         and not _is_pandas(source)
     ):
         source = list(source)
-    history = _without_runs(source, by)
+    history = _without_runs(source, by, branch)
     if history is None:
         cohort = as_cohort(source, "source", metric)
         try:
-            history = history_of(cohort, metric, by)
+            history = history_of(cohort, metric, by, branch)
         except InputError as error:
             raise InputError(f"{cohort.label}: {error}") from None
     elif metric is not None:
@@ -61,32 +63,34 @@ def _holds_runs(file: File) -> bool:
     return file.opens_an_object or any(reader.recognises(file) for reader in READERS)
 
 
-def _without_runs(source: Any, by: str | None) -> History | None:
+def _without_runs(source: Any, by: str | None, branch: str | None) -> History | None:
     """Read a table, a data.js or plain numbers."""
     if isinstance(source, str | os.PathLike):
         source = history_file(source)
     if isinstance(source, File):
-        return _from_file(source, by)
+        return _from_file(source, by, branch)
     are_rows = isinstance(source, list) and source and isinstance(source[0], Mapping)
     if are_rows or isinstance(source, Mapping) or _is_pandas(source):
-        return _from_pandas(source, by)
+        return _from_pandas(source, by, branch)
     if isinstance(source, list) and not (source and isinstance(source[0], str | os.PathLike | Run)):
+        names.chosen_branches([], branch)
         return _from_numbers(source)
     return None
 
 
-def _from_file(file: File, by: str | None) -> History:
+def _from_file(file: File, by: str | None, branch: str | None) -> History:
     try:
         if action_data.recognises(file):
+            names.chosen_branches([], branch)
             return action_data.read(file)
         from rrbstats.history import table
 
-        return table.read_file(file, by)
+        return table.read_file(file, by, branch)
     except InputError as error:
         raise InputError(f"{file.path}: {error}") from None
 
 
-def _from_pandas(source: Any, by: str | None) -> History:
+def _from_pandas(source: Any, by: str | None, branch: str | None) -> History:
     import pandas as pd
 
     from rrbstats.history.table import read_table
@@ -110,7 +114,7 @@ def _from_pandas(source: Any, by: str | None) -> History:
         frame = frame.rename_axis("commit" if are_hashes else "label")
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     try:
-        return read_table(frame.reset_index(levels) if levels else frame, by)
+        return read_table(frame.reset_index(levels) if levels else frame, by, branch)
     except InputError as error:
         raise InputError(f"{type(source).__name__}: {error}") from None
 

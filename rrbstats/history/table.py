@@ -1,9 +1,6 @@
 """A table with a row a commit: a column for each benchmark, or one that names the benchmark beside its value."""
 
-import csv
-import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,75 +8,80 @@ import pandas as pd
 
 from rrbstats.errors import InputError
 from rrbstats.history import names
-from rrbstats.history.order import are_numbered, by_moment, by_title, checked_by_git
-from rrbstats.history.roles import NUMBER, Roles, roles_of
+from rrbstats.history.order import are_numbered, checked_by_git, visits
+from rrbstats.history.roles import Roles, failed_rows, roles_of
 from rrbstats.history.series import MOST_VALUES, History, Observation, Point, check_size, gathered
 from rrbstats.readers.file import File
 from rrbstats.readers.tables import cells
 from rrbstats.readers.tables.columns import Columns
-from rrbstats.readers.tables.delimited import read_frame
-from rrbstats.readers.tables.header import Header, first_lines
-from rrbstats.runs.dates import AmbiguousDates, moments_of
-
-_NO_VALUE = ["", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>"]
-_TOTAL = re.compile(r"(grand )?totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?")
+from rrbstats.readers.tables.delimited import has_more_cells, read_frame
+from rrbstats.readers.tables.header import header_above_numbers
+from rrbstats.readers.tables.totals import summary_rows
+from rrbstats.runs.ordering import in_order
 
 
-def read_file(file: File, by: str | None) -> History:
+def read_file(file: File, by: str | None, branch: str | None) -> History:
     if isinstance(file.json, list):
-        return read_table(pd.DataFrame(file.json).rename(columns={0: "value"}), by)
-    header = _header(file)
+        return read_table(pd.DataFrame(file.json).rename(columns={0: "value"}), by, branch)
+    header = header_above_numbers(file)
+    if header is None:
+        raise InputError("it is not a history: give a folder of runs, a data.js, or a table with a row for each commit")
+    if has_more_cells(file.data, header, MOST_VALUES):
+        raise _too_large()
     # One row past the limit is enough to refuse the table.
     frame = read_frame(file.data, header, most_rows=MOST_VALUES // len(header.names) + 1)
-    return read_table(frame, by, header.columns, [file.path.parent, Path.cwd()])
+    return read_table(frame, by, branch, header.columns, [file.path.parent, Path.cwd()])
 
 
 def read_table(
-    frame: pd.DataFrame, by: str | None, columns: Columns | None = None, folders: Sequence[Path] = ()
+    frame: pd.DataFrame,
+    by: str | None,
+    branch: str | None,
+    columns: Columns | None = None,
+    folders: Sequence[Path] = (),
 ) -> History:
     """`by` names the column of the points, and `folders` may be in a repository that knows their commits."""
     if frame.size > MOST_VALUES:
-        raise InputError(f"it has more cells than the limit of {MOST_VALUES:,}")
-    texts = _texts(frame)
+        raise _too_large()
+    texts = cells.as_texts(frame)
     texts = texts[(texts != "").any(axis="columns") | (len(texts.columns) == 1)]
+    if texts.empty:
+        raise InputError("the table has no rows")
+    texts, on_branch = _of_branch(texts, by, branch)
     roles = roles_of(texts, by)
-    for name in filter(None, (roles.labels, roles.dates)):
-        texts = texts[~texts[name].map(names.words).str.fullmatch(_TOTAL.pattern)]
+    naming = list(dict.fromkeys(filter(None, (roles.labels, roles.dates, texts.columns[0]))))
+    naming = [name for name in naming if name not in (*roles.measured, *roles.keys)]
+    if naming and (totals := summary_rows(texts[naming], texts[roles.measured[0]])).any() and not totals.all():
+        texts = texts[~totals].copy()
+        roles = roles_of(texts, by)
+    for name in roles.statuses:  # A build that fails early is quick.
+        texts.loc[failed_rows(texts[name]).to_numpy(), roles.measured] = ""
     if roles.clock and roles.dates:
         texts[roles.dates] += " " + texts[roles.clock]
-    of_rows = _points(texts, roles)
-    points, order = _in_order(of_rows, roles, folders)
+    texts, of_rows, order = _in_order(texts, roles, may_revisit=by is None or roles.labels == roles.commits)
+    firsts: dict[str, Point] = {}
+    for point in of_rows:
+        firsts.setdefault(point.label, point)
+    check_size(len(firsts))
+    points, order = checked_by_git(list(firsts.values()), order, folders)
     observations = _observations(texts, of_rows, roles, columns or Columns(decimal="."))
-    return History(points, gathered(points, observations), order, unused=roles.unused)
+    return History(points, gathered(points, observations), order + on_branch, unused=roles.unused)
 
 
-def _header(file: File) -> Header:
-    """The header is the line above the first that has a number, and as many cells."""
-    lines = [(number, line) for number, line in enumerate(first_lines(file), 1) if line.strip(" \t,;|")]
-    for (number, line), (_, below) in pairwise(lines):
-        separator = max("\t;,|", key=line.count)
-        if not any(mark in line for mark in "\t;,|"):  # A lone column's commas stay decimal.
-            separator = "\t"
-        header, row = ([cell.strip() for cell in cells] for cells in csv.reader([line, below], delimiter=separator))
-        if all(NUMBER.fullmatch(cell) for cell in header):
-            raise InputError(f"line {number} has only numbers. Put a line above it that names the columns")
-        is_alone = len(header) == 1 and not NUMBER.fullmatch(below.strip())
-        if len(header) == len(row) and not is_alone and any(NUMBER.fullmatch(cell) for cell in row):
-            return Header(Columns(semicolons=separator == ";"), header, separator, number)
-    raise InputError("it is not a history: give a folder of runs, a data.js, or a table with a row for each commit")
+def _too_large() -> InputError:
+    return InputError(f"it has more cells than the limit of {MOST_VALUES:,}")
 
 
-def _texts(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return every cell as text, which is empty for a gap."""
-    texts = frame.rename(columns=lambda name: str(name).strip())
-    texts = texts.loc[:, (texts.columns != "") | texts.notna().any().to_numpy()]
-    if texts.columns.has_duplicates:
-        raise InputError(f"two columns are named {texts.columns[texts.columns.duplicated()][0]!r}")
-    written = [
-        ["" if (text := str(cell).strip()).casefold() in _NO_VALUE else text for cell in row]
-        for row in texts.to_numpy(object)
-    ]
-    return pd.DataFrame(written, texts.index, texts.columns, dtype=object)
+def _of_branch(texts: pd.DataFrame, by: str | None, branch: str | None) -> tuple[pd.DataFrame, str]:
+    """Return the rows that count, and words that say so if any do not."""
+    name = names.first_named(names.BRANCH, (name for name in texts.columns if names.words(name) != names.words(by)))
+    # A benchmark may be called "branch", and a "ref" may be a commit or a tag.
+    if name is None or (branch is None and texts[name].str.fullmatch(r"v?[\d.,]*|[0-9a-f]{7,}").all()):
+        names.chosen_branches([], branch)
+        return texts, ""
+    chosen = names.chosen_branches(texts[name].unique(), branch)
+    rows = texts[name].isin(chosen)
+    return texts[rows].drop(columns=name), "" if rows.all() else f", on the branch {max(chosen)}"
 
 
 def _points(texts: pd.DataFrame, roles: Roles) -> list[Point]:
@@ -92,43 +94,34 @@ def _points(texts: pd.DataFrame, roles: Roles) -> list[Point]:
         named = named.where(named != "", texts[dates])
     cells.refuse_any(named, (named == "").to_numpy(), "stands where the row's commit or date should")
     hashes = texts[commits] if commits else [""] * len(texts)
-    moments = _moments(texts[dates]) if dates else [None] * len(texts)
+    dated = cells.moments(texts[dates]) if dates else None
+    moments: Sequence[float | None] = dated if dated else [None] * len(texts)
     return [Point(label, commit or None, moment) for label, commit, moment in zip(named, hashes, moments, strict=True)]
 
 
-def _moments(column: pd.Series) -> Sequence[float | None]:
-    if moments := moments_of(list(column)):
-        return moments
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float)
-    for seconds_per_unit in (1, 1e-3):
-        if cells.EARLIEST < numbers.min() * seconds_per_unit <= numbers.max() * seconds_per_unit < cells.LATEST:
-            return list(numbers * seconds_per_unit)
-    are_counted = (np.diff(numbers) >= 0).all() and not np.isnan(numbers).any()
-    if not are_counted:
-        has_no_date = np.array([not _is_date(cell) for cell in column])
-        cells.refuse_any(column, has_no_date if has_no_date.any() else True, "is not a date; write it as 2026-02-01")
-    return [None] * len(column)
-
-
-def _is_date(cell: str) -> bool:
-    try:
-        return moments_of([cell]) is not None
-    except AmbiguousDates:
-        return True
-
-
-def _in_order(of_rows: list[Point], roles: Roles, folders: Sequence[Path]) -> tuple[list[Point], str]:
-    if not of_rows:
-        raise InputError("the table has no rows")
-    is_dated = of_rows[0].moment is not None
-    firsts: dict[str, Point] = {}
-    for point in by_moment(of_rows) if is_dated else of_rows:
-        firsts.setdefault(point.label, point)
-    points = list(firsts.values())
-    check_size(len(points))
-    if not is_dated and roles.labels not in (None, roles.commits) and are_numbered(list(firsts)):
-        return checked_by_git(by_title(points, list(firsts), None), "by name", folders)
-    return checked_by_git(points, "by date" if is_dated else "as given", folders)
+def _in_order(texts: pd.DataFrame, roles: Roles, may_revisit: bool) -> tuple[pd.DataFrame, list[Point], str]:
+    """Return the rows with the earliest first, the point of each, and what ordered them."""
+    points, rows = _points(texts, roles), list(range(len(texts)))
+    numbered = roles.builds or (roles.labels if roles.labels != roles.commits else None)
+    times, order = [0.0] * len(rows), "as given"
+    if numbered and are_numbered(titles := list(texts[numbered].unique())):
+        places = {title: place for place, title in enumerate(in_order("version", dict.fromkeys(titles)))}
+        times, order = (
+            [places[title] for title in texts[numbered]],
+            "by name" if numbered == roles.labels else f"by {numbered}",
+        )
+    is_dated = points[0].moment is not None
+    if (points[0].moment or 0) > (points[-1].moment or 0):  # Then the rows of one day are backwards too.
+        rows.reverse()
+    rows.sort(key=lambda row: (points[row].moment or 0, times[row]))
+    texts, points = texts.iloc[rows], [points[row] for row in rows]
+    if may_revisit and roles.labels != roles.dates:
+        series = map(tuple, texts[[*roles.keys, *filter(None, [roles.machines])]].to_numpy())
+        if is_dated:
+            points = visits(zip(points, series, (point.moment or 0 for point in points), strict=True))
+        else:
+            points = visits(zip(points, series, (times[row] for row in rows), strict=True), apart=1)
+    return texts, points, "by date" if is_dated else order
 
 
 def _observations(texts: pd.DataFrame, of_rows: list[Point], roles: Roles, how: Columns) -> Iterator[Observation]:
@@ -143,23 +136,18 @@ def _observations(texts: pd.DataFrame, of_rows: list[Point], roles: Roles, how: 
     hosts = list(texts[machines]) if machines else [""] * len(texts)
     for heading in measured:
         rows = np.flatnonzero(texts[heading] != "")
-        values = _numbers(texts[heading].iloc[rows], how)
+        values = cells.numbers(texts[heading].iloc[rows], how).tolist()
         known = {}
         for row, value in zip(rows.tolist(), values, strict=True):
             prefix, unit = kind = prefixes[row], of_units[row]
             if kind not in known:
                 name = prefix if prefix and len(measured) == 1 else f"{prefix} {heading}".strip()
                 # The unit says most about a value, then its heading, and its benchmark's name least.
-                readings = [names.described(name, hint) for hint in (unit, heading, prefix)]
+                readings = [names.described(name, hint) for hint in (heading, prefix)]
+                if unit:
+                    readings = [names.in_unit(name, unit)]
                 benchmark, size = next((each for each in readings if each[0].higher_is_better is not None), readings[0])
                 known[kind] = benchmark._replace(column=heading), size
             benchmark, size = known[kind]
-            if value or benchmark.unit != "s":  # Scripts write a time of zero for a crash, so it is a gap.
+            if value or not names.is_time(benchmark):
                 yield Observation(of_rows[row].label, benchmark, hosts[row], value * size)
-
-
-def _numbers(column: pd.Series, how: Columns) -> list[float]:
-    if not (how.semicolons or "," in "".join(column)):  # No decimal mark is in doubt, so this is quick.
-        parsed = pd.to_numeric(column, errors="coerce")
-        column = column if parsed.hasnans else parsed
-    return list(cells.numbers(column, how).tolist())

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from rrbstats.errors import InputError
 from rrbstats.readers.fields import LARGEST_VALUE
 from rrbstats.readers.tables.columns import Columns, Mask
+from rrbstats.readers.tables.header import NO_VALUE
 from rrbstats.readers.tables.measures import SECONDS_PER
+from rrbstats.runs.dates import AmbiguousDates, moments_of
 from rrbstats.runs.requests import EndpointColumn
 from rrbstats.runs.statuses import succeeded
 from rrbstats.stats import Floats, Integers
@@ -17,6 +19,9 @@ from rrbstats.stats import Floats, Integers
 # With the words that spreadsheets write in German, French, Spanish, Italian and Dutch.
 _TRUE = {"true", "t", "1", "1.0", "yes", "y", "ok", "success", "wahr", "vrai", "verdadero", "vero", "waar"}
 _FALSE = {"false", "f", "0", "0.0", "no", "n", "ko", "error", "failure", "falsch", "faux", "falso", "onwaar"}
+PASSED = _TRUE | {"pass", "passed", "passing", "succeeded", "successful", "completed", "done", "green", "fixed"}
+FAILED = _FALSE | {"fail", "failed", "failing", "errored", "crash", "crashed", "timeout", "timed_out", "red", "broken"}
+FAILED |= {"cancelled", "canceled", "aborted", "killed"}
 NO_NAME = "(no name)"
 _URL = re.compile(r"(https?://[^/?#]*|(?=/))(?P<path>[^?#]*)")
 # Unix times from 2001 to 2286.
@@ -46,6 +51,19 @@ def texts(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     except TypeError:  # A data frame's cells may be lists.
         codes, distinct = pd.factorize(column.astype(str))
     return codes, [*(str(each).strip().casefold() for each in distinct.tolist()), ""]
+
+
+def as_texts(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return every cell as text, which is empty for a gap."""
+    named = frame.rename(columns=lambda name: str(name).strip())
+    named = named.loc[:, (named.columns != "") | named.notna().any().to_numpy()]
+    if named.columns.has_duplicates:
+        raise InputError(f"two columns are named {named.columns[named.columns.duplicated()][0]!r}")
+    written = [
+        ["" if (text := str(cell).strip()).casefold() in NO_VALUE else text for cell in row]
+        for row in named.to_numpy(object)
+    ]
+    return pd.DataFrame(written, named.index, named.columns, dtype=object)
 
 
 def numbers(column: pd.Series, columns: Columns, largest: float = LARGEST_VALUE) -> Floats:
@@ -132,6 +150,27 @@ def seconds(column: pd.Series, columns: Columns) -> Floats:
     return values * SECONDS_PER[columns.time_unit]
 
 
+def moments(column: pd.Series) -> list[float] | None:
+    """Return dates in any spelling, or Unix times, as seconds; None for numbers that only count up."""
+    if dates := moments_of(list(column)):
+        return dates
+    values = pd.to_numeric(column, errors="coerce").to_numpy(float)
+    for scale in SECONDS_PER.values():
+        if EARLIEST < values.min() * scale <= values.max() * scale < LATEST:
+            return list(values * scale)
+    if np.isnan(values).any() or (np.diff(values) < 0).any():
+        has_no_date = np.array([not _is_date(cell) for cell in column])
+        refuse_any(column, has_no_date if has_no_date.any() else True, "is not a date; write it as 2026-02-01")
+    return None
+
+
+def _is_date(cell: str) -> bool:
+    try:
+        return moments_of([cell]) is not None
+    except AmbiguousDates:
+        return True
+
+
 def _lost_last_digits(timestamps: Floats, written_whole: bool) -> bool:
     """A spreadsheet writes 1.70123E+12, and when that is saved again, 1701230000000."""
     shortest_at_risk = 1e12 if written_whole else EARLIEST
@@ -154,6 +193,8 @@ def _dates(column: pd.Series) -> Floats:
 
 def _with_decimal_points(column: pd.Series, columns: Columns) -> pd.Series:
     text = column.astype(str).str.strip()
+    if columns.decimal != "," and not columns.semicolons and "," not in "".join(text.dropna().tolist()):
+        return text
     decimal = columns.decimal or _decimal_mark(column, text, columns.semicolons)
     thousands = "." if decimal == "," else ","
     grouped = text.str.fullmatch(rf"[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{decimal}]\d*)?", na=False)

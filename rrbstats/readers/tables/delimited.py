@@ -31,6 +31,13 @@ def read_frame(data: bytes, header: Header, most_rows: int | None = None) -> pd.
     return frame.set_axis(header.names, axis="columns").set_axis(frame.index + header.line + 1)
 
 
+def has_more_cells(data: bytes, header: Header, most: int) -> bool:
+    """Tell by its separators that a table is too large, since parsing it would take long."""
+    width, separator = len(header.names), header.separator.encode()
+    allowed = (most // width + header.line) * (width - 1)
+    return data.count(separator) > allowed and b"".join(data.split(b'"')[::2]).count(separator) > allowed
+
+
 def _parse(data: bytes, header: Header, offset: int, most_rows: int | None) -> pd.DataFrame:
     buffer = io.BytesIO(data)
     buffer.seek(offset)

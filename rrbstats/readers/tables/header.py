@@ -1,12 +1,18 @@
 """Finding the table in delimited text, whatever its separator, letter case and title."""
 
+import contextlib
 import csv
+import re
 from dataclasses import dataclass, replace
 
+from rrbstats.errors import InputError
 from rrbstats.readers.file import File
 from rrbstats.readers.tables.columns import Columns, column_name, columns_of
 
 MOST_TITLE_LINES = 50
+# A cell with a unit or a clock's colon counts, so that it is refused and its column not passed over.
+NUMBER = re.compile(r"[-+]?\d*\.?\d[\d, '’:]*(\.\d+)?(e[-+]?\d+)?(\s*([mnuµ]?s|%|[kmg]i?b)|\s+\S{1,8})?", re.IGNORECASE)
+NO_VALUE = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>"])
 
 
 @dataclass(frozen=True)
@@ -42,3 +48,37 @@ def find_header(file: File, preset: Columns) -> Header | None:
                 return header
             partial = partial or header
     return partial
+
+
+def header_above_numbers(file: File) -> Header | None:
+    """Return the header of a table whose columns may have any names."""
+    lines = [line.decode(errors="replace") + "\n" for line in file.head.splitlines()]
+    found = [header for separator in "\t;,|" if (header := _above_numbers(lines, separator))]
+    header = min(found, key=lambda header: (header.line, -len(header.names)), default=None)
+    if header and all(map(NUMBER.fullmatch, header.names)):
+        raise InputError(f"line {header.line} has only numbers. Put a line above it that names the columns")
+    return header
+
+
+def _above_numbers(lines: list[str], separator: str) -> Header | None:
+    """Go up from the first row of numbers, past rows with gaps, to the top line that names all their columns."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    above: list[tuple[int, list[str]]] = []
+    with contextlib.suppress(csv.Error):
+        for cells in reader:
+            row = [cell.strip() for cell in cells]
+            places = [place for place, cell in enumerate(row) if NUMBER.fullmatch(cell)]
+            header = None
+            for line, names in reversed(above if places else []):
+                if not any(names) and not header:
+                    continue
+                is_title = bool(header and (len(row) == 1 or not any(names) or NUMBER.fullmatch(names[-1])))
+                if len(names) != len(row) or is_title:
+                    break
+                # The first column may be an index, which has no name.
+                if all(names[place].casefold() not in NO_VALUE for place in places if place or len(row) == 1):
+                    header = Header(Columns(semicolons=separator == ";"), names, separator, line)
+            if header and (len(row) > 1 or separator == "\t"):  # A lone column's commas stay decimal.
+                return header
+            above = [*above[-10 * MOST_TITLE_LINES :], (reader.line_num, row)]
+    return None

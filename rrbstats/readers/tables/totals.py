@@ -14,7 +14,7 @@ from rrbstats.stats import Floats
 # Each group is named after numpy's function. A path such as /cart/total is no label.
 _LABEL = re.compile(
     r"(?=[^/]{1,40}\Z).*?\b((?P<sum>(sub)?totals?|sum|summe|gesamt|somme|suma|totale|totaal)|(?P<median>median)"
-    r"|(?P<mean>average|avg|mean|mittelwert|moyenne|promedio|gemiddelde)|(?P<min>min(imum)?)|(?P<max>max(imum)?))\b"
+    r"|(?P<mean>average|avg|mean|mittelwert|durchschnitt|média|moyenne|promedio|gemiddelde)|(?P<min>min(imum)?)|(?P<max>max(imum)?))\b"
 )
 # With fewer, a request may well take as long as those before it together.
 _FEWEST_ROWS_OF_A_SUM = 5
@@ -46,6 +46,33 @@ def total_rows(sheet: Sheet) -> Mask:
         is_bare = filled[1] == 1 < filled[0]
         may_be_sum = is_bare or (len(above) >= _FEWEST_ROWS_OF_A_SUM and figure > above.max())
         totals[rest[-1]] = (may_be_sum and _shows(figure, above.sum())) or (is_bare and _shows(figure, above.mean()))
+    return totals
+
+
+def summary_rows(labels: pd.DataFrame, values: pd.Series) -> Mask:
+    """Return the totals of a table whose rows are named by `labels`, such as a build and a date. All cells are text."""
+    figures = pd.to_numeric(values.str.replace(",", "."), errors="coerce").to_numpy(float)
+    has_digit = np.array([bool(re.search(r"\d", "".join(row))) for row in labels.to_numpy()], dtype=bool)
+    is_numbered = has_digit.mean() > 0.5
+    totals, claimed = np.zeros((2, len(labels)), dtype=bool)
+    for _, column in labels.items():
+        is_prose = column.str.contains(r"[^\W\d]{2} +\S").mean() > 0.5  # A commit may well "raise max threads".
+        for row in np.flatnonzero(_claims(column) != ""):
+            label = _LABEL.match(text := column.iloc[row].casefold())
+            claimed[row] = True
+            # Among builds or dates, the word is enough.
+            totals[row] |= bool(label and label[1] == text) or (is_numbered and not has_digit[row] and not is_prose)
+    # Any other row that is unlike the rest, whatever its language, must show its statistic.
+    unlike = claimed | (~has_digit & is_numbered)
+    plain = figures[~unlike & np.isfinite(figures)]
+    if len(plain) > 1:
+        statistics = [getattr(np, name)(plain) for name in _LABEL.groupindex]
+        for row in np.flatnonzero(unlike):
+            totals[row] |= any(_shows(figures[row], each) for each in statistics)
+    # Other statistics, such as a spread, may follow a total at the foot.
+    if is_numbered:
+        foot = np.flatnonzero(has_digit)[-1] + 1
+        totals[foot:] = np.logical_or.accumulate(totals[foot:])
     return totals
 
 
