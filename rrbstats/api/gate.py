@@ -114,7 +114,8 @@ def gate(
 
     It passes when the interval rules out a larger regression, fails when the interval excludes no change
     and the estimate is beyond the limit, and is inconclusive otherwise. It also fails when `b` clearly
-    has more errors. A suite must pass benchmark by benchmark. It never passes while a finding blocks that: see docs/reference/findings.md.
+    has more errors. A suite must pass benchmark by benchmark. It never passes while a finding blocks that:
+    see docs/reference/findings.md.
 
     Parameters
     ----------

@@ -13,7 +13,7 @@ from rrbstats.history import report
 from rrbstats.history.changes import Changes, find_changes
 from rrbstats.history.checks import findings_of
 from rrbstats.history.ruling import Limit, TrendRuling, rule
-from rrbstats.history.series import index_of
+from rrbstats.history.series import index_of, recent_points
 from rrbstats.history.sources import as_history
 from rrbstats.report.document import Document, Printable, as_csv
 from rrbstats.runs.limits import Limits
@@ -146,6 +146,7 @@ def trend(
     found, limit = find_changes(as_history(source, metric, by, better, branch), confidence, margin), None
     if allowed:
         allowed.check_names([*found.series, *(each.benchmark.name for each in found.series.values())])
-        limit = Limit(allowed, int(recent), 0 if since is None else index_of(str(since), found.points))
+        accepted = 0 if since is None else index_of(str(since), found.points)
+        limit = Limit(allowed, recent_points(found.points, int(recent)), accepted)
     found = replace(found, findings=findings_of(found, limit))
     return Trend(**vars(found), _ruling=rule(found, limit) if limit else None)

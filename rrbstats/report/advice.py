@@ -115,7 +115,8 @@ def _headline(ruling: Ruling, limit: str, result: Outcome) -> str:
         return f"Passed: a regression in {noun} beyond {limit} is ruled out."
     first = ruling.reasons[0]
     if first.code == "regression":
-        return f"Failed: {noun} regressed, by an estimate beyond {limit if limit == 'its limit' else f'the limit of {limit}'}."
+        bound = limit if limit == "its limit" else f"the limit of {limit}"
+        return f"Failed: {noun} regressed, by an estimate beyond {bound}."
     if first.code == "not_ruled_out" and not first.scope.startswith("benchmark:"):
         return f"Inconclusive: a regression in {noun} beyond {limit} is neither shown nor ruled out."
     return f"{ruling.status.capitalize()}: {first.summary}."

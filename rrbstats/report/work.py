@@ -23,7 +23,8 @@ _KINDS = {"request": "request", "job": "job", "mail": "mail", "method": "call"}
 
 def gate_document(ruling: Ruling, limits: Limits, result: Outcome, full: bool) -> Document:
     limit = "their limits" if limits.by_name else percent(limits.default)
-    headline = f"Passed: no query repeats more often{' than allowed' * bool(limits.by_name)}, and rows and allocations stay within {limit}."
+    more_often = "more often than allowed" if limits.by_name else "more often"
+    headline = f"Passed: no query repeats {more_often}, and rows and allocations stay within {limit}."
     if ruling.reasons:
         headline = f"{ruling.status.capitalize()}: {ruling.reasons[0].summary}."
     faults = [each for each in ruling.reasons if each.fails_gate]

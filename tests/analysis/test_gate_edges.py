@@ -11,6 +11,7 @@ from rrbstats.analysis.gate import _gap, rule
 from rrbstats.analysis.outcome import Verdict
 from rrbstats.analysis.verdicts import judge, verdict_of
 from rrbstats.runs import Recording, Round
+from rrbstats.runs.limits import Limits
 from rrbstats.stats.sequential import SequentialDesign
 
 
@@ -50,7 +51,7 @@ def timed(metric="time", **numbers):
     ],
 )
 def test_the_interval_passes_and_the_estimate_fails(change, high, p, status):
-    assert rule(timed(change=change, change_high=high, p_adjusted=p), 0.02).status == status
+    assert rule(timed(change=change, change_high=high, p_adjusted=p), Limits(0.02)).status == status
 
 
 @pytest.mark.parametrize(("rounds", "cap", "more_runs"), [(4, 20, 6), (9, 20, 1), (10, 20, None), (6, 6, None)])
@@ -77,7 +78,7 @@ def test_waiting_and_computing_share_the_limit(longer, spread, cpu, passes):
     before = side(4 + swing / 1000, waits=np.ones(10))
     after = side(4 * cpu - swing / 1000, waits=1 + longer + spread * swing)
     outcome = replace(compare(before, after), findings=[])
-    assert codes(rule(outcome, 0.05)) == ([] if passes else ["waits_longer"])
+    assert codes(rule(outcome, Limits(0.05))) == ([] if passes else ["waits_longer"])
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_slower_answers_at_a_set_rate_count_as_the_throughput_they_would_cost(le
     outcome = timed("throughput")
     answers = replace(timed().deciding, name="request_mean", change=0.3, change_low=least, verdict=Verdict(verdict))
     outcome = replace(outcome, rows=[answers], options=replace(outcome.options, metric=None))
-    assert codes(rule(outcome, 0.2)) == ([] if passes else ["set_rate"])
+    assert codes(rule(outcome, Limits(0.2))) == ([] if passes else ["set_rate"])
 
 
 @pytest.mark.parametrize(

@@ -25,9 +25,7 @@ def frame(name):
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in CASES.iterdir() if path.stem != "mixed-event"))
-def test_each_case(name, request):
-    if name == "same-commit.js":
-        request.applymarker(pytest.mark.xfail(reason="`trend` does not call `recent_points` yet", strict=True))
+def test_each_case(name):
     right = ["failed"] if name in FAILS else ["passed"] if name in PASSES else ["failed", "inconclusive"]
     assert status(CASES / name) in right
 
