@@ -107,18 +107,6 @@ def coverage(case):
     return [f"{size:.0%}", noise.__name__.replace("_", " "), f"{holds_size:.1%}", f"{holds_place:.1%}"]
 
 
-def nightly(case):
-    """Rule on 20 benchmarks together, one of which may have been 10% worse for the last few nights."""
-    noise, nights = case
-    rng, statuses = np.random.default_rng(3), []
-    for _ in range(TRIALS // 10):
-        columns = {f"benchmark {number}": noise(rng) for number in range(20)}
-        columns["benchmark 0"][100 - nights :] *= 1.1
-        statuses.append(rrbstats.trend(columns, better="lower", max_regression=0.05).status)
-    shares = (f"{statuses.count(status) / len(statuses):.0%}" for status in ("passed", "inconclusive", "failed"))
-    return [noise.__name__.replace("_", " "), nights, *shares]
-
-
 def seconds(task):
     times = []
     for _ in range(5):
@@ -143,10 +131,6 @@ def main(latency=None, ruby_bench=None):
 
     cases = [(normal, 0.02), (normal, 0.06), (outliers, 0.06), (two_modes, 0.1), (autocorrelated, 0.06)]
     print_table(["Step", "Noise", "The interval holds its size", "The range its place"], in_parallel(coverage, cases))
-    cases = [(noise, 0) for noise in (normal, outliers, autocorrelated)] + [
-        (normal, nights) for nights in (1, 3, 5, 10)
-    ]
-    print_table(["Noise", "Nights 10% worse", "Passes", "Inconclusive", "Fails"], in_parallel(nightly, cases))
 
     if latency:
         slowest = max(seconds(lambda window=window: rrbstats.trend(window["values"])) for window in windows)

@@ -21,12 +21,14 @@ WORTH_KNOWING = 0.05
 
 
 def findings_of(found: Changes, limit: Limit | None) -> list[Finding]:
+    doubted = list(doubts(found, limit) if limit else _without_a_limit(found))
+    names_machine = any(each.code == "machine_changed" for each in doubted)
     return [
         *found.findings,
-        *_machines(found),
+        *([] if names_machine else _machines(found)),
         *_short_series(found),
         *_gaps(found, limit),
-        *(doubts(found, limit) if limit else _without_a_limit(found)),
+        *doubted,
     ]
 
 

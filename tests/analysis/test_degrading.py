@@ -144,8 +144,10 @@ def passes(writer, baseline, candidate, **options):
         for side, files in (("a", baseline), ("b", candidate)):
             for number, requests in enumerate(files):
                 write(Path(folder, side, f"run{number}.out"), writer(requests))
+        # Each benchmark of a suite must pass by itself, and the rarest page has only ten requests a file.
+        limit = 0.25 if writer is suite else 0.1
         try:
-            return bool(gate(Path(folder, "a"), Path(folder, "b"), 0.1, resamples=100, percentiles=[], **options))
+            return bool(gate(Path(folder, "a"), Path(folder, "b"), limit, resamples=100, percentiles=[], **options))
         except InputError:
             return False
 

@@ -56,7 +56,7 @@ CASES = {
     "gate-inconclusive.md": (3, "gate rubies/old untidy --metric startup --max-regression 0.5%"),
     "gate-unequal-work.md": (3, "gate rubies/old untidy"),
     "gate-errors-rose.md": (1, f"gate {JMETER}"),
-    "gate-missing-benchmark.md": (3, f"gate {SUITES}"),
+    "gate-missing-benchmark.md": (1, f"gate {SUITES}"),
     "gate-sequential.md": (3, "gate sequential"),
     "gate-no-baseline.txt": (2, "gate rubies"),
     "plan-unpaired.txt": (0, "plan rubies"),

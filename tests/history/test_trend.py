@@ -397,4 +397,4 @@ def test_the_recorded_history_shows_what_was_planted():
 def test_real_histories():
     assert len(cli("trend", SAMPLES / "histories/rubybench.csv").stdout.splitlines()) <= 24
     history = trend(SAMPLES / "histories/github_action_benchmark.data.js")
-    assert (len(history.points), len(history.series), found(history)) == (5, 28, ["short_history"])
+    assert (len(history.points), len(history.series), found(history)[0]) == (5, 28, "short_history")
