@@ -114,7 +114,10 @@ def _verdict(found: Changes, ruling: TrendRuling) -> str:
     limit = percent(limits.default)
     recent = f"in the last {count(min(ruling.limit.recent, len(found.points)), 'point')}"
     if ruling.status == "passed":
-        return f"Passed: a regression beyond {'its limit' if limits.by_name else limit} is ruled out {recent}."
+        text = f"Passed: a regression beyond {'its limit' if limits.by_name else limit} is ruled out {recent}."
+        if any(step.verdict == "regressed" and abs(step.change) > limits.default for step in found.steps):
+            text += " Those below are older, undone or accepted."
+        return text
     if ruling.status == "inconclusive":
         return f"Inconclusive: {ruling.reasons[0].summary}."
     worst = ruling.regressions[0]

@@ -14,6 +14,7 @@ from rrbstats.readers.tables.header import NUMBER
 from rrbstats.runs.dates import moments_of
 
 _FRACTION = re.compile(r"\d+[.,]\d+")
+_LONG_FRACTION = re.compile(r"\d+[.,]\d{3,}")
 _RUN_NUMBER = re.compile(r"(run|pipeline|job)( id| number| no)?|id|nr|no")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?")
 # A value that names a series or a machine comes back at least this often.
@@ -50,6 +51,7 @@ def roles_of(texts: pd.DataFrame, by: str | None) -> Roles:
     commits = names.first_named(names.COMMIT, describing)
     versions = [name for name in texts.columns if names.VERSION.fullmatch(names.words(name))]
     versions = [name for name in versions if name in describing or "version" in names.words(name)]
+    versions = [name for name in versions if not _mostly(texts[name], _LONG_FRACTION)]
     labels = (
         _column_called(by, texts) or commits or dates or next(iter(versions), None) or _run_numbers(texts[describing])
     )
@@ -109,7 +111,7 @@ def _date_column(texts: pd.DataFrame) -> str | None:
 
 
 def _run_numbers(texts: pd.DataFrame) -> str | None:
-    name = names.first_named(_RUN_NUMBER, texts.columns)
+    name = "#" if "#" in texts else names.first_named(_RUN_NUMBER, texts.columns)
     return name if name and texts[name].is_unique else None
 
 
@@ -138,14 +140,16 @@ def _is_status(column: pd.Series) -> bool:
 
 
 def failed_rows(column: pd.Series) -> pd.Series:
-    """Where the cells do not say what is good, as with 0 and 1 under "status", the commonest one is."""
+    """Where the cells do not say what is good, as with 0 and 1 under "status", a clear majority is."""
     said, name = column.str.casefold().str.removesuffix(".0"), names.words(column.name)
     if names.FAILURE.fullmatch(name):
         return ~said.isin(["", "0", "false", "f", "no", "n"])
     is_unclear = "status" in name and said.isin(["0", "1"]).any()
     good = said.isin(PASSED) | said.str.fullmatch(r"[23]\d\d")
     if is_unclear or not (good | said.isin(FAILED)).any():
-        good = said == said.mode()[0]
+        good = said == said[said != ""].mode()[0]
+        if good[said != ""].mean() < 0.75 or not good[said != ""].head(3).any():
+            raise InputError(f"the column {column.name!r} does not show which rows failed. Write ok and failed in it")
     return ~good & (said != "")
 
 

@@ -5,6 +5,7 @@ stretch at the end must rule out twice the limit, and must not be clearly beyond
 """
 
 import math
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import IntEnum
@@ -86,7 +87,7 @@ def doubts(found: Changes, limit: Limit) -> Iterator[Finding]:
     if moved := [each for each in found.series.values() if _began_anew(found, each, limit)]:
         first = short_label(found, int(_places(moved[0])[0]))
         seen = f"{listing((each.name for each in moved), 3)} cannot be compared with the points before {first}"
-        remedy = f"The machine or the unit changed there. To accept the new level, give --since {first}."
+        remedy = f"The machine or the unit changed there. To accept the new level, give --since {shlex.quote(first)}"
         yield finding("machine_changed", f"{seen}.", Effect.BLOCKS_PASS, seen, remedy=remedy)
 
 
@@ -175,7 +176,7 @@ def _judged_one_way(found: Changes, name: str, limit: Limit, noise: Noise, sign:
         rise, error = tail_against_the_rest(residuals, points, noise)
         worst = loss + rise + critical * error
         if not noise.is_known:  # A new benchmark hides nothing, unless it leaps.
-            found_so_far.append(judged(Standing.STANDS_OUT if rise > twice else Standing.WITHIN, rise))
+            found_so_far.append(judged(Standing.STANDS_OUT if rise > allowed else Standing.WITHIN, rise))
         elif loss + rise > allowed and rise > clear * error:
             found_so_far.append(judged(Standing.STANDS_OUT, worst))
         elif worst > (allowed if points == whole else twice):

@@ -102,7 +102,9 @@ def _points(texts: pd.DataFrame, roles: Roles) -> list[Point]:
 def _in_order(texts: pd.DataFrame, roles: Roles, may_revisit: bool) -> tuple[pd.DataFrame, list[Point], str]:
     """Return the rows with the earliest first, the point of each, and what ordered them."""
     points, rows = _points(texts, roles), list(range(len(texts)))
-    numbered = roles.builds or (roles.labels if roles.labels != roles.commits else None)
+    # Unlike hashes, Subversion's revisions have an order.
+    has_hashes = roles.commits and not texts[roles.commits].str.fullmatch(r"r\d+|\d{1,6}").all()
+    numbered = roles.builds or (None if has_hashes and roles.labels == roles.commits else roles.labels)
     times, order = [0.0] * len(rows), "as given"
     if numbered and are_numbered(titles := list(texts[numbered].unique())):
         places = {title: place for place, title in enumerate(in_order("version", dict.fromkeys(titles)))}

@@ -106,3 +106,20 @@ def test_a_title_with_the_name_of_a_statistic_is_a_point():
 @pytest.mark.parametrize("name", ["id", "#", "Pipeline ID", "run_number"])
 def test_any_number_of_a_build_orders_the_commits(name):
     assert status(frame("newest-build.csv").rename(columns={"build": name})) == "failed"
+
+
+@pytest.mark.parametrize(("header", "prefix"), [("#", ""), ("revision", ""), ("revision", "r")])
+def test_numbers_order_a_table_with_the_newest_first(tmp_path, header, prefix):
+    rows = [f"{prefix}{139 - age},{(130 if age < 5 else 100) + age % 3 / 10}" for age in range(40)]
+    assert status(write(tmp_path / "h.csv", "\n".join([f"{header},time_ms", *rows]))) == "failed"
+
+
+def test_timings_under_the_name_version_are_a_series(tmp_path):
+    rows = [f"2026-01-{day:02},{(130 if day > 25 else 100) + day % 3 / 7:.4f},50.{day % 3}" for day in range(1, 31)]
+    assert status(write(tmp_path / "h.csv", "\n".join(["date,version,show_ms", *rows]))) == "failed"
+
+
+def test_statuses_without_a_clear_majority_are_refused(tmp_path):
+    rows = [f"2026-01-{day:02},{int(day > 5)},{30.5 if day > 5 else 100.5}" for day in range(1, 13)]
+    with pytest.raises(InputError, match="'status' does not show which rows failed"):
+        status(write(tmp_path / "h.csv", "\n".join(["date,status,time_ms", *rows])))

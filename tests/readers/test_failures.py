@@ -84,3 +84,10 @@ def test_hey_shows_traces_of_requests_without_an_answer(share, pause, dial, usua
     columns = {"response-time": times, "DNS+dialup": marked * dial, "offset": starts}
     frame = pd.DataFrame({name: values[timely].round(4) for name, values in columns.items()} | {"status-code": 200})
     assert ("lost_requests" in caveats(frame)) == is_lost
+
+
+@pytest.mark.parametrize("statuses", [["ok", "error"], ["200 OK", "502 Bad Gateway"]])
+def test_statuses_are_known_by_their_words_under_any_name(tmp_path, statuses):
+    rows = [{"took": 5.0, "answer": status} for status in statuses * 5]
+    own = {"columns": {"latency": "took", "unit": "ms"}}
+    assert "unread_status" in caveats(write(tmp_path / "a.json", json.dumps(rows)), **own)

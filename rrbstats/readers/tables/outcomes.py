@@ -41,5 +41,8 @@ def _may_hide_failures(name: str, column: pd.Series, is_of_runs: bool) -> bool:
     if is_named(OF_STATUSES, name):
         return texts != {""}
     # Under any other name, statuses are known by their values. A setting of runs may well be 200 or 500 too.
-    has_both = "200" in texts and any(text == "0" or text >= "400" for text in texts)
-    return has_both and texts <= _CODES and not is_of_runs
+    words = {text.casefold().partition(" ")[0] for text in texts}
+    if words & {"ok", "pass", "passed", "success"} and words & cells.FAILED - {"0", "no", "false"}:
+        return True
+    has_both = "200" in words and any(word == "0" or word >= "400" for word in words)
+    return has_both and words <= _CODES and not is_of_runs
