@@ -88,6 +88,5 @@ def test_hey_shows_traces_of_requests_without_an_answer(share, pause, dial, usua
 
 @pytest.mark.parametrize("statuses", [["ok", "error"], ["200 OK", "502 Bad Gateway"]])
 def test_statuses_are_known_by_their_words_under_any_name(tmp_path, statuses):
-    rows = [{"took": 5.0, "answer": status} for status in statuses * 5]
-    own = {"columns": {"latency": "took", "unit": "ms"}}
-    assert "unread_status" in caveats(write(tmp_path / "a.json", json.dumps(rows)), **own)
+    rows = [{"ms": 5.5, "answer": status} for status in statuses * 5]
+    assert "unread_status" in caveats(write(tmp_path / "a.json", json.dumps(rows)), **OWN)
