@@ -7,7 +7,7 @@ from rrbstats.analysis.outcome import Outcome
 from rrbstats.analysis.pairing import pair_runs
 from rrbstats.analysis.rows import Tester
 from rrbstats.runs.cohort import Cohort
-from rrbstats.runs.estimates import estimate
+from rrbstats.runs.estimates import estimate_alone
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
 from rrbstats.stats.intervals import Estimate
@@ -37,5 +37,5 @@ def cohort_estimates(
             found[candidate][metric] = after
     for label, cohort in cohorts.items():
         without_a_partner = [metric for metric in metrics if metric not in found[label]]
-        found[label] |= estimate(cohort.runs, without_a_partner, tester.options)
+        found[label] |= estimate_alone(cohort.runs, without_a_partner, tester.options)
     return found

@@ -4,40 +4,44 @@ from __future__ import annotations
 
 import numbers
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from rrbstats.analysis.own_data import from_frame, from_values
 from rrbstats.analysis.settings import configurations, varying_keys
 from rrbstats.errors import InputError, listing, suggest
-from rrbstats.readers.fields import measurements
 from rrbstats.readers.loading import Source, is_frame, load
 from rrbstats.runs import Run
 from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.estimates import metrics_of
-from rrbstats.runs.metrics import Metric, metric_named, usual_metrics
-from rrbstats.runs.quantities import Quantity
-from rrbstats.runs.run import has_percentiles, own_quantities
+from rrbstats.runs.metrics import Metric, in_full, metric_named, usual_metrics
+from rrbstats.runs.quantities import REQUEST
+from rrbstats.runs.run import has_percentiles, own_quantities, per_request_quantity
 
-Side: TypeAlias = "Cohort | Run | Iterable[Run] | Source | Iterable[float]"
+Side: TypeAlias = "Cohort | Run | Iterable[Run] | Source | Iterable[float] | Iterable[Iterable[float]]"
+# A label that says that it is the baseline, the surest first.
+BASELINE_LABELS = ("baseline", "before", "base", "control", "old", "main", "master", "trunk")
 
 
-def as_cohort(side: Side, role: str, metric: str | None) -> Cohort:
+def as_cohort(side: Side, role: str, metric: str | None, unit: str | None = None, each: str | None = None) -> Cohort:
     """Return a labelled cohort, loading files or making one run of each plain number."""
-    cohort = _unlabelled(side, role, metric)
+    cohort = _unlabelled(side, role, metric, unit, each)
     if not cohort.runs:
         raise InputError(f"{role}: it has no runs")
     return replace(cohort, label=cohort.label or role)
 
 
-def as_cohorts(sides: Mapping[Any, Side], metric: str | None) -> dict[str, Cohort]:
+def as_cohorts(
+    sides: Mapping[Any, Side], metric: str | None, unit: str | None = None, each: str | None = None
+) -> dict[str, Cohort]:
     cohorts = {}
     for key, side in sides.items():
         label = str(key)
-        cohorts[label] = replace(as_cohort(side, label, metric), label=label)
+        cohorts[label] = replace(as_cohort(side, label, metric, unit, each), label=label)
     return cohorts
 
 
@@ -58,8 +62,16 @@ def marked_baseline(cohorts: Mapping[str, Cohort]) -> str | None:
     return marked[0] if len(marked) == 1 else None
 
 
+def labelled_baseline(labels: Collection[str]) -> str | None:
+    for word in BASELINE_LABELS:
+        holders = [label for label in labels if word in re.split(r"[\W_]+", label.casefold())]
+        if len(holders) == 1:
+            return holders[0]
+    return None
+
+
 def default_baseline(cohorts: Mapping[str, Cohort]) -> str:
-    return marked_baseline(cohorts) or next(iter(cohorts))
+    return marked_baseline(cohorts) or labelled_baseline(cohorts) or next(iter(cohorts))
 
 
 def split_into_sides(runs: Cohort, by: str | Sequence[str], baseline: str | None) -> dict[str, Cohort]:
@@ -82,7 +94,9 @@ def deciding_metric(cohorts: Collection[Cohort], name: str | None) -> Metric:
     """Return the metric named, or the foremost that every cohort has."""
     own = own_quantities(run for cohort in cohorts for run in cohort)
     if name is not None:
-        metric = metric_named(name, own)
+        runs = [run for cohort in cohorts for run in cohort]
+        is_own = any(name == each.name for each in own)
+        metric = metric_named(name if is_own else in_full(str(name), per_request_quantity(runs) or REQUEST), own)
         for cohort in cohorts:
             has_only_means = metric.percentile is not None and not has_percentiles(cohort.runs, metric.quantity)
             if metric.quantity.name not in cohort.quantities or has_only_means:
@@ -99,7 +113,7 @@ def _metric_names(cohort: Cohort) -> str:
     return listing(metric.name for metric in metrics_of(cohort.runs))
 
 
-def _unlabelled(side: Any, role: str, metric: str | None) -> Cohort:
+def _unlabelled(side: Any, role: str, metric: str | None, unit: str | None, each: str | None) -> Cohort:
     if isinstance(side, Cohort):
         return side
     if isinstance(side, Mapping):
@@ -108,8 +122,10 @@ def _unlabelled(side: Any, role: str, metric: str | None) -> Cohort:
         side = np.atleast_1d(side)
     if isinstance(side, numbers.Real | Run):
         side = [side]
-    if isinstance(side, str | bytes) or is_frame(side) or not isinstance(side, Iterable):
-        return load(side)
+    if is_frame(side):
+        return from_frame(side, role, unit)
+    if isinstance(side, str | bytes) or not isinstance(side, Iterable):
+        return load(os.fsdecode(side) if isinstance(side, bytes) else side)
 
     items = list(side)
     if not items:
@@ -120,7 +136,7 @@ def _unlabelled(side: Any, role: str, metric: str | None) -> Cohort:
         return load(items)
     if isinstance(items[0], Run):
         return _from_runs(items, role)
-    return _from_numbers(items, role, metric)
+    return from_values(items, role, metric, unit, each)
 
 
 def _from_runs(runs: list[Any], role: str) -> Cohort:
@@ -130,28 +146,3 @@ def _from_runs(runs: list[Any], role: str) -> Cohort:
     if len(set(runs)) < len(runs):
         raise InputError(f"{role}: a run is there twice, and would count as more evidence than it is")
     return Cohort(tuple(runs))
-
-
-def _from_numbers(values: list[Any], role: str, metric: str | None) -> Cohort:
-    if metric is None:
-        raise InputError(
-            "plain numbers need metric='throughput', 'time' or 'memory': which direction is better is never guessed"
-        )
-    quantity = metric_named(metric).quantity
-    if quantity.is_distribution:
-        raise InputError(f"metric: {metric} needs each run's own samples. For one such time a run, use metric='time'")
-    for index, value in enumerate(values):
-        if isinstance(value, timedelta | np.timedelta64):
-            values[index] = _seconds(value, quantity, f"{role}[{index}]")
-        elif isinstance(value, bool) or not isinstance(value, numbers.Real):
-            raise InputError(f"{role}[{index}]: {value!r} is not a number; give one number a run")
-    runs = [Run(samples={quantity.name: np.array([value])}) for value in measurements(values, role)]
-    return Cohort(tuple(runs))
-
-
-def _seconds(duration: timedelta | np.timedelta64, quantity: Quantity, place: str) -> float:
-    if quantity.unit != "s":
-        raise InputError(f"{place}: {duration!r} is a duration, which is no {quantity.noun}")
-    if isinstance(duration, np.timedelta64) and np.datetime_data(duration.dtype)[0] in ("generic", "Y", "M"):
-        raise InputError(f"{place}: {duration!r} has no fixed length in seconds")
-    return float(duration / np.timedelta64(1, "s"))

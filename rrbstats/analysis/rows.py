@@ -7,7 +7,7 @@ from rrbstats.analysis.outcome import Outcome, Row
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.verdicts import with_findings
 from rrbstats.runs import Run
-from rrbstats.runs.estimates import by_quantity, estimate, own_values
+from rrbstats.runs.estimates import by_quantity, estimate, have_ratios, own_values
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options, checked_percentiles
 from rrbstats.runs.quantities import quantity_named
@@ -42,7 +42,7 @@ class Tester:
 
     def _estimated(self, sides: Sides, metrics: Sequence[Metric]) -> Iterator[tuple[Metric, Estimate, Estimate, Sides]]:
         for held, wanted in _as_measured(sides, metrics):
-            if _go_by_ratios(held, wanted):
+            if held.shared_the_machine and have_ratios(held.runs, wanted):
                 ours, theirs = (
                     {metric: Estimate.geometric_mean_of(own_values(runs, metric)) for metric in wanted}
                     for runs in (held.a, held.b)
@@ -74,13 +74,6 @@ def _as_measured(sides: Sides, metrics: Sequence[Metric]) -> Iterator[tuple[Side
         if interpolated := rounding.can_be_interpolated(wanted, held):
             yield rounding.unrounded(held), interpolated
         yield held, [metric for metric in wanted if metric not in interpolated]
-
-
-def _go_by_ratios(sides: Sides, metrics: Sequence[Metric]) -> bool:
-    """Runs that shared the machine are compared by each round's ratio, unless a zero leaves a round without one."""
-    return sides.shared_the_machine and all(
-        not metric.quantity.counts_failures and own_values(sides.runs, metric).min() > 0 for metric in metrics
-    )
 
 
 def _row(metric: Metric, a: Estimate, b: Estimate, sides: Sides, confidence: float) -> Row:

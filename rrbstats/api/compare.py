@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -15,6 +15,7 @@ from rrbstats.analysis.checks import files, settings
 from rrbstats.analysis.checks.verdicts import mixed_result, outlier_run
 from rrbstats.analysis.inputs import Side, as_cohort, as_cohorts, deciding_metric, default_baseline
 from rrbstats.analysis.outcome import Row
+from rrbstats.analysis.own_data import STATISTIC, with_statistic
 from rrbstats.analysis.pairing import Sides, pair_runs
 from rrbstats.analysis.rows import Tester
 from rrbstats.analysis.runs_needed import more_runs_to_settle
@@ -26,6 +27,7 @@ from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.estimates import metrics_of
 from rrbstats.runs.findings import ALL, Finding
 from rrbstats.runs.options import Options
+from rrbstats.stats import Floats
 
 
 def compare(
@@ -41,6 +43,10 @@ def compare(
     interval: str = "fieller",
     paired: bool | None = None,
     labels: tuple[str, str] | None = None,
+    unit: str | None = None,
+    each: str | None = None,
+    statistic: Callable[[Floats], float] | None = None,
+    better: str | None = None,
 ) -> Comparison:
     """Compare the candidate `b` with the baseline `a`, taking each run as one piece of evidence.
 
@@ -49,10 +55,11 @@ def compare(
     Parameters
     ----------
     a, b
-        A `Cohort`, a list of runs, anything that `load` takes, or one number a run.
+        A `Cohort`, a list of runs, anything that `load` takes, or one number a run. Or else a list with an array of
+        request times for each run, or a DataFrame with columns such as `run` and `latency`.
     metric
         The metric that decides the verdict; by default throughput, or the foremost that the runs have.
-        Plain numbers need it: "throughput", "time" or "memory".
+        Plain numbers need it: "throughput", "time" or "memory". "median" and "p99.9" are of the requests.
     margin
         A change whose whole interval lies within this fraction is "equivalent".
     confidence
@@ -67,6 +74,13 @@ def compare(
         By default, runs recorded in rounds are paired and no others. True pairs other runs in order.
     labels
         Names for the baseline and the candidate.
+    unit
+        That of numbers, arrays and DataFrames, such as "ms". By default they are in seconds and bytes.
+    each
+        What each plain number is: a "run", or a "request" of a single run. Over 100 get no verdict without it.
+    statistic, better
+        A function from a run's request times, in seconds, to a number; and whether "lower" or "higher" is better.
+        It becomes the metric "statistic", which decides.
 
     Returns
     -------
@@ -82,7 +96,7 @@ def compare(
     True
     """
     options = Options(
-        metric=metric,
+        metric=metric or (STATISTIC if statistic else None),
         margin=margin,
         confidence=confidence,
         percentiles=percentiles,
@@ -91,7 +105,9 @@ def compare(
         interval=interval,
         paired=paired,
     )
-    baseline, candidate = _labelled(as_cohort(a, "baseline", metric), as_cohort(b, "candidate", metric), labels)
+    sides = (as_cohort(side, role, metric, unit, each) for side, role in ((a, "baseline"), (b, "candidate")))
+    ours, theirs = (_with_any_statistic(side, statistic, better) for side in sides)
+    baseline, candidate = _labelled(ours, theirs, labels)
     [result] = _compare(baseline, [candidate], options)
     return result
 
@@ -109,6 +125,10 @@ def compare_all(
     interval: str = "fieller",
     paired: bool | None = None,
     within: str | Sequence[str] = (),
+    unit: str | None = None,
+    each: str | None = None,
+    statistic: Callable[[Floats], float] | None = None,
+    better: str | None = None,
 ) -> Comparisons:
     """Compare every other cohort with one baseline, correcting for their number.
 
@@ -117,10 +137,10 @@ def compare_all(
     cohorts
         Two or more sides by label, as `Cohort.split` returns them. Each is anything that `compare` takes.
     baseline
-        The baseline's label; by default the one that the files name, or else the first.
+        The baseline's label; by default the one that the files name, or one such as "before" or "main", or the first.
     metric
         The metric that decides each verdict; by default throughput, or the foremost that the runs have.
-    margin, confidence, percentiles, resamples, rng, interval, paired
+    margin, confidence, percentiles, resamples, rng, interval, paired, unit, each, statistic, better
         As in `compare`.
     within
         A budget such as "pss<600MiB", or a list of them. Only the cohorts that surely meet them can be the best.
@@ -138,7 +158,7 @@ def compare_all(
     {'cache': 'improved', 'index': 'inconclusive'}
     """
     options = Options(
-        metric=metric,
+        metric=metric or (STATISTIC if statistic else None),
         margin=margin,
         confidence=confidence,
         percentiles=percentiles,
@@ -149,7 +169,8 @@ def compare_all(
     )
     if not isinstance(cohorts, Mapping) or len(cohorts) < 2:
         raise InputError("compare_all needs a mapping of two or more cohorts, such as runs.split(KEY) returns")
-    candidates = as_cohorts(cohorts, metric)
+    sides = as_cohorts(cohorts, metric, unit, each)
+    candidates = {label: _with_any_statistic(side, statistic, better) for label, side in sides.items()}
     label = default_baseline(candidates) if baseline is None else str(baseline)
     if label not in candidates:
         raise InputError(f"baseline: no cohort is called {label!r}. {suggest(label, candidates)}")
@@ -157,6 +178,12 @@ def compare_all(
     first = candidates.pop(label)
     results = _compare(first, list(candidates.values()), options)
     return Comparisons(dict(zip(candidates, results, strict=True)), budgets)
+
+
+def _with_any_statistic(cohort: Cohort, statistic: Callable[[Floats], float] | None, better: str | None) -> Cohort:
+    if statistic is None and better is not None:
+        raise InputError("better: it goes with `statistic`. Any other metric has its own direction")
+    return cohort if statistic is None else with_statistic(cohort, statistic, better)
 
 
 def _labelled(baseline: Cohort, candidate: Cohort, labels: tuple[str, str] | None) -> tuple[Cohort, Cohort]:

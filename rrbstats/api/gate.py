@@ -108,6 +108,8 @@ def gate(
     by: str | Sequence[str] = (),
     baseline: str | None = None,
     explain: bool = False,
+    unit: str | None = None,
+    each: str | None = None,
     limits: Mapping[str, float] | Limits | None = None,
 ) -> Gate:
     """Check that the candidate `b` is worse than the baseline `a` by no more than a limit.
@@ -125,7 +127,7 @@ def gate(
         The limit, as a fraction: 0.02 allows 2% fewer requests a second, or 2% more time.
     metric
         The metric to judge; by default throughput, or the foremost that the runs have.
-    margin, confidence, percentiles, resamples, rng, interval, paired, labels
+    margin, confidence, percentiles, resamples, rng, interval, paired, labels, unit, each
         As in `compare`.
     endpoints
         Also fail if any one endpoint clearly regressed beyond the limit.
@@ -154,7 +156,7 @@ def gate(
         raise InputError(f"candidate: {b} is a number. For a limit on one folder, write max_regression={b}")
     elif by or baseline is not None:
         raise InputError("by and baseline go with a single side that holds both. Of two, the first is the baseline.")
-    before, after = as_cohort(a, "baseline", metric), as_cohort(b, "candidate", metric)
+    before, after = as_cohort(a, "baseline", metric, unit, each), as_cohort(b, "candidate", metric, unit, each)
     if ERROR_RATE.name in before.quantities and _only_fails(after):
         # It has no times, and is judged by its errors.
         metric = ERROR_RATE.name
@@ -172,9 +174,9 @@ def gate(
         paired=paired,
         labels=labels,
     )
-    for each in result.findings:
-        if each.code == "mixed_variants":
-            raise InputError(f"{each.message} {each.remedy}")
+    for found in result.findings:
+        if found.code == "mixed_variants":
+            raise InputError(f"{found.message} {found.remedy}")
     names = names_of_parts(result)
     allowed.check_names(names)
     if not result.is_suite and any(matches(pattern, name) for pattern in allowed.by_name for name in names):

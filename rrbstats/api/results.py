@@ -13,12 +13,15 @@ from rrbstats.analysis.causes import by_method, by_query
 from rrbstats.analysis.endpoints import EndpointOutcome, by_endpoint
 from rrbstats.analysis.explanation import explain
 from rrbstats.analysis.outcome import Outcome, Row
+from rrbstats.analysis.own_data import request_times
 from rrbstats.analysis.ranking import Ranking, rank
 from rrbstats.analysis.rows import percentile_rows
 from rrbstats.api.breakdowns import Breakdown, Endpoints, Explanation
 from rrbstats.errors import InputError, suggest
 from rrbstats.report import export, outputs, ranking, wording
 from rrbstats.report.document import Document, Printable
+from rrbstats.runs.run import having, per_request_quantity
+from rrbstats.stats.dominance import Share, share_below
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,6 +112,26 @@ class Comparison(Outcome, _Exportable):
     def method(self) -> str:
         """The tests, intervals and corrections that were used, in words."""
         return wording.method(self)
+
+    @cached_property
+    def faster_share(self) -> Share:
+        """How often a request of the candidate beats one of the baseline: its `value`, and `low` to `high` over runs.
+
+        Paired runs face only their partners. Where runs hold no requests, their values of the deciding metric count.
+        """
+        sides, quantity = self.sides, self.deciding.metric.quantity
+        if self.is_suite or not (quantity.is_speed or per_request_quantity(sides.runs)):
+            raise InputError("faster_share: it needs the times or the throughputs of one benchmark")
+        times = {run: each for run in sides.runs if (each := request_times(run)) is not None}
+        if times.keys().isdisjoint(sides.a) or times.keys().isdisjoint(sides.b):
+            sign = -1 if quantity.higher_is_better else 1
+            times = {run: sign * run.samples[quantity.name] for run in having(sides.runs, quantity.name)}
+        sides = sides.without([run for run in sides.runs if run not in times])
+        a, b = ([times[run] for run in side] for side in (sides.a, sides.b))
+        share = share_below(a, b, sides.paired, 1 - sides.level(1 - self.options.confidence))
+        # Windows of one log are not independent, and neither are numbers that may be one run's requests.
+        is_doubtful = any(each.code in ("windows", "many_numbers", "endpoints_as_runs") for each in self.findings)
+        return Share(share.value) if is_doubtful else share
 
     def __contains__(self, name: object) -> bool:
         return any(row.name == name for row in self.rows)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import rrbstats
-from rrbstats.analysis.inputs import marked_baseline, split_into_sides
+from rrbstats.analysis.inputs import labelled_baseline, marked_baseline, split_into_sides
 from rrbstats.analysis.ranking import Ranking, rank
 from rrbstats.analysis.settings import varying_keys
 from rrbstats.api.breakdowns import Endpoints, Explanation
@@ -186,7 +186,8 @@ def _compare(options: dict[str, Any]) -> Comparison | Comparisons:
     direction_given = _direction_is_given(options)
     cohorts = _cohorts(options)
     if not direction_given and marked_baseline(cohorts) is None:
-        notice(f"Taking {next(iter(cohorts))} as the baseline, since it sorts first; --baseline names another.")
+        why = "going by its name" if labelled_baseline(cohorts) else "since it sorts first"
+        notice(f"Taking {next(iter(cohorts))} as the baseline, {why}; --baseline names another.")
     results = rrbstats.compare_all(cohorts, next(iter(cohorts)), **options)
     return results if len(results) > 1 or results.budgets else results.comparisons[0]
 

@@ -21,6 +21,7 @@ from rrbstats.readers.tables.columns import Columns, Roles, checked_roles, colum
 from rrbstats.readers.traffic import checked_window
 from rrbstats.runs import Run
 from rrbstats.runs.cohort import Cohort
+from rrbstats.runs.frames import INFO, runs_of
 from rrbstats.runs.ordering import natural_order
 
 if TYPE_CHECKING:
@@ -258,6 +259,11 @@ def _load_frame(frame: pd.DataFrame, roles: Roles) -> Cohort:
     if levels:
         frame = frame.reset_index(levels)
     try:
+        if INFO in frame.columns:
+            if roles.get("latency", "seconds") == "seconds" and roles.get("unit", "s") == "s":
+                return Cohort(tuple(runs_of(frame)))
+            # The numbers in `run` start anew in each frame that was joined.
+            frame = frame.assign(run=frame[INFO].factorize()[0]).drop(columns=INFO)
         return Cohort(tuple(read_table(frame, _frame_columns(frame, roles))))
     except InputError as error:
         raise InputError(f"DataFrame: {error}") from None

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import json
 import math
+import numbers
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from rrbstats.errors import InputError, listing, suggest
 from rrbstats.runs import Run, Value
-from rrbstats.runs.estimates import estimate, metrics_of
+from rrbstats.runs.estimates import estimate_alone, metrics_of
+from rrbstats.runs.filtering import with_fewer_requests
+from rrbstats.runs.frames import INFO, info_of, request_columns
+from rrbstats.runs.limits import matches
 from rrbstats.runs.metrics import Metric
 from rrbstats.runs.options import Options
 from rrbstats.runs.ordering import in_order
-from rrbstats.runs.quantities import REQUEST
-from rrbstats.runs.run import answers, per_request_quantity, quantities_of
+from rrbstats.runs.run import per_request_quantity
 from rrbstats.runs.units import count
 
 if TYPE_CHECKING:
@@ -56,7 +59,7 @@ def values_of(runs: Iterable[Run], key: str) -> list[str]:
 
 @dataclass(frozen=True, repr=False)
 class Cohort:
-    """Runs, usually of one configuration. Make one with `rrbstats.load`; iterate over it for each `Run`.
+    """Runs, usually of one configuration. Make one with `rrbstats.load`; iterate over it, or index it, for a `Run`.
 
     Attributes
     ----------
@@ -94,6 +97,13 @@ class Cohort:
 
     def __iter__(self) -> Iterator[Run]:
         return iter(self.runs)
+
+    @overload
+    def __getitem__(self, place: int) -> Run: ...
+    @overload
+    def __getitem__(self, place: slice) -> Cohort: ...
+    def __getitem__(self, place: int | slice) -> Run | Cohort:
+        return replace(self, runs=self.runs[place]) if isinstance(place, slice) else self.runs[place]
 
     def __repr__(self) -> str:
         return f"<Cohort {self.label!r}: {count(len(self), 'run')}>"
@@ -183,6 +193,42 @@ class Cohort:
             for place, label in enumerate(labels)
         }
 
+    def requests(self, *, endpoint: str | Sequence[str] | None = None, skip: int = 0) -> Cohort:
+        """Keep the same runs, with fewer requests. Their rounds and pairing stay.
+
+        Parameters
+        ----------
+        endpoint
+            Keep the requests to this one, or to any in a list. A name may hold * and ?.
+        skip
+            First drop so many from the start of each run, as a warmup.
+
+        Returns
+        -------
+        Cohort
+            Without throughput and thread times, which are of whole runs. For any other choice of requests, pick
+            rows of `requests_frame` and `load` those.
+
+        Examples
+        --------
+        >>> main = rrbstats.load(rrbstats.studies.recorded("slower-page")).where(variant="main")
+        >>> len(main[0].requests.times), len(main.requests(endpoint="/projects/p0/issues")[0].requests.times)
+        (100, 5)
+        """
+        if not isinstance(skip, numbers.Integral) or skip < 0:
+            raise InputError(f"skip: {skip!r} is not a whole number of requests")
+        known = dict.fromkeys(name for run in self if run.requests.endpoints for name in run.requests.endpoints.names)
+        chosen = None if endpoint is None else set[str]()
+        for pattern in () if endpoint is None else _wanted_texts(endpoint):
+            names = {name for name in known if matches(pattern, name)}
+            if known and not names:
+                raise InputError(f"endpoint: no request went to {pattern!r}. {suggest(pattern, known)}")
+            chosen = names.union(chosen or ())
+        runs = tuple(with_fewer_requests(run, chosen, int(skip)) for run in self)
+        if not per_request_quantity(runs):
+            raise InputError(f"requests: no request of {self.label or 'these runs'} is left")
+        return replace(self, runs=runs)
+
     def summary(self, *, percentiles: Sequence[float] | None = None, confidence: float = 0.95) -> pd.DataFrame:
         """Estimate each metric, with its interval over runs.
 
@@ -211,7 +257,7 @@ class Cohort:
         if len({run.benchmark for run in self}) > 1:
             warnings.warn("this summary mixes several benchmarks; use split('benchmark') first", stacklevel=2)
         options = Options(percentiles=percentiles, confidence=confidence)
-        estimates = estimate(self.runs, metrics_of(self.runs, options.percentiles), options)
+        estimates = estimate_alone(self.runs, metrics_of(self.runs, options.percentiles), options)
         rows = [
             (metric.name, found.value, *found.interval(confidence), metric.quantity.unit, found.units)
             for metric, found in estimates.items()
@@ -233,24 +279,26 @@ class Cohort:
         """Return a DataFrame with a row for each timed request.
 
         It has `run` (its row in `to_frame`), `thread`, `seconds`, `endpoint`, any other quantity of each request, and
-        the run's keys. A histogram is not expanded: `count` says how many requests a row stands for.
+        the run's keys. A histogram is not expanded: `count` says how many requests a row stands for. By the column
+        `run_info`, `load` and `compare` take any of its rows for these runs again.
         """
         import pandas as pd
 
-        frames = [pd.DataFrame(columns) for index, run in enumerate(self) if (columns := _request_columns(run, index))]
+        frames = [pd.DataFrame(columns) for index, run in enumerate(self) if (columns := request_columns(run, index))]
         if not frames:
             return pd.DataFrame(columns=["run", "thread", "seconds", "count", "endpoint"])
         frame = pd.concat(frames, ignore_index=True)
         owners = np.repeat(
             [index for index, run in enumerate(self) if per_request_quantity([run])], list(map(len, frames))
         )
-        keys = {}
+        keys: dict[str, Any] = {}
         for key in self.key_names:
             # A category takes a byte a row, where a text or an object takes eight.
             column = self._key_column(key)
             if column.dtype.kind == "O":
                 column = column.astype("category")
             keys[f"key:{key}" if key in frame else key] = column.array.take(owners)
+        keys[INFO] = pd.Categorical([info_of(run) for run in self]).take(owners)
         return pd.concat([frame, pd.DataFrame(keys, index=frame.index)], axis="columns")
 
     def _key_column(self, key: str) -> pd.Series:
@@ -265,29 +313,6 @@ class Cohort:
         known = [*self.key_names, "folder", "file"]
         if not isinstance(key, str) or key not in known:
             raise InputError(f"no run has the key {key!r}. {suggest(str(key), known)}")
-
-
-def _request_columns(run: Run, index: int) -> dict[str, Any]:
-    import pandas as pd
-
-    if not per_request_quantity([run]):
-        return {}
-    requests = run.requests
-    rows = len(requests.times) or answers(run)
-    seconds = requests.times if len(requests.times) else np.full(rows, np.nan)
-    columns: dict[str, Any] = {"run": index, "thread": pd.NA, "seconds": seconds, "count": 1, "endpoint": None}
-    if REQUEST.name in run.pooled:
-        columns["run"] = pd.NA
-    if requests.thread_sizes:
-        columns["thread"] = np.repeat(range(len(requests.thread_sizes)), requests.thread_sizes)
-    if requests.counts is not None:
-        columns["count"] = requests.counts.astype(int)
-    if requests.endpoints and len(requests.endpoints) == rows:
-        columns["endpoint"] = np.array(requests.endpoints.names, dtype=object)[requests.endpoints.indices]
-    for quantity in quantities_of([run]):
-        if quantity.per_request and quantity != REQUEST and run.size(quantity.name) == rows:
-            columns.setdefault(quantity.name, run.samples[quantity.name])
-    return columns
 
 
 def _wanted_texts(wanted: Any) -> list[str]:

@@ -34,6 +34,27 @@ def estimate(runs: Sequence[Run], metrics: Sequence[Metric], options: Options) -
     return {metric: _allowing_for_windows(found[metric], runs, metric) for metric in metrics if metric in found}
 
 
+def estimate_alone(runs: Sequence[Run], metrics: Sequence[Metric], options: Options) -> dict[Metric, Estimate]:
+    """Estimate one cohort as a comparison with the other variants of its rounds would."""
+    found: dict[Metric, Estimate] = {}
+    for quantity, wanted in by_quantity(metrics).items():
+        holders = having(runs, quantity.name)
+        if (
+            len(holders) > 1
+            and all(run.schedule.shares_the_machine for run in holders)
+            and have_ratios(holders, wanted)
+        ):
+            found |= {metric: Estimate.geometric_mean_of(own_values(holders, metric)) for metric in wanted}
+        else:
+            found |= estimate(runs, wanted, options)
+    return found
+
+
+def have_ratios(runs: Sequence[Run], metrics: Sequence[Metric]) -> bool:
+    """A zero leaves a round without one."""
+    return all(not metric.quantity.counts_failures and own_values(runs, metric).min() > 0 for metric in metrics)
+
+
 def _allowing_for_windows(found: Estimate, runs: Sequence[Run], metric: Metric) -> Estimate:
     """Windows of one log are not independent: a server that is slow now is likely slow in half an hour."""
     holders = having(runs, metric.quantity.name)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from rrbstats.errors import InputError, suggest
-from rrbstats.runs.quantities import Phrase, Quantity, known_quantities
+from rrbstats.runs.quantities import REQUEST, Phrase, Quantity, known_quantities
 
 _NAME = re.compile(r"(?P<quantity>.*?)(_mean|_p(?P<percentile>\d+(\.\d+)?))?", re.DOTALL)
 
@@ -66,7 +66,7 @@ def metric_named(name: str, own: Sequence[Quantity] = ()) -> Metric:
     known = known_quantities(own)
     if str(name) in known:
         return Metric(known[name])
-    match = _NAME.fullmatch(str(name))
+    match = _NAME.fullmatch(in_full(str(name), REQUEST))
     if match and match["quantity"] in known:
         quantity = known[match["quantity"]]
         if match["percentile"] is None:
@@ -75,6 +75,12 @@ def metric_named(name: str, own: Sequence[Quantity] = ()) -> Metric:
             return Metric(quantity, float(match["percentile"]))
     names = [metric.name for metric in usual_metrics(known, own=own)]
     raise InputError(f"metric: {name!r} is unknown. {suggest(str(name), names)}")
+
+
+def in_full(name: str, of_requests: Quantity) -> str:
+    """Spell out "median", "mean" and "p99.9", which are of requests unless they name another quantity."""
+    name = re.sub(r"(?<![^_])median$", "p50", name)
+    return f"{of_requests.name}_{name}" if re.fullmatch(r"mean|p\d+(\.\d+)?", name) else name
 
 
 def usual_metrics(

@@ -49,6 +49,9 @@ def checked_percentiles(given: float | Iterable[float]) -> tuple[float, ...]:
     for percent in percents:
         if not isinstance(percent, numbers.Real) or not 0 <= percent <= 100:
             raise InputError(f"percentiles: {percent!r} is not a number from 0 to 100")
+    if any(0 < percent < 1 for percent in percents) and max(percents) <= 1:
+        meant = ", ".join(f"{100 * percent:.10g}" for percent in percents)
+        raise InputError(f"percentiles: they go from 0 to 100, so write [{meant}]. For one below 1, list another too")
     return percents
 
 

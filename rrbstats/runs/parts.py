@@ -94,6 +94,8 @@ class Load:
         The seconds to which its request times were rounded, where that is coarse enough to matter; otherwise 0.
     is_traffic
         Whether its requests are those of visitors, who decide how many there are.
+    is_filtered
+        Whether a caller chose which requests it holds, so that their number says nothing.
     left_out
         The lines of its file that looked like results and gave no request, by reason.
     """
@@ -103,6 +105,7 @@ class Load:
     totals: Totals | None = None
     resolution: float = 0
     is_traffic: bool = False
+    is_filtered: bool = False
     left_out: tuple[LeftOut, ...] = ()
 
     def __post_init__(self) -> None:

@@ -152,7 +152,7 @@ class Run:
     @property
     def has_planned_count(self) -> bool:
         """Whether a load test chose its number of requests. Visitors did not, and a histogram may hold made-up ones."""
-        return not self.is_traffic and self.requests.counts is None
+        return not (self.is_traffic or self.load.is_filtered) and self.requests.counts is None
 
     @property
     def threads(self) -> list[Floats]:
