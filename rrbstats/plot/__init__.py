@@ -10,12 +10,14 @@ from rrbstats.plot.distributions import full_run_overlay, percentile_bars, reque
 from rrbstats.plot.grids import grid, tradeoff
 from rrbstats.plot.history import trend
 from rrbstats.plot.per_run import by_setting, runs, startup, throughput
+from rrbstats.plot.runs_and_change import estimation
 from rrbstats.plot.timelines import memory, run_order, warmup
 
 __all__ = [
     "by_setting",
     "change",
     "change_by_percentile",
+    "estimation",
     "forest",
     "full_run_overlay",
     "grid",

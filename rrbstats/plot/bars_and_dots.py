@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from rrbstats.plot.canvas import is_narrow
-from rrbstats.plot.captions import characters_across, legend, plain
+from rrbstats.plot.canvas import from_zero, is_narrow, log_axis
+from rrbstats.plot.captions import characters_across, plain
+from rrbstats.plot.captions import legend as add_legend
 from rrbstats.plot.style import OURS, ink, points
 from rrbstats.runs.units import significant
 from rrbstats.stats import Floats
+
+# An interval ends at this many times the tallest bar. Those of two runs would press the bars flat.
+LONGEST_LINE = 1.4
 
 
 class Bars(NamedTuple):
@@ -21,6 +25,7 @@ class Bars(NamedTuple):
     colour: str
     values: Sequence[float]
     intervals: Sequence[tuple[float, float]] = ()
+    changes: Sequence[tuple[str, str]] = ()  # The text above each bar, and its colour.
 
 
 class Dots(NamedTuple):
@@ -33,25 +38,42 @@ class Dots(NamedTuple):
     interval: tuple[float, float] = (nan, nan)
 
 
-def grouped_bars(ax: Axes, groups: Sequence[str], series: Sequence[Bars], size: float) -> None:
+def grouped_bars(
+    ax: Axes, groups: Sequence[str], series: Sequence[Bars], size: float, *, log: bool = False, legend: bool = True
+) -> None:
     width = 0.8 / len(series)
+    every = np.array([bars.values for bars in series]) / size
+    floor = np.nanmin(every) / 2 if log else 0
+    has_room = len(groups) * len(series) <= characters_across(ax, "small") // 6
     handles = []
-    for index, (_, colour, values, intervals) in enumerate(series):
-        xs = np.arange(len(groups)) - 0.4 + width * (index + 0.5)
-        heights = np.array(values) / size
+    for index, (_, colour, _, intervals, changes) in enumerate(series):
+        xs, heights = np.arange(len(groups)) - 0.4 + width * (index + 0.5), every[index]
         handles.append(ax.bar(xs, heights, width * 0.92, color=colour))
         lows, highs = np.array(intervals or [(nan, nan)] * len(groups)).T / size
-        ax.vlines(xs, lows, highs, color=ink(), linewidth=1.2)
-        if len(groups) * len(series) <= characters_across(ax, "small") // 6:
-            _label_bars(ax, xs, heights, tops=np.fmax(heights, highs))
+        ends = np.minimum(highs, LONGEST_LINE * np.nanmax(every))
+        ax.vlines(xs, np.maximum(lows, floor), ends, color=ink(), linewidth=1.2)
+        if (is_cut := ends < highs).any():
+            ax.plot(xs[is_cut], ends[is_cut], linestyle="", marker="^", markersize=4, color=ink(), gid="cut")
+        tops = np.fmax(heights, ends)
+        if has_room:
+            _label_bars(ax, xs, heights, tops)
+        for x, top, (text, tone) in zip(xs, tops, changes, strict=False):
+            look: dict[str, Any] = {"ha": "center", "va": "bottom", "fontsize": "small", "weight": "bold"}
+            rise, turn = (14, 0) if has_room else (4, 90)
+            ax.annotate(
+                text, (x, top), (0, rise), textcoords="offset points", color=tone, rotation=turn, gid="change", **look
+            )
     ax.set_xticks(
         range(len(groups)), [plain(group, max(10, characters_across(ax, "medium") // len(groups))) for group in groups]
     )
-    ax.margins(y=0.08)
-    ax.set_ylim(bottom=0)
+    ax.margins(y=0.25 if any(bars.changes for bars in series) else 0.08)
+    if log:
+        log_axis(ax.yaxis, np.append(every, floor))
+    else:
+        from_zero(ax)
     ax.grid(False, axis="x")
-    if len(series) > 1 or series[0].label:
-        legend(ax, handles, [bars.label for bars in series])
+    if legend and (len(series) > 1 or series[0].label):
+        add_legend(ax, handles, [bars.label for bars in series])
 
 
 def _label_bars(ax: Axes, xs: Floats, heights: Floats, tops: Floats) -> None:
@@ -61,7 +83,10 @@ def _label_bars(ax: Axes, xs: Floats, heights: Floats, tops: Floats) -> None:
         # Round published numbers must not gain digits.
         is_round = round(height, 1) == height
         text = f"{height:g}" if is_round else significant(height, 4 if height >= 100 else 3)
-        ax.annotate(text, (x, top), (0, 2), textcoords="offset points", ha="center", va="bottom", fontsize="small")
+        look: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "va": "bottom", "fontsize": "small"}
+        if top >= LONGEST_LINE * height:  # At the end of so long a line, the number would seem to be the line's.
+            top, look["bbox"] = height, {"facecolor": ax.get_facecolor(), "linewidth": 0, "pad": 1}
+        ax.annotate(text, (x, top), (0, 2), **look)
 
 
 def dot_rows(ax: Axes, series: Sequence[Dots], size: float) -> list[Floats]:

@@ -36,7 +36,7 @@ def cut_empty_stretches(ax: Axes, rows: Sequence[Floats]) -> bool:
     for start, end in cuts:
         ax.axvspan(start, end, facecolor="none", edgecolor=ink(0.3), hatch="////", linewidth=0)
 
-    even = MaxNLocator(5 if is_narrow(ax) else 12, steps=[1, 2, 5, 10]).tick_values(0, lengths.sum())
+    even = MaxNLocator(4 if is_narrow(ax) else 7, steps=[1, 2, 5, 10]).tick_values(0, lengths.sum())
     ax.set_xticks([tick for low, high in kept for tick in _ticks_within(low, high, step=even[1] - even[0])])
     ax.set_xlim(edges[0], edges[-1])
     return True

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, cast
+from weakref import WeakKeyDictionary
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from numpy.typing import ArrayLike
 
 from rrbstats.analysis.cohort_estimates import cohort_estimates, cohorts_of
 from rrbstats.analysis.inputs import as_cohort, as_cohorts, deciding_metric
 from rrbstats.analysis.outcome import Outcome
-from rrbstats.errors import InputError
+from rrbstats.errors import InputError, listing
 from rrbstats.plot.captions import literal
 from rrbstats.plot.style import OURS, Colors, chosen_colours, colours
 from rrbstats.runs import Run, having
 from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.metrics import Metric, metric_named
+from rrbstats.runs.options import Options
 from rrbstats.runs.quantities import TIME, Quantity
 from rrbstats.runs.run import own_quantities
 from rrbstats.runs.units import scale_for, scales_of
@@ -30,6 +34,8 @@ NARROW_WIDTH = 3.6
 Results: TypeAlias = Outcome | Mapping[str, Outcome] | Sequence[Outcome]
 OneCohort: TypeAlias = Cohort | Sequence[Run] | Iterable[float]
 Cohorts: TypeAlias = Mapping[Any, OneCohort] | OneCohort | Results
+
+_SCALES_IN_USE: WeakKeyDictionary[Axis, tuple[str, float]] = WeakKeyDictionary()
 
 
 class Plotted(NamedTuple):
@@ -122,13 +128,58 @@ def is_narrow(ax: Axes) -> bool:
     return ax.get_gid() == OURS and ax.figure.bbox.width / ax.figure.dpi < 5
 
 
-def unit_axis(axis: Axis, noun: str, unit: str, typical: float) -> float:
-    """Label an axis in the unit that suits `typical`, and return what to divide values by."""
-    # A second plot on the same Axes must keep the unit of the first.
-    labelled_as = (scale for scale in scales_of(unit) if axis.get_label_text().endswith(literal(f"({scale[0]})")))
-    name, size = next(labelled_as, scale_for(typical, unit))
+def unit_axis(axis: Axis, noun: str, unit: str, typical: float, wanted: str | None = None) -> float:
+    """Label an axis in the unit `wanted`, or else one that suits `typical`, and return what to divide values by."""
+    scale = chosen_scale(typical, unit, wanted)
+    # A second plot on the same Axes, or on a panel that shares the axis, must keep the unit of the first.
+    shared = axis.axes.get_shared_x_axes() if axis is axis.axes.xaxis else axis.axes.get_shared_y_axes()
+    for panel in shared.get_siblings(axis.axes):
+        earlier = _SCALES_IN_USE.get(panel.xaxis if axis is axis.axes.xaxis else panel.yaxis)
+        if panel.has_data() and earlier in scales_of(unit):
+            if wanted is not None and earlier != scale:
+                raise InputError(f"unit: this axis is in {earlier[0]} already. Give its first plot unit={wanted!r} too")
+            scale = earlier
+    name, size = _SCALES_IN_USE[axis] = scale
     axis.set_label_text(literal(capitalised(f"{noun} ({name})" if name else noun)))
     return size
+
+
+def chosen_scale(typical: float, unit: str, wanted: str | None) -> tuple[str, float]:
+    if wanted is None:
+        return scale_for(typical, unit)
+    for name, size in scales_of(unit):
+        if wanted in (name, name.replace("µ", "u")):
+            return name, size
+    possible = listing(name for name, _ in scales_of(unit) if name) or "none"
+    raise InputError(f"unit: {wanted!r} does not suit these values. Their units are: {possible}")
+
+
+def confidence_of(cohorts: Cohorts, confidence: float | None = None) -> float:
+    """Return the confidence asked for, or else that of the result."""
+    if confidence is not None:
+        return Options(confidence=confidence).confidence
+    results = results_in(cohorts)
+    return (results[0].options if results else Options()).confidence
+
+
+def log_axis(axis: Axis, values: ArrayLike) -> None:
+    low, high = np.nanmin(values), np.nanmax(values)
+    if low <= 0:
+        raise InputError("log: a logarithmic axis cannot show values of zero or less")
+    name = "x" if axis is axis.axes.xaxis else "y"
+    axis.axes.set(**{f"{name}scale": "log"})
+    if high > 3 * low:
+        plain_log_ticks(axis, np.log10(high / low))
+    else:  # So short a stretch may hold no round multiple of a power of ten.
+        plain_log_ticks(axis, 0)
+        axis.set_major_locator(MaxNLocator(5))
+
+
+def from_zero(ax: Axes) -> None:
+    """Start the y axis at zero, and reach the top of all panels that share it."""
+    ax.update_datalim([(0, 0)], updatex=False)
+    ax.autoscale(axis="y")
+    ax.set_ylim(bottom=0)
 
 
 def capitalised(text: str) -> str:
@@ -141,8 +192,8 @@ def capitalised(text: str) -> str:
 def plain_log_ticks(axis: Axis, decades: float) -> None:
     """Write 200, not 2 x 10^2."""
     multiples: Sequence[int]
-    if axis is axis.axes.xaxis and is_narrow(axis.axes):
-        decades *= 2  # Half the room.
+    if axis is axis.axes.xaxis:
+        decades *= 2 if is_narrow(axis.axes) else 1.2  # Numbers side by side need more room.
     if decades > 3:
         multiples = (1,)
     elif decades > 0.9:

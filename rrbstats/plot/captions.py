@@ -5,8 +5,9 @@ import re
 import textwrap
 import warnings
 from collections.abc import Sequence
-from functools import partial
-from typing import Any, Literal
+from functools import wraps
+from types import MethodType
+from typing import Any, Literal, TypeAlias
 
 import matplotlib
 from matplotlib.artist import Artist
@@ -21,17 +22,23 @@ from rrbstats.report.document import one_line
 
 # The mean width of a character, as a share of the font's size.
 CHARACTER_WIDTH = 0.56
-# Captions are wrapped once, so they fit this many inches in case the figure is made smaller afterwards.
-WIDEST_CAPTION = 6
+# Text is wrapped once, so it fits a figure of this many inches in case the figure is made smaller afterwards.
+WIDEST_CAPTION = 5
 LEFT_EDGE = 0.02
 # More lines of legend than this would leave a small figure no room for its data.
 MOST_LONG_LABELS = 3
 _TITLE_X: dict[Literal["left", "center", "right"], float] = {"left": 0, "center": 0.5, "right": 1}
 
+# True for the plot's own caption, a text in its place, or None or False for none.
+Caption: TypeAlias = str | bool | None
+
 
 def characters_across(ax: Axes, size: str | float) -> int:
     """Return about how many characters of a font size fit across the Axes."""
-    return _characters(max(1.5, ax.bbox.width / ax.figure.dpi), size)
+    inches = ax.bbox.width / ax.figure.dpi
+    if ax.get_gid() == OURS:
+        inches = min(inches, 0.8 * WIDEST_CAPTION)
+    return _characters(max(1.5, inches), size)
 
 
 def characters_in_caption(ax: Axes, size: str | float) -> int:
@@ -71,18 +78,21 @@ def as_title(text: str, ax: Axes) -> str:
     return plain(text, characters_in_caption(ax, bold_size))
 
 
-def describe(ax: Axes, title: str, note: str = "") -> None:
+def describe(ax: Axes, title: str, note: str = "", caption: Caption = True) -> None:
     """Set the title, and under it what the marks mean."""
     for earlier in _notes(ax):
         earlier.remove()
+    if caption is not True:
+        note = str(caption or "")
     lines = plain(note, characters_in_caption(ax, "small"), most_lines=8)
     left, across = (LEFT_EDGE, "subfigure fraction") if _has_the_whole_width(ax) else (0, "axes fraction")
     look: dict[str, Any] = {"color": ink(0.7), "fontsize": "small", "va": "bottom", "gid": "note"}
-    ax.annotate(lines, (left, 1), (0, 6), (across, "axes fraction"), "offset points", **look)
+    if lines:
+        ax.annotate(lines, (left, 1), (0, 6), (across, "axes fraction"), "offset points", **look)
     _grow(ax, 0.14 * lines.count("\n"))
 
     # Axes have three titles and one gap under them, so matplotlib's own method would print over ours or the note.
-    ax.set_title = partial(_replace_title, ax)  # type: ignore[method-assign]
+    ax.set_title = MethodType(_replace_title, ax)  # type: ignore[method-assign]
     ax.set_title(as_title(title, ax))
 
 
@@ -143,6 +153,7 @@ def _notes(ax: Axes) -> list[Text]:
     return [text for text in ax.texts if text.get_gid() == "note"]
 
 
+@wraps(Axes.set_title)  # Shift-Tab shows matplotlib's own help.
 def _replace_title(
     ax: Axes, label: str, fontdict: Any = None, loc: Any = None, pad: float | None = None, **text: Any
 ) -> Text:
@@ -161,6 +172,7 @@ def _replace_title(
         title.set(x=_TITLE_X[side], horizontalalignment=side)
         if side == "left" and _has_the_whole_width(ax):
             title.set(x=LEFT_EDGE, transform=blended_transform_factory(ax.figure.transSubfigure, title.get_transform()))
+    title.set_wrap("\n" not in str(label))  # A long title of the user's follows the figure's width.
     title.update(fontdict or {})
     title.set(**text)
     make_room(ax)

@@ -13,8 +13,15 @@ from rrbstats.analysis.rows import percentile_rows
 from rrbstats.errors import InputError, listing
 from rrbstats.plot.bars_and_dots import label_rows, rows_height
 from rrbstats.plot.broken_axis import CUT_NOTE, cut_empty_stretches
-from rrbstats.plot.canvas import Results, axes, colours_by_label, is_narrow, results_in
-from rrbstats.plot.captions import describe, legend, literal, plain
+from rrbstats.plot.canvas import (
+    Results,
+    axes,
+    colours_by_label,
+    is_narrow,
+    results_in,
+)
+from rrbstats.plot.captions import Caption, describe, literal, plain
+from rrbstats.plot.captions import legend as add_legend
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import Colors, ink, verdict_colour
 from rrbstats.report.breakdowns import short_name, shortlist
@@ -28,7 +35,14 @@ VERDICT_MARKERS = {Verdict.IMPROVED: "^", Verdict.REGRESSED: "v", Verdict.EQUIVA
 MOST_ENDPOINTS, MOST_PARTS = 25, 8
 
 
-def change(results: Results, metric: str | None = None, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
+def change(
+    results: Results,
+    metric: str | None = None,
+    *,
+    colors: Colors = None,
+    caption: Caption = True,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw each candidate's change from the baseline, with its interval and verdict.
 
     This shows a change of 1%, which bars from zero hide. A line is that candidate's own interval over runs. The
@@ -42,8 +56,10 @@ def change(results: Results, metric: str | None = None, *, colors: Colors = None
     metric
         A row of the results, such as "memory" or "request_p99". By default, the one that decides.
     colors
-        A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
+        A list with a colour for each cohort, or colours by label. By default, those of the verdicts.
         The baseline counts as the first cohort.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -61,15 +77,17 @@ def change(results: Results, metric: str | None = None, *, colors: Colors = None
     outcomes = results_in(results)
     if not outcomes:
         raise InputError("this plot takes comparisons: what compare or compare_all returns")
-    rows = [_row_named(outcome, metric) for outcome in outcomes]
+    rows = [row_named(outcome, metric) for outcome in outcomes]
     kinds = {(row.metric, outcome.options.confidence) for row, outcome in zip(rows, outcomes, strict=True)}
     if len(kinds) > 1:
         raise InputError("results: they differ in their deciding metric or their confidence, so share no axis")
     first, measured = outcomes[0], rows[0].metric
     one_baseline = all(outcome.baseline.label == first.baseline.label for outcome in outcomes)
-    labels = [outcome.candidate.label if one_baseline else _title(outcome) for outcome in outcomes]
+    labels = [outcome.candidate.label if one_baseline else title_of(outcome) for outcome in outcomes]
     colour_of = colours_by_label(cohorts_of(outcomes), colors)
     colours = [colour_of[outcome.candidate.label] for outcome in outcomes]
+    if colors is None:
+        colours = [verdict_colour(row.verdict) for row in rows]
 
     ax = axes(ax, rows_height(labels, each=0.5))
     margin = 100 * min(outcome.options.margin for outcome in outcomes)
@@ -87,13 +105,15 @@ def change(results: Results, metric: str | None = None, *, colors: Colors = None
         notes.append(CUT_NOTE)
     _extend_unbounded(ax, rows, colours)
     _label_changes(ax, rows)
-    _percent_axis(ax.xaxis, "Change")
+    percent_axis(ax.xaxis, "Change")
     against = f" against {first.baseline.label}" if one_baseline else ""
-    describe(ax, f"Change in {measured.noun}{against}", " ".join(notes))
+    describe(ax, f"Change in {measured.noun}{against}", " ".join(notes), caption)
     return ax
 
 
-def change_by_percentile(result: Outcome, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
+def change_by_percentile(
+    result: Outcome, *, colors: Colors = None, caption: Caption = True, ax: Axes | None = None
+) -> Axes:
     """Draw the change in request time from the fastest requests to the slowest, with its band.
 
     The line is the candidate's change from the baseline at each percentile; below zero is less time. The band is
@@ -107,6 +127,8 @@ def change_by_percentile(result: Outcome, *, colors: Colors = None, ax: Axes | N
     colors
         A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
         The line has the candidate's, which is the second.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -122,7 +144,7 @@ def change_by_percentile(result: Outcome, *, colors: Colors = None, ax: Axes | N
     >>> rrbstats.plot.change_by_percentile(result).get_title()
     'yjit against plain'
     """
-    quantity = per_request_quantity(_single(result).sides.runs) or REQUEST
+    quantity = per_request_quantity(single(result).sides.runs) or REQUEST
     rows = percentile_rows(result, PERCENTS, quantity.name)
     if not rows:
         raise InputError("nothing to plot: a side has no request times")
@@ -136,15 +158,17 @@ def change_by_percentile(result: Outcome, *, colors: Colors = None, ax: Axes | N
     ax.set_xlim(0, 100)
     ax.set_xticks([1, 10, 25, 50, 75, 90, 99])
     ax.set_xlabel(literal(f"Percentile of {quantity.noun}"))
-    _percent_axis(ax.yaxis, f"Change in {quantity.noun}")
+    percent_axis(ax.yaxis, f"Change in {quantity.noun}")
     band = f"The band is each percentile's own {percent(result.options.confidence)} interval over runs."
     if not np.isfinite(lows).any():
         band = "No interval."
-    describe(ax, _title(result), f"Below zero is less time. {band}")
+    describe(ax, title_of(result), f"Below zero is less time. {band}", caption)
     return ax
 
 
-def forest(result: Outcome | BreakdownOutcome, *, ax: Axes | None = None) -> Axes:
+def forest(
+    result: Outcome | BreakdownOutcome, *, legend: bool = True, caption: Caption = True, ax: Axes | None = None
+) -> Axes:
     """Draw each row's change and interval: metrics, the benchmarks of a suite, endpoints, queries or methods.
 
     A mark is the candidate's change from the baseline, and its line the interval over runs. Shape and colour give
@@ -156,6 +180,10 @@ def forest(result: Outcome | BreakdownOutcome, *, ax: Axes | None = None) -> Axe
         What `compare` returns, one item of what `compare_all` returns, or their `endpoints()`, `queries()` or
         `methods()`. Of many, those that changed and the worst of the others are drawn. A query or method may be
         new, so its mark is the difference a request, and not a percentage.
+    legend
+        Whether to draw the legend.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -172,19 +200,21 @@ def forest(result: Outcome | BreakdownOutcome, *, ax: Axes | None = None) -> Axe
     'yjit against plain'
     """
     if isinstance(result, BreakdownOutcome) and result.kind != "endpoint":
-        return _forest_of_differences(result, ax)
+        return _forest_of_differences(result, legend, caption, ax)
     if isinstance(result, BreakdownOutcome):
         rows = [row for row in shortlist(result.rows, MOST_ENDPOINTS) if np.isfinite(row.change)]
         if not rows:
             raise InputError("nothing to plot: no endpoint has a change to show")
         note = f"{len(rows)} of {len(result.rows):,} endpoints are shown." if len(rows) < len(result.rows) else ""
-        return _forest(result.overall, rows, f"Change in {result.metric.noun}", note, ax)
-    rows = [row for row in _single(result).rows if np.isfinite(row.change)] or [result.deciding]
+        return _forest(result.overall, rows, f"Change in {result.metric.noun}", note, legend, caption, ax)
+    rows = [row for row in single(result).rows if np.isfinite(row.change)] or [result.deciding]
     label = f"Change in {result.deciding.metric.noun}" if result.is_suite else "Change"
-    return _forest(result, rows, label, "The large mark decides.", ax)
+    return _forest(result, rows, label, "The large mark decides.", legend, caption, ax)
 
 
-def _forest(result: Outcome, rows: list[Row], label: str, note: str, ax: Axes | None) -> Axes:
+def _forest(
+    result: Outcome, rows: list[Row], label: str, note: str, legend: bool, caption: Caption, ax: Axes | None
+) -> Axes:
     names = [row.name for row in rows]
     ax = axes(ax, 0.5 + rows_height(names, each=0.3))
     colours = [verdict_colour(row.verdict) for row in rows]
@@ -192,13 +222,13 @@ def _forest(result: Outcome, rows: list[Row], label: str, note: str, ax: Axes | 
     label_rows(ax, names)
     _ratio_scale_if_wide(ax, [1 + row.change for row in rows if row.change > -1])
     _extend_unbounded(ax, rows, colours)
-    _percent_axis(ax.xaxis, label)
+    percent_axis(ax.xaxis, label)
     lines = f"Lines are {percent(result.options.confidence)} intervals over runs"
-    describe(ax, _title(result), f"{lines}; the grey band is the margin. {note}".rstrip())
-    return _with_legend(ax, rows)
+    describe(ax, title_of(result), f"{lines}; the grey band is the margin. {note}".rstrip(), caption)
+    return _with_legend(ax, rows) if legend else ax
 
 
-def _forest_of_differences(found: BreakdownOutcome, ax: Axes | None) -> Axes:
+def _forest_of_differences(found: BreakdownOutcome, legend: bool, caption: Caption, ax: Axes | None) -> Axes:
     rows = sorted(found.rows, key=lambda row: (row.verdict not in CHANGED, -abs(row.difference)))[:MOST_PARTS]
     if not rows:
         raise InputError(f"nothing to plot: the runs have no {found.kind}")
@@ -215,30 +245,33 @@ def _forest_of_differences(found: BreakdownOutcome, ax: Axes | None) -> Axes:
     label = f"Change in {found.noun}{f' ({unit})' if unit else ''}"
     ax.set_xlabel(plain(label, 24 if is_narrow(ax) else 60))
     lines = f"Lines are {percent(found.overall.options.confidence)} intervals over runs"
-    describe(ax, _title(found.overall), f"{lines}. The largest {len(rows)} of {len(found.rows):,} are shown.")
-    return _with_legend(ax, rows)
+    describe(
+        ax, title_of(found.overall), f"{lines}. The largest {len(rows)} of {len(found.rows):,} are shown.", caption
+    )
+    return _with_legend(ax, rows) if legend else ax
 
 
 def _with_legend(ax: Axes, rows: list[Row]) -> Axes:
     shown = [verdict for verdict in Verdict if any(row.verdict == verdict for row in rows)]
     keys = [Line2D([], [], color=verdict_colour(verdict), marker=VERDICT_MARKERS[verdict]) for verdict in shown]
-    legend(ax, keys, shown)
+    add_legend(ax, keys, shown)
     return ax
 
 
-def _row_named(result: Outcome, metric: str | None) -> Row:
+def row_named(result: Outcome, metric: str | None) -> Row:
     if metric is None:
         return result.deciding
     for row in result.rows:
         if row.name == metric:
             return row
-    raise InputError(f"metric: {_title(result)} has no {metric!r}. It has: {listing(row.name for row in result.rows)}")
+    raise InputError(
+        f"metric: {title_of(result)} has no {metric!r}. It has: {listing(row.name for row in result.rows)}"
+    )
 
 
 def _draw_changes(ax: Axes, rows: list[Row], colours: list[str], margin: float, large: Row | None = None) -> None:
     ax.use_sticky_edges = False
-    if is_narrow(ax):
-        ax.locator_params(axis="x", nbins=4)
+    ax.locator_params(axis="x", nbins=3 if is_narrow(ax) else 5)
     ax.axvspan(-margin, margin, color=ink(0.1), linewidth=0)
     ax.axvline(0, color=ink(), linewidth=1)
     for place, (row, colour) in enumerate(zip(rows, colours, strict=True)):
@@ -279,17 +312,17 @@ def _ratio_scale_if_wide(ax: Axes, ratios: list[float]) -> None:
         ax.set_xlim(100 * (low / 1.5 - 1), 100 * (high * 1.5 - 1))
 
 
-def _single(result: Outcome) -> Outcome:
+def single(result: Outcome) -> Outcome:
     if not isinstance(result, Outcome):
         raise InputError("this plot takes one comparison: what compare returns, or compare_all(...)[label]")
     return result
 
 
-def _title(result: Outcome) -> str:
+def title_of(result: Outcome) -> str:
     return f"{result.candidate.label} against {result.baseline.label}"
 
 
-def _percent_axis(axis: Axis, label: str) -> None:
+def percent_axis(axis: Axis, label: str) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, _: _signed_percent(value)))
     axis.set_label_text(literal(label))
 

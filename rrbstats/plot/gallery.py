@@ -93,7 +93,7 @@ def slugs(labels: Sequence[str]) -> list[str]:
 
 
 def cohort_drawings(
-    cohorts: Cohorts, confidence: float = 0.95, percentiles: Sequence[float] | None = None
+    cohorts: Cohorts, confidence: float | None = None, percentiles: Sequence[float] | None = None
 ) -> dict[str, Drawing]:
     """Return the plots that each quantity of the runs asks for."""
     runs = [run for cohort in labelled(cohorts).values() for run in cohort]
@@ -128,7 +128,7 @@ def _file_name(quantity: Quantity) -> str:
 
 
 def _possible(
-    quantity: Quantity, cohorts: Cohorts, confidence: float, percentiles: Sequence[float] | None
+    quantity: Quantity, cohorts: Cohorts, confidence: float | None, percentiles: Sequence[float] | None
 ) -> dict[str, Drawing]:
     """Return every plot that a quantity may list in its `plots`."""
     return {

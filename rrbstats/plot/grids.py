@@ -9,22 +9,39 @@ from rrbstats.analysis.cohort_estimates import cohort_estimates
 from rrbstats.analysis.inputs import deciding_metric
 from rrbstats.analysis.settings import configurations, grid_keys
 from rrbstats.errors import InputError, listing
-from rrbstats.plot.canvas import Cohorts, axes, capitalised, labelled, metric_of, results_in, unit_axis
-from rrbstats.plot.captions import describe, grid_names, plain
+from rrbstats.plot.canvas import (
+    Cohorts,
+    axes,
+    capitalised,
+    chosen_scale,
+    confidence_of,
+    labelled,
+    metric_of,
+    results_in,
+    unit_axis,
+)
+from rrbstats.plot.captions import Caption, describe, grid_names, plain
 from rrbstats.plot.heat_map_and_front import Cell, Marker, heat_map, points_and_front
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import ink
 from rrbstats.runs.cohort import Cohort, text_of, values_of
 from rrbstats.runs.quantities import MEMORY, PSS
-from rrbstats.runs.units import scale_for, significant
+from rrbstats.runs.units import percent, significant
 
 
 def grid(
-    cohorts: Cohorts, x: str | None = None, y: str | None = None, metric: str | None = None, *, ax: Axes | None = None
+    cohorts: Cohorts,
+    x: str | None = None,
+    y: str | None = None,
+    metric: str | None = None,
+    *,
+    unit: str | None = None,
+    caption: Caption = True,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw a metric over two settings, as a heat map.
 
-    A cell has the estimate of one combination, and under it its 95% interval over runs. Darker is better.
+    A cell has the estimate of one combination, and under it its interval over runs. Darker is better.
 
     Parameters
     ----------
@@ -34,6 +51,10 @@ def grid(
         The settings across and upwards. By default, the two that tell the cohorts apart.
     metric
         Such as "throughput" or "pss". By default, the one that decides.
+    unit
+        The unit to show, such as "ms" or "MiB". By default one that suits, or that of a shared axis.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -53,15 +74,16 @@ def grid(
     estimates = {
         label: each[chosen] for label, each in cohort_estimates(by_label, [chosen], results_in(cohorts)).items()
     }
-    unit, size = scale_for(min(each.value for each in estimates.values()), chosen.quantity.unit)
+    unit, size = chosen_scale(min(each.value for each in estimates.values()), chosen.quantity.unit, unit)
+    confidence = confidence_of(cohorts)
     cells = {}
     for label, cohort in by_label.items():
         [place, *others] = {(text_of(run, x), text_of(run, y)) for run in cohort}
         if others or place in cells:
             raise InputError(f"{x} and {y} do not give {label} a cell of its own. Fix the other settings with where()")
         found = estimates[label]
-        low, high = (significant(end / size, 3) for end in found.interval(0.95))
-        span = f"\n{low} to {high}" if np.isfinite(found.interval(0.95)).all() else ""
+        low, high = (significant(end / size, 3) for end in found.interval(confidence))
+        span = f"\n{low} to {high}" if np.isfinite(found.interval(confidence)).all() else ""
         cells[place] = Cell(found.value, f"{significant(found.value / size)}{span}")
 
     runs = [run for cohort in by_label.values() for run in cohort]
@@ -69,14 +91,27 @@ def grid(
     heat_map(ax, cells, values_of(runs, x), values_of(runs, y), chosen.quantity.higher_is_better)
     ax.set(xlabel=plain(x, 60), ylabel=plain(y, 30))
     title = capitalised(f"{chosen.noun} ({unit})" if unit else chosen.noun)
-    describe(ax, title, f"{direction(chosen)} Darker is better. Under each value is its 95% interval.")
+    describe(
+        ax,
+        title,
+        f"{direction(chosen)} Darker is better. Under each value is its {percent(confidence)} interval.",
+        caption,
+    )
     return ax
 
 
-def tradeoff(cohorts: Cohorts, x: str | None = None, y: str | None = None, *, ax: Axes | None = None) -> Axes:
+def tradeoff(
+    cohorts: Cohorts,
+    x: str | None = None,
+    y: str | None = None,
+    *,
+    legend: bool = True,
+    caption: Caption = True,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw one metric against another, with the front of the cohorts that no other beats in both.
 
-    A dot is a cohort's two estimates, and its lines their 95% intervals over runs. The front goes by the
+    A dot is a cohort's two estimates, and its lines their intervals over runs. The front goes by the
     estimates, so a cohort just off it may be as good. The budget of a result is a dashed line.
 
     Parameters
@@ -87,6 +122,10 @@ def tradeoff(cohorts: Cohorts, x: str | None = None, y: str | None = None, *, ax
         The metric across. By default that of the result's budget, or else the memory.
     y
         The metric upwards. By default, the one that decides.
+    legend
+        Whether to draw the legend.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -116,19 +155,24 @@ def tradeoff(cohorts: Cohorts, x: str | None = None, y: str | None = None, *, ax
         for budget in (each for each in budgets if each.metric == metric):
             draw_line(budget.limit / sizes[metric], color=ink(0.6), linewidth=1, linestyle="--", gid="budget")
     names, keys = grid_names(list(estimates))  # Long labels would cover the plot.
-    points = []
+    points, confidence = [], confidence_of(cohorts)
     for name, found in zip(names, estimates.values(), strict=True):
         (x_low, x_value, x_high), (y_low, y_value, y_high) = (
-            np.insert(found[metric].interval(0.95), 1, found[metric].value) / sizes[metric]
+            np.insert(found[metric].interval(confidence), 1, found[metric].value) / sizes[metric]
             for metric in (across, upwards)
         )
         points.append(Marker(name, x_value, y_value, (x_low, x_high), (y_low, y_high)))
     directions = across.quantity.higher_is_better, upwards.quantity.higher_is_better
-    points_and_front(ax, points, directions)
+    points_and_front(ax, points, directions, legend=legend)
     corner = f"{'Up' if directions[1] else 'Down'} and {'right' if directions[0] else 'left'} is better."
     key_note = f"Labels are {keys}." if keys else ""
-    notes = [corner, "Lines are 95% intervals.", key_note, "Dashes mark the budget." if budgets else ""]
-    describe(ax, capitalised(f"{upwards.noun} against {across.noun}"), " ".join(filter(None, notes)))
+    notes = [
+        corner,
+        f"Lines are {percent(confidence)} intervals.",
+        key_note,
+        "Dashes mark the budget." if budgets else "",
+    ]
+    describe(ax, capitalised(f"{upwards.noun} against {across.noun}"), " ".join(filter(None, notes)), caption)
     return ax
 
 

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, to_rgb
 from matplotlib.lines import Line2D
 
-from rrbstats.plot.captions import characters_across, legend, plain
+from rrbstats.plot.captions import characters_across, plain
+from rrbstats.plot.captions import legend as add_legend
 from rrbstats.plot.labels import label_points
 from rrbstats.plot.style import FAINT, ink, palette
 
@@ -63,7 +64,9 @@ def _best_front(points: Sequence[Marker], higher_is_better: tuple[bool, bool]) -
     return sorted(front, key=lambda point: point.x)
 
 
-def points_and_front(ax: Axes, points: Sequence[Marker], higher_is_better: tuple[bool, bool]) -> None:
+def points_and_front(
+    ax: Axes, points: Sequence[Marker], higher_is_better: tuple[bool, bool], *, legend: bool = True
+) -> None:
     """The front is a staircase, since nothing lies between two configurations."""
     strong, front = palette()[0], _best_front(points, higher_is_better)
     for point in points:
@@ -77,4 +80,5 @@ def points_and_front(ax: Axes, points: Sequence[Marker], higher_is_better: tuple
     ax.margins(0.1)
     label_points(ax, [(point.label, point.x, point.y) for point in points], ink())
     keys = [Line2D([], [], color=strong, marker="o"), Line2D([], [], color=FAINT, marker="o", linestyle="")]
-    legend(ax, keys, ["the best front", "beaten in both"])
+    if legend:
+        add_legend(ax, keys, ["the best front", "beaten in both"])

@@ -9,8 +9,9 @@ from matplotlib.ticker import MaxNLocator
 
 from rrbstats.errors import InputError, suggest
 from rrbstats.history.changes import Changes, magnitude, short_label
-from rrbstats.plot.canvas import axes, plain_log_ticks, unit_axis
-from rrbstats.plot.captions import characters_across, describe, legend, plain
+from rrbstats.plot.canvas import axes, log_axis, unit_axis
+from rrbstats.plot.captions import Caption, characters_across, describe, plain
+from rrbstats.plot.captions import legend as add_legend
 from rrbstats.plot.labels import label_points
 from rrbstats.plot.style import colours, ink, verdict_colour
 from rrbstats.runs.units import percent
@@ -18,7 +19,16 @@ from rrbstats.runs.units import percent
 MOST_LABELS = 8
 
 
-def trend(history: Changes, series: str | None = None, *, ax: Axes | None = None) -> Axes:
+def trend(
+    history: Changes,
+    series: str | None = None,
+    *,
+    unit: str | None = None,
+    log: bool | None = None,
+    legend: bool = True,
+    caption: Caption = True,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw one benchmark of a history: its points, their levels, and its steps.
 
     A dot is a point, and the line the level that was fitted. An upright line is a step, with its size, and the
@@ -30,6 +40,14 @@ def trend(history: Changes, series: str | None = None, *, ax: Axes | None = None
         What `rrbstats.trend` returns.
     series
         The benchmark's name. By default, the one with the largest step.
+    unit
+        The unit to show, such as "ms" or "MiB". By default one that suits, or that of a shared axis.
+    log
+        Whether the axis of the values is logarithmic. By default it is where they span a wide range.
+    legend
+        Whether to draw the legend.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -54,7 +72,7 @@ def trend(history: Changes, series: str | None = None, *, ax: Axes | None = None
 
     ax = axes(ax)
     noun = "value" if first.benchmark.metric is None else first.benchmark.metric.noun
-    size = unit_axis(ax.yaxis, noun, first.benchmark.unit, float(np.nanmedian(first.values)))
+    size = unit_axis(ax.yaxis, noun, first.benchmark.unit, float(np.nanmedian(first.values)), unit)
     keys = []
     for (key, each), colour in zip(shown.items(), colours([None] * len(shown)), strict=True):
         places = np.flatnonzero(np.isfinite(each.values))
@@ -67,9 +85,10 @@ def trend(history: Changes, series: str | None = None, *, ax: Axes | None = None
         ax.axvspan(step.earliest - 1, step.latest, color=colour, alpha=0.12, linewidth=0)
         ax.vlines(step.index - 0.5, step.before / size, step.after / size, color=colour, linewidth=1.6)
     values = np.concatenate([each.values for each in shown.values()])
-    if np.nanmax(values) > 4 * np.nanmin(values) > 0:  # One large step would press the others flat.
-        ax.set_yscale("log")
-        plain_log_ticks(ax.yaxis, np.log10(np.nanmax(values) / np.nanmin(values)))
+    if log is None:
+        log = np.nanmax(values) > 4 * np.nanmin(values) > 0  # One large step would press the others flat.
+    if log:
+        log_axis(ax.yaxis, values)
     ax.margins(y=0.1)
     largest = [step for step in sorted(steps, key=magnitude)[-MOST_LABELS:] if step.before]
     sizes = [
@@ -89,9 +108,10 @@ def trend(history: Changes, series: str | None = None, *, ax: Axes | None = None
         ax,
         f"History of {noun if first.benchmark.metric and name == first.benchmark.metric.name else name}",
         better + marks,
+        caption,
     )
-    if len(shown) > 1:
-        legend(ax, keys, [each.machine or "unknown machine" for each in shown.values()])
+    if legend and len(shown) > 1:
+        add_legend(ax, keys, [each.machine or "unknown machine" for each in shown.values()])
     return ax
 
 

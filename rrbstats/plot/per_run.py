@@ -16,19 +16,22 @@ from rrbstats.plot.canvas import (
     Plotted,
     axes,
     capitalised,
+    confidence_of,
     estimates_of,
+    from_zero,
+    log_axis,
     metric_of,
     plain_log_ticks,
     results_in,
     series_of,
     unit_axis,
 )
-from rrbstats.plot.captions import describe, legend, plain
+from rrbstats.plot.captions import Caption, describe, plain
+from rrbstats.plot.captions import legend as add_legend
 from rrbstats.plot.style import Colors, ink
 from rrbstats.runs.cohort import Cohort
 from rrbstats.runs.estimates import boots_are_units
 from rrbstats.runs.metrics import Metric
-from rrbstats.runs.options import Options
 from rrbstats.runs.quantities import STARTUP, THROUGHPUT
 from rrbstats.runs.units import percent
 from rrbstats.stats import Floats
@@ -38,8 +41,11 @@ def runs(
     cohorts: Cohorts,
     metric: str | None = None,
     *,
-    confidence: float = 0.95,
+    confidence: float | None = None,
     colors: Colors = None,
+    unit: str | None = None,
+    log: bool = False,
+    caption: Caption = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw any metric: a dot for each run, and each cohort's estimate with its interval.
@@ -56,9 +62,15 @@ def runs(
     metric
         Such as "throughput", "memory" or "request_p99". By default, the one that decides.
     confidence
-        The coverage of the intervals.
+        The coverage of the intervals. By default the result's, or else 0.95.
     colors
         A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
+    unit
+        The unit to show, such as "ms" or "MiB". By default one that suits, or that of a shared axis.
+    log
+        Whether the axis of the values is logarithmic.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -74,7 +86,7 @@ def runs(
     'p50 request time of every run'
     """
     chosen = metric_of(cohorts, metric)
-    Options(confidence=confidence)  # It refuses a confidence that makes no sense.
+    confidence = confidence_of(cohorts, confidence)
     series = series_of(cohorts, chosen.quantity, colors)
     rows, dot = [], "run"
     for (label, held, colour), estimates in zip(series, estimates_of(cohorts, series, [chosen]), strict=True):
@@ -86,7 +98,7 @@ def runs(
         rows.append(Dots(label, colour, values, found.value, found.interval(confidence)))
 
     ax = axes(ax, rows_height([row.label for row in rows]))
-    size = unit_axis(ax.xaxis, chosen.noun, chosen.quantity.unit, min(row.centre for row in rows))
+    size = unit_axis(ax.xaxis, chosen.noun, chosen.quantity.unit, min(row.centre for row in rows), unit)
     places = dot_rows(ax, rows, size)
     notes = [
         direction(chosen),
@@ -97,13 +109,24 @@ def runs(
         notes.append(
             "Thin lines join runs of one round: if they lean one way, intervals can overlap and the change be clear."
         )
-    if cut_empty_stretches(ax, [np.append(row.values, row.interval) / size for row in rows]):
+    if log:
+        log_axis(ax.xaxis, np.concatenate([row.values for row in rows]))
+    elif cut_empty_stretches(ax, [np.append(row.values, row.interval) / size for row in rows]):
         notes.append(CUT_NOTE)
-    describe(ax, capitalised(f"{chosen.noun} of every run"), " ".join(notes))
+    describe(ax, capitalised(f"{chosen.noun} of every run"), " ".join(notes), caption)
     return ax
 
 
-def throughput(cohorts: Cohorts, *, confidence: float = 0.95, colors: Colors = None, ax: Axes | None = None) -> Axes:
+def throughput(
+    cohorts: Cohorts,
+    *,
+    confidence: float | None = None,
+    colors: Colors = None,
+    unit: str | None = None,
+    log: bool = False,
+    caption: Caption = True,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw every run's throughput, and each cohort's mean with its interval.
 
     A cohort has a row, with a coloured dot for each run. The diamond is the mean, and the line its
@@ -115,9 +138,15 @@ def throughput(cohorts: Cohorts, *, confidence: float = 0.95, colors: Colors = N
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
         A cohort may be plain numbers, one a run, in seconds, requests a second or bytes.
     confidence
-        The coverage of the intervals.
+        The coverage of the intervals. By default the result's, or else 0.95.
     colors
         A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
+    unit
+        The unit to show, such as "ms" or "MiB". By default one that suits, or that of a shared axis.
+    log
+        Whether the axis of the values is logarithmic.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -132,10 +161,21 @@ def throughput(cohorts: Cohorts, *, confidence: float = 0.95, colors: Colors = N
     >>> rrbstats.plot.throughput(cohorts).get_title()
     'Throughput of every run'
     """
-    return runs(cohorts, THROUGHPUT.name, confidence=confidence, colors=colors, ax=ax)
+    return runs(
+        cohorts, THROUGHPUT.name, confidence=confidence, colors=colors, unit=unit, log=log, caption=caption, ax=ax
+    )
 
 
-def startup(cohorts: Cohorts, *, confidence: float = 0.95, colors: Colors = None, ax: Axes | None = None) -> Axes:
+def startup(
+    cohorts: Cohorts,
+    *,
+    confidence: float | None = None,
+    colors: Colors = None,
+    unit: str | None = None,
+    log: bool = False,
+    caption: Caption = True,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw every run's startup time, and each cohort's mean with its interval.
 
     A cohort has a row, with a coloured dot for each run. The diamond is the mean, and the line its
@@ -147,9 +187,15 @@ def startup(cohorts: Cohorts, *, confidence: float = 0.95, colors: Colors = None
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
         A cohort may be plain numbers, one a run, in seconds, requests a second or bytes.
     confidence
-        The coverage of the intervals.
+        The coverage of the intervals. By default the result's, or else 0.95.
     colors
         A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
+    unit
+        The unit to show, such as "ms" or "MiB". By default one that suits, or that of a shared axis.
+    log
+        Whether the axis of the values is logarithmic.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -164,13 +210,22 @@ def startup(cohorts: Cohorts, *, confidence: float = 0.95, colors: Colors = None
     >>> rrbstats.plot.startup(cohorts).get_title()
     'Startup time of every run'
     """
-    return runs(cohorts, STARTUP.name, confidence=confidence, colors=colors, ax=ax)
+    return runs(cohorts, STARTUP.name, confidence=confidence, colors=colors, unit=unit, log=log, caption=caption, ax=ax)
 
 
 def by_setting(
-    cohorts: Cohorts, key: str, metric: str, *, log: bool = False, colors: Colors = None, ax: Axes | None = None
+    cohorts: Cohorts,
+    key: str,
+    metric: str,
+    *,
+    log: bool = False,
+    colors: Colors = None,
+    unit: str | None = None,
+    legend: bool = True,
+    caption: Caption = True,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Draw a metric against a numeric setting, one line a cohort, with 95% intervals.
+    """Draw a metric against a numeric setting, one line a cohort, with intervals.
 
     A point is the estimate from the runs with one value of the setting; the band joins their intervals over runs.
 
@@ -187,6 +242,12 @@ def by_setting(
         zero.
     colors
         A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
+    unit
+        The unit to show, such as "ms" or "MiB". By default one that suits, or that of a shared axis.
+    legend
+        Whether to draw the legend.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -205,10 +266,11 @@ def by_setting(
         raise InputError(f"key: {key!r} is not the name of one setting")
     chosen = metric_of(cohorts, metric)
     series = series_of(cohorts, chosen.quantity, colors)
-    curves = [_curve(Cohort(tuple(each.runs)).split(key), key, chosen) for each in series]
+    confidence = confidence_of(cohorts)
+    curves = [_curve(Cohort(tuple(each.runs)).split(key), key, chosen, confidence) for each in series]
     all_xs, all_values, _, _ = np.concatenate(curves, axis=1)
     ax = axes(ax)
-    size = unit_axis(ax.yaxis, chosen.noun, chosen.quantity.unit, float(np.median(all_values)))
+    size = unit_axis(ax.yaxis, chosen.noun, chosen.quantity.unit, float(np.median(all_values)), unit)
     lines = []
     for (_, _, colour), (xs, values, lows, highs) in zip(series, curves, strict=True):
         lines += ax.plot(xs, values / size, color=colour, marker="o", markersize=4)
@@ -218,11 +280,12 @@ def by_setting(
         for axis, numbers in ((ax.xaxis, all_xs), (ax.yaxis, all_values)):
             plain_log_ticks(axis, np.log10(numbers.max() / numbers.min()))
     else:
-        ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
+        from_zero(ax)
     ax.set_xlabel(plain(capitalised(key), 60))
     title = capitalised(f"{chosen.noun} by {key}")
-    describe(ax, title, f"{direction(chosen)} Bands are 95% intervals over runs.")
-    legend(ax, lines, [each.label for each in series])
+    describe(ax, title, f"{direction(chosen)} Bands are {percent(confidence)} intervals over runs.", caption)
+    if legend:
+        add_legend(ax, lines, [each.label for each in series])
     return ax
 
 
@@ -244,13 +307,13 @@ def _join_rounds(ax: Axes, series: Sequence[Plotted], places: Sequence[Floats]) 
     return joined
 
 
-def _curve(steps: Mapping[str, Cohort], key: str, metric: Metric) -> np.ndarray:
+def _curve(steps: Mapping[str, Cohort], key: str, metric: Metric, confidence: float) -> np.ndarray:
     """Return rows of x, estimate, and the low and high ends of its interval."""
     points = []
     for text, estimates in cohort_estimates(steps, [metric]).items():
         found = estimates[metric]
         try:
-            points.append((float(text), found.value, *found.interval(0.95)))
+            points.append((float(text), found.value, *found.interval(confidence)))
         except ValueError as error:
             raise InputError(f"{key}: {text!r} is not a number") from error
     return np.array(sorted(points)).T

@@ -11,8 +11,9 @@ from matplotlib.typing import ColorType
 from rrbstats.analysis.outcome import Verdict
 from rrbstats.errors import InputError, listing
 
-# Petroff's ten colours, chosen to stay apart under colour blindness (arXiv:2107.02270).
-PALETTE = ("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6", "#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd")
+# Petroff's colours, chosen to stay apart under colour blindness (arXiv:2107.02270). Pink and navy stand in for his
+# two reds, because red and green are kept for verdicts.
+PALETTE = ("#3f90da", "#ffa90e", "#832db6", "#94a4a2", "#e586c0", "#a96b59", "#27408b", "#b9ac70", "#717581", "#92dadd")
 
 # A grey that shows on light and dark backgrounds alike.
 FAINT = "#7d828c"
@@ -30,7 +31,7 @@ def ink(opacity: float = 1.0) -> str:
 
 def verdict_colour(verdict: Verdict) -> str:
     """These carry a meaning, so they do not follow the colour cycle."""
-    meanings = {Verdict.IMPROVED: "#3f90da", Verdict.REGRESSED: "#d6391a", Verdict.INCONCLUSIVE: FAINT}
+    meanings = {Verdict.IMPROVED: "#00876c", Verdict.REGRESSED: "#d6391a", Verdict.INCONCLUSIVE: FAINT}
     return meanings.get(verdict, ink())
 
 

@@ -5,8 +5,17 @@ from matplotlib.axes import Axes
 
 from rrbstats.analysis.inputs import deciding_metric
 from rrbstats.errors import InputError
-from rrbstats.plot.canvas import Cohorts, axes, labelled, plain_log_ticks, series_of, unit_axis
-from rrbstats.plot.captions import describe, legend
+from rrbstats.plot.canvas import (
+    Cohorts,
+    axes,
+    from_zero,
+    labelled,
+    log_axis,
+    series_of,
+    unit_axis,
+)
+from rrbstats.plot.captions import Caption, describe
+from rrbstats.plot.captions import legend as add_legend
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import Colors, ink
 from rrbstats.runs import Run, clock
@@ -16,7 +25,17 @@ from rrbstats.stats import Floats
 WARMUP_BINS = 40
 
 
-def run_order(cohorts: Cohorts, metric: str | None = None, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
+def run_order(
+    cohorts: Cohorts,
+    metric: str | None = None,
+    *,
+    colors: Colors = None,
+    unit: str | None = None,
+    log: bool = False,
+    legend: bool = True,
+    caption: Caption = True,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw each run at the time that it was made, to show blocks, drift and outliers.
 
     A dot is a run, and a line joins a cohort's runs. Healthy lines are interleaved and level; where cohorts ran
@@ -30,6 +49,14 @@ def run_order(cohorts: Cohorts, metric: str | None = None, *, colors: Colors = N
         Such as "throughput", "memory" or "request_p99". By default, the one that would decide a comparison.
     colors
         A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
+    unit
+        The unit to show, such as "ms" or "MiB". By default one that suits, or that of a shared axis.
+    log
+        Whether the axis of the values is logarithmic.
+    legend
+        Whether to draw the legend.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -55,18 +82,30 @@ def run_order(cohorts: Cohorts, metric: str | None = None, *, colors: Colors = N
     xs = dict(zip(every, positions, strict=True))
 
     ax = axes(ax)
-    size = unit_axis(ax.yaxis, chosen.noun, chosen.quantity.unit, min(run.value(chosen) for run in every))
+    size = unit_axis(ax.yaxis, chosen.noun, chosen.quantity.unit, min(run.value(chosen) for run in every), unit)
     lines = []
     for _, runs, colour in series:
         x, y = np.array(sorted((xs[run], run.value(chosen) / size) for run in runs)).T
         lines += ax.plot(x, y, color=colour, marker="o", markersize=5, linewidth=0.6)
+    if log:
+        log_axis(ax.yaxis, [run.value(chosen) for run in every])
     ax.set_xlabel("Minutes since the first run" if timed else "Run, in the order made")
-    describe(ax, "Runs in time order", f"{direction(chosen)} Healthy runs are interleaved and level.")
-    legend(ax, lines, [each.label for each in series])
+    describe(ax, "Runs in time order", f"{direction(chosen)} Healthy runs are interleaved and level.", caption)
+    if legend:
+        add_legend(ax, lines, [each.label for each in series])
     return ax
 
 
-def warmup(cohorts: Cohorts, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
+def warmup(
+    cohorts: Cohorts,
+    *,
+    colors: Colors = None,
+    unit: str | None = None,
+    log: bool | None = None,
+    legend: bool = True,
+    caption: Caption = True,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw mean request time through the warmup and the timed requests, over all runs.
 
     A point is the mean of the requests at about that place in their load threads. Warmup is shaded, and 0 is the
@@ -79,6 +118,14 @@ def warmup(cohorts: Cohorts, *, colors: Colors = None, ax: Axes | None = None) -
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
     colors
         A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
+    unit
+        The unit to show, such as "ms" or "MiB". By default one that suits, or that of a shared axis.
+    log
+        Whether the axis of the values is logarithmic. By default it is where they span a wide range.
+    legend
+        Whether to draw the legend.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -101,26 +148,37 @@ def warmup(cohorts: Cohorts, *, colors: Colors = None, ax: Axes | None = None) -
     means = np.concatenate([ys for _, ys in curves])
 
     ax = axes(ax)
-    size = unit_axis(ax.yaxis, f"mean {REQUEST.noun}", REQUEST.unit, float(np.median(means)))
+    size = unit_axis(ax.yaxis, f"mean {REQUEST.noun}", REQUEST.unit, float(np.median(means)), unit)
     lines = []
     for each, (xs, ys) in zip(series, curves, strict=True):
         lines += ax.plot(xs, ys / size, color=each.colour, marker="o", markersize=2.5)
-    if 0 < 5 * means.min() < means.max():
-        ax.set_yscale("log")
-        plain_log_ticks(ax.yaxis, np.log10(means.max() / means.min()))
+    if log is None:
+        log = 0 < 5 * means.min() < means.max()
+    if log:
+        log_axis(ax.yaxis, means)
     else:
-        ax.set_ylim(bottom=0)
+        from_zero(ax)
     first = min(xs[0] for xs, _ in curves)
     if first < 0:
         ax.axvspan(first - 0.5, -0.5, color=ink(0.08), linewidth=0)
     ax.set_xlabel("Request number in its load thread")
     note = "Warmup is shaded; 0 is the first timed request. A fall at the very end is load threads finishing."
-    describe(ax, "Request time through a run", note)
-    legend(ax, lines, [each.label for each in series])
+    describe(ax, "Request time through a run", note, caption)
+    if legend:
+        add_legend(ax, lines, [each.label for each in series])
     return ax
 
 
-def memory(cohorts: Cohorts, *, colors: Colors = None, ax: Axes | None = None) -> Axes:
+def memory(
+    cohorts: Cohorts,
+    *,
+    colors: Colors = None,
+    unit: str | None = None,
+    log: bool | None = None,
+    legend: bool = True,
+    caption: Caption = True,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw each run's memory over time.
 
     A line is one run's resident memory, for the whole process tree; lower is better. It needs runs with a
@@ -133,6 +191,14 @@ def memory(cohorts: Cohorts, *, colors: Colors = None, ax: Axes | None = None) -
         Cohorts by label (as `split` returns), one cohort, a list of runs, or the result of a comparison.
     colors
         A list with a colour for each cohort, or colours by label. By default, the style's colour cycle.
+    unit
+        The unit to show, such as "ms" or "MiB". By default one that suits, or that of a shared axis.
+    log
+        Whether the axis of the values is logarithmic. By default it is where they span a wide range.
+    legend
+        Whether to draw the legend.
+    caption
+        A text in place of the note under the title, or None for no note.
     ax
         The Axes to draw on; by default, those of a new figure.
 
@@ -152,22 +218,24 @@ def memory(cohorts: Cohorts, *, colors: Colors = None, ax: Axes | None = None) -
     if not series:
         raise InputError("nothing to plot: the runs have no memory samples over time")
     ax = axes(ax)
-    size = unit_axis(ax.yaxis, "resident memory", MEMORY.unit, series[0].runs[0].samples[MEMORY.name][0])
+    size = unit_axis(ax.yaxis, "resident memory", MEMORY.unit, series[0].runs[0].samples[MEMORY.name][0], unit)
     handles = []
     for _, runs, colour in series:
         traces = [run.memory_trace for run in runs if run.memory_trace is not None]
         lines = [ax.plot(trace[:, 0], trace[:, 1] / size, color=colour, linewidth=1, alpha=0.8)[0] for trace in traces]
         handles.append(lines[0])
     peaks = [np.max(line.get_ydata()) for line in handles]
-    if 0 < 2 * min(peaks) < max(peaks):  # One cohort would press the others onto the floor.
-        ax.set_yscale("log")
+    if log is None:
+        log = 0 < 2 * min(peaks) < max(peaks)  # One cohort would press the others onto the floor.
+    if log:
+        log_axis(ax.yaxis, peaks)
         ax.set_ylim(0.75 * min(peaks), 1.1 * ax.dataLim.ymax)
-        plain_log_ticks(ax.yaxis, np.log10(max(peaks) / min(peaks)))
     else:
-        ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
+        from_zero(ax)
     ax.set_xlabel("Seconds since launch")
-    describe(ax, "Memory over time", "Lower is better. One line a run, for the whole process tree.")
-    legend(ax, handles, [each.label for each in series])
+    describe(ax, "Memory over time", "Lower is better. One line a run, for the whole process tree.", caption)
+    if legend:
+        add_legend(ax, handles, [each.label for each in series])
     return ax
 
 

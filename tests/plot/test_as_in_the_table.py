@@ -82,3 +82,16 @@ def test_settings(name):
     assert np.transpose([dots[label] for label in cohorts]) == pytest.approx(np.array([values(other), values(row)]))
     every_run = [run for runs in cohorts.values() for run in runs]
     assert list(plot.by_setting(every_run, "x", row.name).lines[0].get_ydata()) == pytest.approx(values(row))
+
+
+def test_the_cdf_passes_through_the_tables_percentiles(name):
+    result = result_of(name)
+    if name == "redmine-logs":  # The table interpolates within the log's whole milliseconds, and the curve steps.
+        tolerance = {"abs": 0.001}
+    else:
+        tolerance = {"rel": 1e-9 if result.sides.shared_the_machine else 0.005}
+    rows = [row for row in result.rows if row.metric.quantity.per_request and row.metric.percentile in (50, 90)][:2]
+    times, shares = plot.request_cdf(result, unit="s").lines[1].get_data()
+    assert len(rows) == 2
+    for row in rows:
+        assert np.interp(row.metric.percentile, shares, times) == pytest.approx(row.candidate, **tolerance)

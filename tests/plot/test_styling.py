@@ -134,6 +134,7 @@ def test_on_a_small_figure_nothing_is_clipped_or_covered(allocators, name, layou
         "trend": lambda: trend([1] * 9 + [2] * 9),
         "grid": lambda: load(studies.recorded("puma-grid")),
         "forest": lambda: compare_all(allocators, resamples=100)["jemalloc"],
+        "estimation": lambda: compare_all(allocators, resamples=100)["jemalloc"],
         "change_by_percentile": lambda: compare_all(allocators, resamples=100)["jemalloc"],
     }
     figure = Figure(figsize=(6, 3.5), layout=layout)
