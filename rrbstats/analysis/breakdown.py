@@ -16,6 +16,8 @@ from rrbstats.stats import Floats
 from rrbstats.stats.shares import part_contrasts
 
 CHANGED = (Verdict.REGRESSED, Verdict.IMPROVED)
+# Rises and falls that cancel to within this part of their sizes leave no total to take shares of.
+LEAST_NET_CHANGE = 0.01
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -86,5 +88,5 @@ def judged(
 def shares_of(differences: Mapping[str, float]) -> dict[str, float]:
     """If the app got 10 ms slower and 8 ms of that comes from one part, its share is 80%."""
     total = math.fsum(differences.values())
-    is_none = abs(total) <= 1e-9 * math.fsum(map(abs, differences.values()))
+    is_none = abs(total) <= LEAST_NET_CHANGE * math.fsum(map(abs, differences.values()))
     return {name: math.nan if is_none else each / total for name, each in differences.items()}

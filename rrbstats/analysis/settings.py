@@ -1,11 +1,12 @@
 """Which settings vary among runs, and which differ between two sides."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import permutations
 
 from rrbstats.analysis.outcome import Difference
 from rrbstats.analysis.pairing import Sides
 from rrbstats.runs import ANY_CAUSE, Run
-from rrbstats.runs.cohort import MISSING, Cohort, values_of
+from rrbstats.runs.cohort import MISSING, Cohort, text_of, values_of
 
 
 def varying_keys(runs: Sequence[Run]) -> list[str]:
@@ -37,7 +38,20 @@ def grid_keys(cohorts: Collection[Cohort]) -> list[str]:
     causes = causes_among(runs)
     keys = [key for key in causes if ANY_CAUSE not in causes[key] and len(values_of(runs, key)) > 1]
     keys = [key for key in keys if all(len(values_of(cohort, key)) == 1 for cohort in cohorts)]
-    return [key for key in keys if key in runs[0].settings] or keys
+    keys = [key for key in keys if key in runs[0].settings] or keys
+    # Keys that determine each other, as a Ruby's version and its description do, are one setting under two names.
+    distinct: list[str] = []
+    for key in keys:
+        if not any(_determines(key, other, runs) and _determines(other, key, runs) for other in distinct):
+            distinct.append(key)
+    if len(distinct) == 2:  # If one only subdivides the other, each of its values would have a single cell.
+        return [key for key, other in permutations(distinct) if not _determines(other, key, runs)]
+    return distinct
+
+
+def _determines(key: str, other: str, runs: Sequence[Run]) -> bool:
+    pairs = {(text_of(run, key), text_of(run, other)) for run in runs}
+    return len(pairs) == len(dict(pairs))
 
 
 def differences(sides: Sides) -> list[Difference]:

@@ -15,11 +15,9 @@ from rrbstats.runs.units import amount, percent
 
 LARGEST_SHARE = 2.5
 _PLURALS = {"endpoint": "endpoints", "query": "queries", "method": "methods"}
-_NOT_RECORDED = {
-    "pages": "the files do not say which page each request went to",
-    "queries": "queries need ruby_stats = true and Active Record",
-    "methods": "methods need profile = true",
-}
+_ODD_SHARES = (
+    "A share is a part of the total change. Where parts move opposite ways, it can exceed 100% or be negative."
+)
 
 
 def shortlist(rows: Sequence[Row], most: int = MOST_ROWS) -> list[Row]:
@@ -47,18 +45,21 @@ def table(found: BreakdownOutcome, rows: Sequence[Row]) -> Table:
     cells = [
         [short_name(found, row.name), *comparisons.value_cells(row), *comparisons.change_cells(row)] for row in rows
     ]
-    align = "<>>>>><"
+    align, note = "<>>>>><", ""
     # Shares of a total that is only noise would be large, and mean nothing.
     of_the_changed = sum(found.shares[row.name] for row in found.rows if row.verdict in CHANGED)
-    if 0 < of_the_changed <= LARGEST_SHARE:
+    shares = [round(found.shares[row.name], 2) + 0 for row in rows]
+    if 0 < of_the_changed <= LARGEST_SHARE and all(abs(share) <= LARGEST_SHARE for share in shares):
         header, align = [*header, "share"], align + ">"
-        for row, line in zip(rows, cells, strict=True):
-            line.append(percent(round(found.shares[row.name], 2) + 0))
+        for share, line in zip(shares, cells, strict=True):
+            line.append(percent(share))
+        if not all(0 <= share <= 1 for share in shares):
+            note = _ODD_SHARES
     if found.sources:
         header, align = [*header, "source"], align + "<"
         for row, line in zip(rows, cells, strict=True):
             line.append(found.sources[row.name])
-    return Table(header, cells, align)
+    return Table(header, cells, align, note)
 
 
 def document(found: BreakdownOutcome) -> Document:
@@ -75,7 +76,7 @@ def document(found: BreakdownOutcome) -> Document:
 
 
 def explanation(explained: Explained, *, full: bool = False) -> Document:
-    lacking = [reason for name, reason in _NOT_RECORDED.items() if name not in explained.tables]
+    lacking = _not_looked_at(explained)
     blocks: list[Block] = []
     for found in explained.tables.values():
         if rows := standing_out(found):
@@ -86,6 +87,30 @@ def explanation(explained: Explained, *, full: bool = False) -> Document:
     if lacking:
         blocks.append(Paragraph(f"Not looked at: {'; '.join(lacking)}."))
     return Document(answer_paragraph(explained), *(blocks if full else as_details(*blocks)))
+
+
+def _not_looked_at(explained: Explained) -> list[str]:
+    """Say which tables are missing. An experiment's keys are advised only for runs that they would help."""
+    runs = explained.overall.sides.runs
+    reasons = [] if explained.pages else ["the files do not say which page each request went to"]
+    lacking = [name for name in ("queries", "methods") if name not in explained.tables]
+    if lacking and not all(_are_recorded_requests(run) for run in runs):
+        return [*reasons, f"these runs hold no {' or '.join(lacking)}"]
+    if "queries" in lacking:
+        has_ruby_stats = all(run.gc_stats for run in runs)
+        reasons.append(
+            "no queries of Active Record were recorded"
+            if has_ruby_stats
+            else "queries need ruby_stats = true and Active Record"
+        )
+    if "methods" in lacking:
+        reasons.append("methods need profile = true")
+    return reasons
+
+
+def _are_recorded_requests(run: Run) -> bool:
+    """Only the recorder gives a run both a variant and a round."""
+    return {"variant", "round"} <= run.settings.keys() and bool(run.thread_sizes)
 
 
 def answer_paragraph(explained: Explained) -> Paragraph:
@@ -102,7 +127,8 @@ def what_to_fix(result: Outcome) -> Paragraph | None:
 
 def answer(explained: Explained) -> str:
     """Name the page, then its causes."""
-    sentences = [_page_sentence(row) for row in standing_out(explained.pages, explained.verdict)[:1]]
+    pages = explained.page_counts or explained.pages
+    sentences = [_page_sentence(row) for row in standing_out(pages, explained.verdict)[:1]]
     for found, row in explained.causes:
         subject = explained.overall.candidate.label
         if found is explained.of_the_page:
@@ -110,9 +136,11 @@ def answer(explained: Explained) -> str:
         sentences.append(_sentence(found, row, subject))
     if explained.causes:
         return " ".join(sentences)
-    if sentences and isinstance(explained.pages, EndpointOutcome):
-        sentences += filter(None, [other_changes(explained.pages, str(explained.page), "It")])
-    looked_at = [found.kind for found in explained.tables.values() if not standing_out(found)]
+    if sentences and isinstance(pages, EndpointOutcome):
+        sentences += filter(None, [other_changes(pages, str(explained.page), "It")])
+    tables = explained.tables.values()
+    with_a_change = {found.kind for found in tables if standing_out(found)}
+    looked_at = [found.kind for found in tables if found.kind not in with_a_change]
     if not looked_at:
         return " ".join(sentences) or "These runs cannot be broken down."
     *others, last = dict.fromkeys(kind.replace("endpoint", "page") for kind in looked_at)

@@ -95,11 +95,15 @@ class Paragraph(_Block):
 
 @dataclass(frozen=True)
 class Table(_Block):
-    """Cells already formatted. `align` has "<" or ">" for each column; by default only the first is left."""
+    """Cells already formatted. `align` has "<" or ">" for each column; by default only the first is left.
+
+    A `note` stands under it, and says how to read it.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     align: str = ""
+    note: str = ""
 
     @property
     def _sides(self) -> str:
@@ -109,12 +113,14 @@ class Table(_Block):
         lines = [[one_line(cell) for cell in row] for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         layout = "  ".join(f"{{:{side}{width}}}" for side, width in zip(self._sides, widths, strict=True))
-        return "\n".join(layout.format(*line).rstrip() for line in lines)
+        text = "\n".join(layout.format(*line).rstrip() for line in lines)
+        return f"{text}\n{_fill(self.note)}" if self.note else text
 
     def to_markdown(self) -> str:
         header, *rows = ([as_markdown(cell) for cell in row] for row in (self.header, *self.rows))
         rule = [":--" if side == "<" else "--:" for side in self._sides]
-        return "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *rows))
+        text = "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *rows))
+        return f"{text}\n\n{as_markdown(self.note)}" if self.note else text
 
     def to_html(self) -> str:
         def line(cells: Sequence[str], tag: str) -> str:
@@ -126,7 +132,8 @@ class Table(_Block):
             return f"<tr>{''.join(inner)}</tr>"
 
         body = "\n".join(line(row, "td") for row in self.rows)
-        return f"<table>\n<thead>{line(self.header, 'th')}</thead>\n<tbody>\n{body}\n</tbody>\n</table>"
+        note = Paragraph(self.note).to_html() if self.note else ""
+        return f"<table>\n<thead>{line(self.header, 'th')}</thead>\n<tbody>\n{body}\n</tbody>\n</table>{note}"
 
     def column(self, name: str) -> int:
         """Return the place of one of our own columns. A side's label may be any text, and those stand further left."""

@@ -33,7 +33,8 @@ def full_document(
 ) -> Document:
     parts = [(each, breakdowns.explanation(each, full=True).blocks) for each in explained]
     blocks = _headed([*parts, *((each, endpoints.full(each)) for each in by_endpoint)], results)
-    return Document(*(ranking.overview(ranked) if ranked else []), *comparisons.document(results).blocks, *blocks)
+    overview = ranking.overview(ranked, most_causes=0 if explained else None) if ranked else []
+    return Document(*overview, *comparisons.document(results).blocks, *blocks)
 
 
 def _headed(

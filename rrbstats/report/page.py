@@ -108,7 +108,8 @@ def _table(table: Table) -> str:
             cells.append(f'<td class="{" ".join(filter(None, classes))}" data-label="{label}">{as_html(cell)}</td>')
         lines.append(f"<tr>{''.join(cells)}</tr>")
     header = "".join(f'<th class="{side}">{as_html(name)}</th>' for name, side in zip(table.header, sides, strict=True))
-    return f"<table><thead><tr>{header}</tr></thead><tbody>{''.join(lines)}</tbody></table>"
+    note = f'<p class="note">{as_html(table.note)}</p>' if table.note else ""
+    return f"<table><thead><tr>{header}</tr></thead><tbody>{''.join(lines)}</tbody></table>{note}"
 
 
 def _fold(title: str, body: str) -> str:
@@ -116,8 +117,18 @@ def _fold(title: str, body: str) -> str:
 
 
 def _to_caveats(results: Sequence[Outcome]) -> str:
-    codes = listing(dict.fromkeys(caveat.code for result in results for caveat in result.caveats))
-    return f'<p>Read the <a href="#caveats">findings</a>: {codes}.</p>' if codes else ""
+    """Say in words what could change the answer, once for each kind of finding, and link to all that was found."""
+    if not (notes := comparisons.caveats(results).items):
+        return ""
+    seen: dict[str, str] = {}
+    for result in results:
+        for each in comparisons.findings_about(result, []):
+            kind, _, part = each.scope.partition(":")
+            where = [result.candidate.label] if len(results) > 1 else []
+            where += [part] if kind in ("endpoint", "benchmark") else []
+            seen.setdefault(each.code, f"{each.summary} ({', '.join(where)})" if where else each.summary)
+    lines = [f'<p class="note">Note: {as_html(summary)}.</p>' for summary in seen.values()]
+    return f'{"".join(lines)}<p>Read the <a href="#caveats">{count(len(notes), "finding")}</a>.</p>'
 
 
 def _runs_shown(results: Sequence[Outcome], selection: str) -> str:

@@ -1,12 +1,13 @@
 """Several cohorts as one ranked table, for a reader with no time for a table each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rrbstats.analysis.budgets import UNSEEN_SLOWDOWN, Fit, unseen_share
 from rrbstats.analysis.outcome import Outcome, Verdict
 from rrbstats.analysis.ranking import Place, Ranking
 from rrbstats.errors import listing
-from rrbstats.report import main_rows, wording
+from rrbstats.report import breakdowns, main_rows, wording
 from rrbstats.report.comparisons import change_cells, change_header, findings_about
 from rrbstats.report.comparisons import notes as notes_of
 from rrbstats.report.document import Block, Document, Notes, Paragraph, Table
@@ -25,7 +26,7 @@ def document(ranking: Ranking, most_rows: int | None = None, parts: Sequence[Blo
     if open_questions:
         legend = f"{legend} {wording.better_schedule(open_questions[0])}".strip()
     return Document(
-        *overview(ranking, places),
+        *overview(ranking, places, most_causes=0 if parts else wording.MOST_NAMED),
         side_effects(ranking),
         *parts,
         caveats(results, [budget.metric for budget in ranking.budgets]),
@@ -33,15 +34,17 @@ def document(ranking: Ranking, most_rows: int | None = None, parts: Sequence[Blo
     )
 
 
-def overview(ranking: Ranking, places: Sequence[Place] = ()) -> list[Block]:
-    """Return which is best, and the table of `places`, which by default are all."""
+def overview(ranking: Ranking, places: Sequence[Place] = (), *, most_causes: int | None = None) -> list[Block]:
+    """Return which is best, which regressed and why, and the table of `places`, which by default are all."""
+    regressions, causes = _regressions(ranking)
     sentences = []
     if ranking.winner and len(ranking.tied) < len(ranking.places):
         sentences.append(wording.sentence(ranking.winner, is_picked=True))
     if unranked := [place.cohort.label for place in ranking.places if not place.is_ranked]:
         sentences.append(f"Not ranked: {listing(unranked, 6)}.")
     return Document(
-        Paragraph(_headline(ranking), strong=True),
+        Paragraph(" ".join([_headline(ranking), *regressions]), strong=True),
+        *causes[:most_causes],
         Paragraph(" ".join(sentences)) if sentences else None,
         _table(ranking, places or ranking.places),
         _outside_the_budget(ranking),
@@ -63,6 +66,28 @@ def _headline(ranking: Ranking) -> str:
     rivals = listing(ranking.doubtful_rivals, 3)
     unless = f", unless the better {rivals} meets the budget too" if rivals else ""
     return f"{'Best' if len(tied) == 1 else 'Tied for best'} in {noun}: {listing(tied, 6)}{unless}."
+
+
+def _regressions(ranking: Ranking) -> tuple[list[str], list[Paragraph]]:
+    """Return the sentences that name the candidates that got worse, wholly or in a part, and then the causes."""
+    if ranking.budgets:  # The baseline may be out of the running.
+        return [], []
+    first, whole, in_part, causes = ranking.outcomes[0], [], [], []
+    worst_first = sorted(ranking.outcomes, key=lambda each: (each.verdict != Verdict.REGRESSED, -each.deciding.loss))
+    for result in worst_first:
+        row, label = result.deciding, result.candidate.label
+        if cause := breakdowns.what_to_fix(result):
+            text = cause.text if cause.text.startswith(f"{label} ") else f"In {label}: {cause.text}"
+            causes.append(replace(cause, text=text, strong=False))
+        if result.verdict == Verdict.REGRESSED:
+            name = label if row.metric == first.deciding.metric else f"{label} ({row.metric.noun})"
+            whole.append(replace(row, name=name))
+        elif cause:
+            in_part.append(label)
+    sentences = [f"Regressed against {first.baseline.label}: {wording.named(whole)}."] if whole else []
+    if in_part:
+        sentences.append(f"A page, query or method regressed in {listing(in_part, wording.MOST_NAMED)}.")
+    return sentences, causes
 
 
 def _table(ranking: Ranking, places: Sequence[Place]) -> Table:
