@@ -1,7 +1,7 @@
 """The few pages, queries and methods that account for a change."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,7 +10,7 @@ from rrbstats.analysis.causes import by_method, by_query
 from rrbstats.analysis.endpoints import by_endpoint
 from rrbstats.analysis.outcome import Outcome, Row, Verdict
 from rrbstats.errors import InputError
-from rrbstats.runs.quantities import DB_TIME, QUERIES
+from rrbstats.runs.quantities import ALLOCATIONS, DB_TIME, QUERIES
 
 MOST_STANDING_OUT = 3
 
@@ -22,6 +22,7 @@ class Explained:
     overall: Outcome
     verdict: Verdict
     pages: BreakdownOutcome | None
+    page_counts: BreakdownOutcome | None
     page: str | None
     of_the_page: BreakdownOutcome | None
     query_counts: BreakdownOutcome | None
@@ -33,6 +34,7 @@ class Explained:
         """The breakdowns that the runs allow, by their names in JSON."""
         named = {
             "pages": self.pages,
+            "page_counts": self.page_counts,
             "queries": self.query_counts,
             "query_times": self.query_times,
             "methods": self.methods,
@@ -70,21 +72,36 @@ def explain(overall: Outcome) -> Explained:
     # The answer tells one story. It is of what got worse, unless the whole got better and no page is the worse for it.
     parts = [pages] if overall.verdict == Verdict.IMPROVED else [pages, query_counts, query_times, methods]
     verdict = Verdict.REGRESSED if any(standing_out(each, Verdict.REGRESSED) for each in parts) else Verdict.IMPROVED
-    changed = standing_out(pages, verdict)
-    if not changed:
-        # Counts are exact, so they can name the page where its times are too noisy to.
-        changed = standing_out(_if_recorded(partial(by_endpoint, overall, QUERIES.name)), verdict)
+    page_counts = None
+    if not standing_out(pages, verdict):
+        # Counts hardly vary, so they can name the page where its times are too noisy to.
+        has_story = any(map(standing_out, (pages, query_counts, query_times, methods)))
+        page_counts, verdict = _counts_by_page(overall, (verdict,) if has_story else CHANGED) or (None, verdict)
+    changed = standing_out(page_counts or pages, verdict)
     page = changed[0].name if changed else None
+    if query_counts and page_counts and page_counts.metric.quantity == QUERIES:
+        page_counts = None  # The queries themselves say more than their number.
     return Explained(
         overall=overall,
         verdict=verdict,
         pages=pages,
+        page_counts=page_counts,
         page=page,
         of_the_page=_if_recorded(partial(by_query, overall, endpoint=page)) if page else None,
         query_counts=query_counts,
         query_times=query_times,
         methods=methods,
     )
+
+
+def _counts_by_page(overall: Outcome, verdicts: Sequence[Verdict]) -> tuple[BreakdownOutcome, Verdict] | None:
+    """Return the first count by which some page has one of `verdicts`, and that verdict."""
+    tables = [_if_recorded(partial(by_endpoint, overall, count.name)) for count in (QUERIES, ALLOCATIONS)]
+    for verdict in verdicts:
+        for found in tables:
+            if found and standing_out(found, verdict):
+                return found, verdict
+    return None
 
 
 def standing_out(found: BreakdownOutcome | None, only: Verdict | None = None) -> list[Row]:

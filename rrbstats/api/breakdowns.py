@@ -146,8 +146,10 @@ class Explanation(Explained, Printable):
         Whether its sentence is about what regressed, or about what improved.
     pages, query_counts, query_times, methods
         Each breakdown in full, or None where the runs do not allow it.
+    page_counts
+        The pages by their queries or allocations, if only those name a page; otherwise None.
     page, of_the_page
-        The first page that changed, in its time or else in its queries; and the counts of its queries.
+        The first page that changed, in its time or else in its counts; and the counts of its queries.
 
     Examples
     --------

@@ -202,3 +202,21 @@ def test_a_new_n_plus_one_fails_the_gate_however_cheap_it_is(before, after, metr
     ruling = rrbstats.gate(cohorts[before], cohorts[after], 0.3, metric=metric, endpoints=True)
     assert (ruling.status == "failed") == is_found
     assert str(ruling).startswith("Failed: /projects/p0/issues has a new N+1, with 25 more queries") == is_found
+
+
+@pytest.mark.parametrize(
+    ("count", "after", "words"),
+    [("allocations", 300, "allocates"), ("queries", 300, "queries"), ("allocations", 5, "fewer objects")],
+)
+def test_a_count_names_the_page_whose_time_shows_no_change(count, after, words):
+    def side(at_issues):
+        endpoints = EndpointColumn.of(["/news", "/issues"] * 10)
+        counts = np.tile([10.0, at_issues], 10)
+        times = np.random.default_rng(0).lognormal(-3, 0.3, (4, 20))
+        return [make_run({"request": each, count: counts}, requests=Requests(endpoints=endpoints)) for each in times]
+
+    explained = compare(side(10), side(after)).explain()
+    assert explained.sentence.startswith("/issues ") and words in explained.sentence
+    assert "No page" not in explained.sentence
+    assert explained.page_counts["/issues"].candidate == after
+    assert compare(side(10), side(10)).explain().sentence == "No page stands out."
