@@ -3,10 +3,12 @@ import shutil
 
 import nbformat
 import pytest
+from nbclient.exceptions import CellExecutionError
 
 from rrbstats import studies
-from tests.factories import SAMPLES, needs_samples
+from tests.factories import SAMPLES, needs_samples, write, write_runs
 from tests.notebook_runner import NOTEBOOKS, execute, texts
+from tests.readers.examples import AB
 from tests.studies.upstream import WITH_RAW_RUNS, lay_out
 
 pytestmark = pytest.mark.slow
@@ -54,10 +56,11 @@ def test_only_imports_show_nothing(name):
         assert cell.outputs or re.match(r"(import|from) ", cell.source), cell.source
 
 
-@pytest.mark.parametrize("name", studies.names())
-def test_links_lead_to_the_web_or_to_a_sibling_notebook(name):
+@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
+def test_links_lead_to_the_web_or_to_a_sibling_notebook(path):
+    """JupyterLab serves only the notebooks' folder, and a copy of it has nothing beside it."""
     siblings = {path.name for path in NOTEBOOKS.glob("*.ipynb")}
-    for cell in cells(name, "markdown"):
+    for cell in (cell for cell in stored(path).cells if cell.cell_type == "markdown"):
         for target in re.findall(r"\]\(([^)#]+)", cell.source):
             assert target.startswith(("http://", "https://")) or target in siblings, target
 
@@ -97,6 +100,29 @@ def test_a_notebook_takes_the_readers_own_folder(tmp_path, name, ours, theirs):
     notebook.cells[1].source = notebook.cells[1].source.replace(ours, repr(str(studies.recorded(theirs))))
     nbformat.write(notebook, tmp_path / "own.ipynb")
     assert "a picture" in texts(execute(tmp_path / "own.ipynb"))
+
+
+def with_other_runs(name, tmp_path, ours):
+    """Run a notebook on the runs in `tmp_path`/runs."""
+    notebook = stored(NOTEBOOKS / f"{name}.ipynb")
+    for cell in notebook.cells:
+        cell.source = cell.source.replace(f'rrbstats.studies.recorded("{ours}")', repr(str(tmp_path / "runs")))
+        cell.source = cell.source.replace("where(variant=", "where(folder=")
+    nbformat.write(notebook, tmp_path / "own.ipynb")
+    return execute(tmp_path / "own.ipynb")
+
+
+def test_start_here_takes_results_that_hold_no_requests(tmp_path):
+    for number in range(6):
+        printed = re.sub(r"Non-2xx.*\n", "", AB).replace("100.00", f"10{number}.00")
+        write(tmp_path / "runs" / ("plain", "yjit")[number % 2] / f"{number}.txt", printed)
+    assert texts(with_other_runs("start-here", tmp_path, "ruby-2-6-jit")).count("a picture") == 2
+
+
+def test_gc_settings_shows_its_commands_error(tmp_path):
+    write_runs(tmp_path / "runs")
+    with pytest.raises(CellExecutionError, match=r"(?s)ruby_stats.*CalledProcessError"):
+        with_other_runs("gc-settings", tmp_path, "slower-page")
 
 
 @needs_samples
