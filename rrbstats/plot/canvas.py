@@ -199,7 +199,7 @@ def plain_log_ticks(axis: Axis, decades: float) -> None:
     elif decades > 0.9:
         multiples = (1, 2, 5)
     else:
-        multiples = range(1, 10)
+        multiples = (1, 2, 3, 5, 7)
     axis.set_major_locator(LogLocator(subs=multiples))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axis.set_minor_formatter(NullFormatter())

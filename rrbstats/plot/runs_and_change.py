@@ -1,5 +1,7 @@
 """The estimation plot: both sides' runs, with the change beside them."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -86,7 +88,8 @@ def estimation(
     if high == np.inf:
         high = ax.set_ylim(ax.get_ylim())[1]
     ax.vlines(2, low, high, color=tone, linewidth=2)
-    right = ax.secondary_yaxis("right", functions=(lambda y: 100 * (y / zero - 1), lambda y: zero * (1 + y / 100)))
+    scale: Any = (lambda value: 100 * (value / zero - 1), lambda points: zero * (1 + points / 100))
+    right = ax.secondary_yaxis("right", functions=scale)
     percent_axis(right.yaxis, "Change")
 
     room = max(8, characters_across(ax, "small") // 4)
