@@ -126,8 +126,9 @@ def _to_caveats(results: Sequence[Outcome]) -> str:
             kind, _, part = each.scope.partition(":")
             where = [result.candidate.label] if len(results) > 1 else []
             where += [part] if kind in ("endpoint", "benchmark") else []
-            seen.setdefault(each.code, f"{each.summary} ({', '.join(where)})" if where else each.summary)
-    lines = [f'<p class="note">Note: {as_html(summary)}.</p>' for summary in seen.values()]
+            title = f"Note on {', '.join(where)}" if where else "Note"
+            seen.setdefault(each.code, f"{title}: {each.summary}.")
+    lines = [f'<p class="note">{as_html(note)}</p>' for note in seen.values()]
     return f'{"".join(lines)}<p>Read the <a href="#caveats">{count(len(notes), "finding")}</a>.</p>'
 
 
