@@ -9,7 +9,7 @@ mkdir -p "$LAB"
 # Without ruby-dev and gcc, MJIT turns itself off and Ruby still describes itself as +MJIT.
 apt-get update
 DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-  redmine redmine-sqlite puma libjemalloc2 libtcmalloc-minimal4 ruby-dev gcc ruby-stackprof python3
+  redmine redmine-sqlite puma thin unicorn passenger libjemalloc2 libtcmalloc-minimal4 ruby-dev gcc ruby-stackprof python3
 ruby --mjit -e 'abort "MJIT is off" unless RubyVM::MJIT.enabled?'
 
 if [ ! -f "$LAB/seed.sqlite3" ]; then
