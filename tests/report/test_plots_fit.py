@@ -1,0 +1,28 @@
+import pytest
+
+from rrbstats import studies
+from rrbstats.plot import saving
+from tests.factories import cli
+from tests.text_layout import faults
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("recording", "options"),
+    [("find-the-cause", ["--endpoints", "--explain"]), ("puma-grid", ["--within", "pss<600MiB"])],
+)
+def test_no_text_of_a_reports_plots_overlaps_or_is_clipped(tmp_path, monkeypatch, recording, options):
+    render, found, widths = saving.render, [], set()
+
+    def render_and_look(drawing, formats, *, narrow=False):
+        drawn = []
+        render(lambda ax: drawn.append(drawing(ax=ax)), [], narrow=narrow)
+        figure = drawn[0].get_figure(root=True)
+        widths.add(figure.get_figwidth())
+        found.extend(f"{drawing.func.__name__}, {narrow=}: {fault}" for fault in faults(figure))
+        return [b""]
+
+    monkeypatch.setattr(saving, "render", render_and_look)
+    assert cli("report", studies.recorded(recording), *options, "--out", tmp_path / "report.html").exit_code == 0
+    assert len(widths) == 2
+    assert not found, "\n".join(found)
