@@ -75,7 +75,8 @@ def grid_names(labels: Sequence[str]) -> tuple[list[str], str]:
 
 def as_title(text: str, ax: Axes) -> str:
     bold_size = 1.12 * points(matplotlib.rcParams["axes.titlesize"])
-    return plain(text, characters_in_caption(ax, bold_size))
+    capitals = sum(letter.isupper() for letter in text) / max(1, len(text))  # They are wider.
+    return plain(text, characters_in_caption(ax, bold_size * (1 + 0.25 * capitals)), most_lines=4)
 
 
 def describe(ax: Axes, title: str, note: str = "", caption: Caption = True) -> None:
@@ -114,6 +115,7 @@ def legend(ax: Axes, handles: Sequence[Artist | Any], labels: Sequence[str]) -> 
     columns = math.ceil(len(texts) / rows)
     line_height = 1.4 * points("medium") / 72
     extra_lines = max((tick.get_text().count("\n") for tick in ax.get_xticklabels()), default=0)
+    extra_lines += ax.get_xlabel().count("\n")
     across = ax.figure.transSubfigure if _has_the_whole_width(ax) else ax.transAxes
     drop = ScaledTranslation(0, -line_height * (2.8 + extra_lines), ax.figure.dpi_scale_trans)
     below = blended_transform_factory(across, ax.transAxes) + drop
