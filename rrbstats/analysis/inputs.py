@@ -63,8 +63,11 @@ def marked_baseline(cohorts: Mapping[str, Cohort]) -> str | None:
 
 
 def labelled_baseline(labels: Collection[str]) -> str | None:
+    """Only the one word by which a label differs from the others counts: "cache-control" is no control."""
+    words = {label: set(re.split(r"[\W_]+", label.casefold())) for label in labels}
+    shared = set.intersection(*words.values())
     for word in BASELINE_LABELS:
-        holders = [label for label in labels if word in re.split(r"[\W_]+", label.casefold())]
+        holders = [label for label in labels if words[label] - shared == {word}]
         if len(holders) == 1:
             return holders[0]
     return None
@@ -96,6 +99,8 @@ def deciding_metric(cohorts: Collection[Cohort], name: str | None) -> Metric:
     if name is not None:
         runs = [run for cohort in cohorts for run in cohort]
         is_own = any(name == each.name for each in own)
+        if not is_own and re.fullmatch(r"p0?\.\d+", str(name)):
+            raise InputError(f"metric: percentiles go from 0 to 100, so write 'p{100 * float(name[1:]):.10g}'")
         metric = metric_named(name if is_own else in_full(str(name), per_request_quantity(runs) or REQUEST), own)
         for cohort in cohorts:
             has_only_means = metric.percentile is not None and not has_percentiles(cohort.runs, metric.quantity)
@@ -123,7 +128,7 @@ def _unlabelled(side: Any, role: str, metric: str | None, unit: str | None, each
     if isinstance(side, numbers.Real | Run):
         side = [side]
     if is_frame(side):
-        return from_frame(side, role, unit)
+        return from_frame(side, role, unit, each)
     if isinstance(side, str | bytes) or not isinstance(side, Iterable):
         return load(os.fsdecode(side) if isinstance(side, bytes) else side)
 

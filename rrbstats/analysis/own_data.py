@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import re
+import reprlib
 from collections.abc import Callable, Sized
 from dataclasses import replace
 from datetime import timedelta
@@ -33,6 +34,7 @@ MOST_LIKELY_RUNS = 100
 MOST_SCATTERED_RUNS, SCATTER = 30, 0.25
 _MANY = Caveat("many_numbers", "So many plain numbers may be the requests of one run.")
 _RUN = re.compile(r"(run|boot|trial|round)(_(id|number|no))?")
+_VARIANT = re.compile(r"variant|version|branch|side|label|group|config(uration)?|commit")
 _TIMES = re.compile(
     r"((request|response)_)?(latency|time|elapsed|duration)(_(?P<unit>\w+))?|(?P<alone>seconds|[mun]?s)"
 )
@@ -43,7 +45,9 @@ def from_values(items: list[Any], role: str, metric: str | None, unit: str | Non
     if each not in (None, "run", "request"):
         raise InputError(f"each: {each!r} is neither 'run' nor 'request'")
     if isinstance(items[0], Sized) and not isinstance(items[0], str):
-        return Cohort(tuple(_of_requests(times, f"{role}[{place}]", unit) for place, times in enumerate(items)))
+        return _doubting_many(
+            [_of_requests(times, f"{role}[{place}]", unit) for place, times in enumerate(items)], each
+        )
     if each == "request":
         return Cohort((_of_requests(items, role, unit),))
     if metric is None and unit not in SECONDS_PER:
@@ -62,11 +66,13 @@ def from_values(items: list[Any], role: str, metric: str | None, unit: str | Non
     return Cohort(tuple(Run(samples={quantity.name: np.array([value])}, origin=origin) for value in values))
 
 
-def from_frame(frame: pd.DataFrame, role: str, unit: str | None) -> Cohort:
+def from_frame(frame: pd.DataFrame, role: str, unit: str | None, each: str | None) -> Cohort:
     """Read a table with a row a request, if the names of its columns leave no doubt."""
     names = [str(name).strip().casefold() for name in (*frame.columns, *filter(None, frame.index.names))]
     times = [match for match in map(_TIMES.fullmatch, names) if match]
     runs = list(filter(_RUN.fullmatch, names))
+    if INFO in names and unit not in (None, "s"):
+        raise InputError(f"{role}: a frame from requests_frame() is in seconds, not {unit!r}")
     if INFO in names or (unit is None and not (len(times) == 1 and runs)):
         return load(frame)
     if len(times) != 1 or not runs:
@@ -79,8 +85,26 @@ def from_frame(frame: pd.DataFrame, role: str, unit: str | None) -> Cohort:
         raise InputError(f"{role}: unit is {unit!r}, but the column is called {times[0][0]!r}")
     if not unit and named not in SECONDS_PER:
         raise InputError(f"{role}: give the unit of the column {times[0][0]!r}, as in unit='ms'")
+    if levels := [name for name in frame.index.names if name and name not in frame.columns]:
+        frame = frame.reset_index(levels)
+    frame = frame.rename(columns=lambda name: str(name).strip().casefold()).reset_index(drop=True)
     outcomes: dict[str, str] = {name: name for name in ("status", "success") if name in names}
-    return load(frame, columns={"latency": times[0][0], "unit": unit or named, "run": runs, **outcomes})
+    # The numbers of runs start anew in each of several variants.
+    runs += filter(_VARIANT.fullmatch, names)
+    measured = frame.drop(columns=[*runs, *outcomes]).select_dtypes("number")
+    if "time" in measured and (len(measured.columns) > 1 or measured["time"].min() > 1e9):
+        raise InputError(f"{role}: the column 'time' may hold moments. Call the column of request times 'latency'")
+    in_order = frame.sort_values(runs, kind="stable")
+    columns: dict[str, Any] = {"latency": times[0][0], "unit": unit or named, "run": runs, **outcomes}
+    return _doubting_many(list(load(in_order, columns=columns)), each)
+
+
+def _doubting_many(runs: list[Run], each: str | None) -> Cohort:
+    """The rows of a matrix, or a column that numbers requests, look like very many runs of very few requests."""
+    is_thin = np.median([len(run.requests.times) for run in runs]) < MOST_SCATTERED_RUNS
+    if each != "run" and len(runs) > (MOST_SCATTERED_RUNS if is_thin else MOST_LIKELY_RUNS):
+        runs = [replace(run, origin=replace(run.origin, caveats=(*run.origin.caveats, _MANY))) for run in runs]
+    return Cohort(tuple(runs))
 
 
 def with_statistic(cohort: Cohort, statistic: Callable[[Floats], float], better: str | None) -> Cohort:
@@ -134,7 +158,7 @@ def _measured(items: Any, quantity: Quantity, place: str, unit: str | None) -> F
         if isinstance(value, timedelta | np.timedelta64):
             value = _seconds(value, quantity, f"{place}[{index}]") / scale
         elif isinstance(value, bool) or not isinstance(value, numbers.Real):
-            raise InputError(f"{place}[{index}]: {value!r} is not a number; give one number a run")
+            raise InputError(f"{place}[{index}]: {reprlib.repr(value)} is not a number; give one number a run")
         values.append(value)
     return measurements(values, place) * scale
 

@@ -21,6 +21,7 @@ from rrbstats.runs.parts import Configuration, Load, Origin, Recording
 from rrbstats.runs.quantities import REQUEST, Quantity, known_quantities
 from rrbstats.runs.requests import EndpointColumn, Requests
 from rrbstats.runs.run import Run, per_request_quantity
+from rrbstats.stats import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +56,7 @@ def request_columns(run: Run, index: int) -> dict[str, Any]:
     rows = len(next(iter(own.values())))
     seconds = own.get(REQUEST.name, np.full(rows, np.nan))
     columns: dict[str, Any] = {"run": index, "thread": pd.NA, "seconds": seconds, "count": 1, "endpoint": None}
+    columns["position"] = np.arange(rows)
     if REQUEST.name in run.pooled:
         columns["run"] = pd.NA
     if requests.thread_sizes:
@@ -92,21 +94,33 @@ def runs_of(frame: pd.DataFrame) -> list[Run]:
         raise InputError(f"it has no rows, or rows without a {INFO}")
     try:
         groups = frame.groupby(INFO, observed=True, sort=False)
-        return [_run_of(msgspec.json.decode(str(text), type=_Info), rows) for text, rows in groups]
+        parts = [(msgspec.json.decode(str(text), type=_Info), rows) for text, rows in groups]
+        # If only the runs that a filter spared kept their throughput, those alone would decide.
+        is_whole = all(_is_whole(info, rows) for info, rows in parts)
+        return [_run_of(info, rows, is_whole) for info, rows in parts]
     except (msgspec.MsgspecError, KeyError) as error:
         raise InputError(f"it is not as requests_frame() made it: {error}") from None
 
 
-def _run_of(info: _Info, rows: pd.DataFrame) -> Run:
+def _own_samples(info: _Info, rows: pd.DataFrame) -> dict[str, Floats]:
+    columns = {name: "seconds" if name == REQUEST.name else name for name in info.totals}
+    return {name: rows[column].to_numpy(float) for name, column in columns.items() if column in rows}
+
+
+def _is_whole(info: _Info, rows: pd.DataFrame) -> bool:
+    return all(math.isclose(values.sum(), info.totals[name]) for name, values in _own_samples(info, rows).items())
+
+
+def _run_of(info: _Info, rows: pd.DataFrame, is_whole: bool) -> Run:
+    if "position" in rows:
+        rows = rows.sort_values("position", kind="stable")
     sizes: tuple[int, ...] = ()
     if "thread" in rows and rows["thread"].notna().all():
         rows = rows.sort_values("thread", kind="stable")
         sizes = tuple(rows.groupby("thread").size().tolist())
-    columns = {name: "seconds" if name == REQUEST.name else name for name in info.totals}
-    own = {name: rows[column].to_numpy(float) for name, column in columns.items() if column in rows}
+    own = _own_samples(info, rows)
     if not own or not all(np.isfinite(values).all() and values.min() >= 0 for values in own.values()):
         raise InputError("its times are missing, or are not all numbers from zero up")
-    is_whole = all(math.isclose(values.sum(), info.totals[name]) for name, values in own.items())
     known = known_quantities(info.own_quantities)
     others = {
         name: np.array(each) for name, each in info.samples.items() if is_whole or holds_for_any_part(known[name])

@@ -127,3 +127,48 @@ def test_a_few_dozen_times_are_doubted_only_if_they_scatter_like_requests(spread
     a, b = np.random.default_rng(0).lognormal(0, spread, (2, 60))
     codes = [each.code for each in rrbstats.compare(a, 2 * b, metric="time").findings]
     assert ("many_numbers" in codes) == is_doubted
+
+
+def own_frame(scale=1.0):
+    rng = np.random.default_rng(0)
+    luck = np.repeat(rng.lognormal(0, 0.1, 6), 40)
+    return pd.DataFrame({"run": np.repeat(range(6), 40), "latency": scale * luck * rng.lognormal(4, 0.3, 240)})
+
+
+def test_moments_are_not_taken_for_request_times():
+    frame = own_frame().rename(columns={"latency": "rt"}).assign(time=1.7e12 + np.arange(240))
+    with pytest.raises(rrbstats.InputError, match="may hold moments"):
+        rrbstats.gate(frame, frame.assign(rt=2 * frame.rt), unit="ms", max_regression=0.05)
+
+
+@pytest.mark.parametrize(
+    "as_side", [lambda frame: frame[["latency"]].values, lambda frame: frame.assign(run=range(240))]
+)
+def test_requests_in_another_shape_are_not_runs(as_side):
+    result = rrbstats.compare(as_side(own_frame()), as_side(own_frame(2)), unit="ms", percentiles=[])
+    assert result.verdict == "inconclusive"
+    assert "many_numbers" in [each.code for each in result.findings]
+
+
+def test_the_runs_of_a_frame_pair_by_their_ids_and_stay_apart_by_variant():
+    a, b = own_frame(), own_frame(1.2).sample(frac=1, random_state=1)
+    assert rrbstats.compare(a, b, unit="ms", paired=True).deciding.change_low == pytest.approx(0.2)
+    both = pd.concat([a.assign(variant="x"), b.assign(variant="y")])
+    assert rrbstats.compare(both, own_frame(2), unit="ms").deciding.baseline_runs == 12
+
+
+def test_a_word_inside_a_label_makes_no_baseline():
+    results = rrbstats.compare_all({"main": own_frame(), "cache-control": own_frame(2)}, unit="ms")
+    assert results["cache-control"].verdict == "regressed"
+
+
+def test_a_filtered_or_sorted_frame_keeps_every_run_and_its_order():
+    main = rrbstats.load(rrbstats.studies.recorded("slower-page")).where(variant="main")
+    frame = main.requests_frame()
+    assert not any("throughput" in run.samples for run in rrbstats.load(frame.iloc[1:]))
+    again = rrbstats.load(frame.sort_values(["run", "seconds"]))
+    assert list(again.requests(skip=50)[0].requests.times) == list(main.requests(skip=50)[0].requests.times)
+    with pytest.raises(rrbstats.InputError, match="in seconds"):
+        rrbstats.compare(frame, frame, unit="ms")
+    with pytest.raises(rrbstats.InputError, match="write 'p99'"):
+        rrbstats.compare(main[:4], main[4:], metric="p0.99")
