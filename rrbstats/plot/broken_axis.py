@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -37,7 +38,15 @@ def cut_empty_stretches(ax: Axes, rows: Sequence[Floats]) -> bool:
         ax.axvspan(start, end, facecolor="none", edgecolor=ink(0.3), hatch="////", linewidth=0)
 
     even = MaxNLocator(4 if is_narrow(ax) else 7, steps=[1, 2, 5, 10]).tick_values(0, lengths.sum())
-    ax.set_xticks([tick for low, high in kept for tick in _ticks_within(low, high, step=even[1] - even[0])])
+    step = even[1] - even[0]
+    room = min(0.9 * step, lengths.sum() / (4 if is_narrow(ax) else 10))
+    ticks: list[float] = []
+    # The labels on either side of a cut may meet. A stretch with few ticks needs its own most.
+    for tick in chain(*sorted((_ticks_within(low, high, step) for low, high in kept), key=len)):
+        places = _moved(edges, shown, np.array([tick, *ticks]))
+        if (abs(places[1:] - places[0]) > room).all():
+            ticks.append(tick)
+    ax.set_xticks(sorted(ticks))
     ax.set_xlim(edges[0], edges[-1])
     return True
 

@@ -78,7 +78,8 @@ def run_order(
     if times is None:
         raise InputError("nothing to plot: the runs do not say when they were made")
     timed = every[0].started is not None
-    positions = (times - times.min()) / 60 if timed else times + 1
+    period, seconds = ("Days", 86_400) if np.ptp(times) > 2 * 86_400 else ("Minutes", 60)
+    positions = (times - times.min()) / seconds if timed else times + 1
     xs = dict(zip(every, positions, strict=True))
 
     ax = axes(ax)
@@ -89,7 +90,7 @@ def run_order(
         lines += ax.plot(x, y, color=colour, marker="o", markersize=5, linewidth=0.6)
     if log:
         log_axis(ax.yaxis, [run.value(chosen) for run in every])
-    ax.set_xlabel("Minutes since the first run" if timed else "Run, in the order made")
+    ax.set_xlabel(f"{period} since the first run" if timed else "Run, in the order made")
     describe(ax, "Runs in time order", f"{direction(chosen)} Healthy runs are interleaved and level.", caption)
     if legend:
         add_legend(ax, lines, [each.label for each in series])

@@ -51,7 +51,7 @@ MISTAKES = [
     (lambda: FINDING.verdicts("nope"), "nope"),
     (lambda: FINDING.growth(), "no setting"),
 ]
-SUBJECTS = {"trend": lambda: trend([1, 2])}
+SUBJECTS = {"trend": lambda: trend([1, 2]), "grid": lambda: load(studies.recorded("puma-grid"))}
 MORE_ARGUMENTS = {"runs": ["throughput"], "by_setting": ["round", "throughput"]}
 
 
