@@ -279,9 +279,8 @@ class Cohort:
         """Return a DataFrame with a row for each timed request.
 
         It has `run` (its row in `to_frame`), `thread`, `seconds`, `endpoint`, `position` in the run, any other
-        quantity of each request, and the run's keys.
-        A histogram is not expanded: `count` says how many requests a row stands for. By the column
-        `run_info`, `load` and `compare` take any of its rows for these runs again.
+        quantity of each request, and the run's keys. A histogram is not expanded: `count` says how many requests a
+        row stands for. By the column `run_info`, `load` and `compare` take any of its rows for these runs again.
         """
         import pandas as pd
 
