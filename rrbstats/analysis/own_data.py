@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 STATISTIC = "statistic"
 # A run is a boot, and few people make more. So many numbers are more likely the requests of one.
 MOST_LIKELY_RUNS = 100
-# So are a few dozen that scatter as requests do: runs seldom differ by a quarter.
-MOST_SCATTERED_RUNS, SCATTER = 30, 0.25
+# So are a few dozen that scatter as requests do: runs seldom differ by a third.
+MOST_SCATTERED_RUNS, SCATTER = 30, 1 / 3
 _MANY = Caveat("many_numbers", "So many plain numbers may be the requests of one run.")
 _RUN = re.compile(r"(run|boot|trial|round)(_(id|number|no))?")
 _VARIANT = re.compile(r"variant|version|branch|side|label|group|config(uration)?|commit")

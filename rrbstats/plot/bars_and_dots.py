@@ -44,7 +44,8 @@ def grouped_bars(
     width = 0.8 / len(series)
     every = np.array([bars.values for bars in series]) / size
     floor = np.nanmin(every) / 2 if log else 0
-    has_room = len(groups) * len(series) <= characters_across(ax, "small") // 6
+    has_changes = any(bars.changes for bars in series)
+    has_room = len(groups) * len(series) <= characters_across(ax, "small") // (8 if has_changes else 6)
     handles = []
     for index, (_, colour, _, intervals, changes) in enumerate(series):
         xs, heights = np.arange(len(groups)) - 0.4 + width * (index + 0.5), every[index]
@@ -66,7 +67,7 @@ def grouped_bars(
     ax.set_xticks(
         range(len(groups)), [plain(group, max(10, characters_across(ax, "medium") // len(groups))) for group in groups]
     )
-    ax.margins(y=0.25 if any(bars.changes for bars in series) else 0.08)
+    ax.margins(y=(0.25 if has_room else 0.45) if has_changes else 0.08)
     if log:
         log_axis(ax.yaxis, np.append(every, floor))
     else:

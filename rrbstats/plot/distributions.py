@@ -131,7 +131,7 @@ def percentile_bars(
     if any(line.get_gid() == "cut" for line in ax.lines):
         note += " One with an arrow goes on."
     if changes:
-        note += " Green changes improved, red ones regressed, and grey ones are inconclusive."
+        note += " Green changes improved, and red ones regressed."
     describe(ax, f"{capitalised(quantity.noun)} by percentile", f"Lower is better. {note}", caption)
     return ax
 

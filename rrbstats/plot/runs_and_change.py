@@ -10,7 +10,7 @@ from rrbstats.analysis.outcome import Outcome
 from rrbstats.errors import InputError
 from rrbstats.plot.canvas import axes, colours_by_label, unit_axis
 from rrbstats.plot.captions import Caption, characters_across, describe, plain
-from rrbstats.plot.changes import VERDICT_MARKERS, percent_axis, row_named, single, title_of
+from rrbstats.plot.changes import percent_axis, row_named, single, title_of
 from rrbstats.plot.per_run import direction
 from rrbstats.plot.style import Colors, ink, verdict_colour
 from rrbstats.runs.estimates import boots_are_units, own_values
@@ -83,7 +83,7 @@ def estimation(
 
     zero, margin, tone = row.baseline / size, result.options.margin, verdict_colour(row.verdict)
     ax.fill_between([1.6, 2.5], zero * (1 - margin), zero * (1 + margin), color=ink(0.1), linewidth=0)
-    ax.plot(2, zero * (1 + row.change), VERDICT_MARKERS[row.verdict], color=tone, markersize=8, gid="change")
+    ax.plot(2, zero * (1 + row.change), "o", color=tone, markersize=8, gid="change")
     low, high = zero * (1 + row.change_low), zero * (1 + row.change_high)
     if high == np.inf:
         high = ax.set_ylim(ax.get_ylim())[1]

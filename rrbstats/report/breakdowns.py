@@ -129,6 +129,9 @@ def answer(explained: Explained) -> str:
     """Name the page, then its causes."""
     pages = explained.page_counts or explained.pages
     sentences = [_page_sentence(row) for row in standing_out(pages, explained.verdict)[:1]]
+    alike = sum(row.verdict == explained.verdict for row in pages.rows) if pages and sentences else 0
+    if alike > 1 and not explained.causes:  # Without a cause, the first page may be no more at fault.
+        sentences.append(f"It is one of {alike} pages that {explained.verdict}.")
     for found, row in explained.causes:
         subject = explained.overall.candidate.label
         if found is explained.of_the_page:

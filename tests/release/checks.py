@@ -121,7 +121,9 @@ def assert_keeps_parameters(function, as_released):
             continue  # Other tests pass these.
         assert old.name in now
         new = now[old.name]
-        assert old.default is old.empty or new.default == old.default, old.name
+        # A plot's confidence is now its result's, and the released one where there is no result.
+        follows_result = old.name == "confidence" and new.default is None and ".plot." in function.__module__
+        assert old.default is old.empty or new.default == old.default or follows_result, old.name
         assert new.kind in (old.kind, new.POSITIONAL_OR_KEYWORD), old.name
         if old.kind is not old.KEYWORD_ONLY:
             assert list(now).index(old.name) == position, old.name

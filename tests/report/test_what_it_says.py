@@ -64,3 +64,10 @@ def test_a_share_beyond_the_whole_is_explained():
 
 def test_a_total_that_is_only_rounding_has_no_shares():
     assert all(map(math.isnan, shares_of({"old": -0.166666667, "new": 0.166666668}).values()))
+
+
+def test_a_slowdown_of_many_pages_is_not_blamed_on_one():
+    sides = load(studies.recorded("load-threads")).split("variant")
+    assert "one of 6 pages that regressed" in " ".join(
+        str(compare(sides["threads-4"], sides["threads-8"]).explain()).split()
+    )
