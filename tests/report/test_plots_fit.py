@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from rrbstats import studies
@@ -5,13 +7,18 @@ from rrbstats.plot import saving
 from tests.factories import cli
 from tests.text_layout import faults
 
+RECORDINGS = sorted(runs.parent.name for runs in Path(__file__).parents[2].glob("data/replications/*/runs"))
+OPTIONS = {
+    "find-the-cause": ["--endpoints", "--explain"],
+    "puma-grid": ["--within", "pss<600MiB"],
+    "redmine-logs": ["--by", "folder"],
+}
+
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("recording", "options"),
-    [("find-the-cause", ["--endpoints", "--explain"]), ("puma-grid", ["--within", "pss<600MiB"])],
-)
-def test_no_text_of_a_reports_plots_overlaps_or_is_clipped(tmp_path, monkeypatch, recording, options):
+@pytest.mark.parametrize("recording", RECORDINGS)
+def test_no_text_of_a_reports_plots_overlaps_or_is_clipped(tmp_path, monkeypatch, recording):
+    options = OPTIONS.get(recording, [])
     render, found, widths = saving.render, [], set()
 
     def render_and_look(drawing, formats, *, narrow=False):
