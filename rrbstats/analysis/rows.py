@@ -1,6 +1,7 @@
 """Testing each metric: rows that have their numbers, and no verdict yet."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rrbstats.analysis import rounding
 from rrbstats.analysis.outcome import Outcome, Row
@@ -87,6 +88,9 @@ def _row(metric: Metric, a: Estimate, b: Estimate, sides: Sides, confidence: flo
     if paired and found.no_spread and found.difference:
         # Pairs that differ by exactly the same have only tied. The spread between the runs still gives a test.
         found = contrast(a, b, confidence=confidence)
+    if b.value == 0 < a.value and metric.quantity.may_be_constant and found.difference_high < 0:
+        # A ratio with zero on top has no width, though the runs may only have missed a rare event.
+        found = replace(found, change_high=found.difference_high / a.value)
     if (a.lopsided or b.lopsided) and a.testable and b.testable:
         own_a, own_b = (Estimate.mean_of(own_values(runs, metric)) for runs in (sides.a, sides.b))
         found = confirmed(found, contrast(own_a, own_b, paired=paired, confidence=confidence))

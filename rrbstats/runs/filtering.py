@@ -26,7 +26,9 @@ def holds_for_any_part(quantity: Quantity) -> bool:
 def with_fewer_requests(run: Run, endpoints: Collection[str] | None, skip: int) -> Run:
     """Drop the first `skip` requests, and then those to other `endpoints`."""
     own, requests = of_each_request(run), run.requests
-    is_in_order = requests.thread_sizes or not run.schedule.has_wall_times
+    # A histogram has lost the order, and so has a tool that sorts the times.
+    is_unsorted = requests.counts is None and (np.diff(requests.times) < 0).any()
+    is_in_order = requests.thread_sizes or is_unsorted or not run.schedule.has_wall_times
     if not own or REQUEST.name in run.pooled or (skip and not is_in_order):
         raise InputError(f"requests: {run.name} does not hold its requests{' in order' * bool(own)}")
     sizes = requests.thread_sizes or (len(run.samples[own[0].name]),)

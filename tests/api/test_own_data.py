@@ -172,3 +172,16 @@ def test_a_filtered_or_sorted_frame_keeps_every_run_and_its_order():
         rrbstats.compare(frame, frame, unit="ms")
     with pytest.raises(rrbstats.InputError, match="write 'p99'"):
         rrbstats.compare(main[:4], main[4:], metric="p0.99")
+
+
+def test_a_statistic_of_zero_has_an_interval_with_a_width():
+    fast, slow = [0.1, 0.2, 0.3], [0.1, 0.2, 0.9]
+    over = {"statistic": lambda times: (times > 0.5).mean(), "better": "lower"}
+    row = rrbstats.compare([slow] * 4 + [fast] * 4, [fast] * 8, unit="s", **over).deciding
+    assert row.change_low == -1
+    assert row.change_high == pytest.approx(row.difference_high / row.baseline)
+
+
+def test_a_log_can_drop_its_warmup():
+    logs = rrbstats.load(rrbstats.studies.recorded("redmine-logs") / "before")
+    assert list(logs.requests(skip=10)[0].requests.times) == list(logs[0].requests.times[10:])
