@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rrbstats.analysis import rounding
 from rrbstats.analysis.outcome import Outcome, Row
+from rrbstats.analysis.own_data import STATISTIC
 from rrbstats.analysis.pairing import Sides
 from rrbstats.analysis.verdicts import with_findings
 from rrbstats.runs import Run
@@ -88,7 +89,7 @@ def _row(metric: Metric, a: Estimate, b: Estimate, sides: Sides, confidence: flo
     if paired and found.no_spread and found.difference:
         # Pairs that differ by exactly the same have only tied. The spread between the runs still gives a test.
         found = contrast(a, b, confidence=confidence)
-    if b.value == 0 < a.value and metric.quantity.may_be_constant and found.difference_high < 0:
+    if metric.name == STATISTIC and b.value == 0 < a.value and found.difference_high < 0:
         # A ratio with zero on top has no width, though the runs may only have missed a rare event.
         found = replace(found, change_high=found.difference_high / a.value)
     if (a.lopsided or b.lopsided) and a.testable and b.testable:
