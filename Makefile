@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 DEMO_RUNS = data/replications/yjit-duet/runs
 
-.PHONY: demo test quick lab lint notebooks docs
+.PHONY: exhaustive demo test quick lab lint notebooks docs
 
 demo: $(VENV)/.core  ## Compare recorded runs of Redmine without and with YJIT, and write the plots to demo/.
 	@$(BIN)/rrbstats compare $(DEMO_RUNS) --by variant --plots demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n auto --maxprocesses 4 -rs
+
+exhaustive: $(VENV)/.test  ## The cases that CI has no time for, such as every shipped report.
+	$(BIN)/pytest -n auto --maxprocesses 4 -q -m exhaustive
 
 quick: $(VENV)/.test  ## The tests that are not marked as slow.
 	$(BIN)/pytest -n auto --maxprocesses 4 -q -m "not slow"

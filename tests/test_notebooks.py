@@ -77,7 +77,10 @@ def test_runs_are_compared_as_a_reader_would_and_bookkeeping_comes_last(name):
         assert "study.notes()" in sources[-2:]
 
 
-@pytest.mark.parametrize("name", WITH_RAW_RUNS)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.exhaustive] * (place > 2)) for place, name in enumerate(WITH_RAW_RUNS)],
+)
 def test_the_same_notebook_uses_raw_runs(tmp_path, name):
     lay_out(name, tmp_path)
     study = studies.open(name, tmp_path)

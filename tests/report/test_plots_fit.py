@@ -16,7 +16,9 @@ OPTIONS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("recording", RECORDINGS)
+@pytest.mark.parametrize(
+    "recording", [name if name in OPTIONS else pytest.param(name, marks=pytest.mark.exhaustive) for name in RECORDINGS]
+)
 def test_no_text_of_a_reports_plots_overlaps_or_is_clipped(tmp_path, monkeypatch, recording):
     options = OPTIONS.get(recording, [])
     render, found, widths = saving.render, [], set()
